@@ -40,6 +40,9 @@ struct Op {
   [[nodiscard]] bool forward() const { return direction == Direction::forward; }
   [[nodiscard]] bool is_fourier() const { return type == Type::transform && transform == Transform::dft; }
 
+  /// What it makes of elements `in`.
+  [[nodiscard]] Element result(Element in) const { return {in.precision, halves ? forward() : in.complex}; }
+
   /// The length of the complex FFT between `spread` and `collect`.
   [[nodiscard]] Index spread_length() const {
     return transform == Transform::dct1 ? 2 * (length - 1) : (transform == Transform::dst1 ? 2 * (length + 1) : length);

@@ -57,19 +57,19 @@ void check_apart(const Argument& in, const Argument& multiplier, const Argument&
 Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, Operation operation,
                               const Arguments& arguments) {
   const Index batch = problem.options.batch;
-  const bool is_halo = operation.type == Operation::Type::halo_fill || operation.type == Operation::Type::halo_add;
+  const bool halo = is_halo(operation);
   const Element factor{problem.precision,
                        problem.kind != Kind::r2r && problem.options.multiplier == Multiplier::spectral};
   std::array<Argument, caller_areas> all{{
       {"input", bytes_at(arguments.in), arguments.in_size, operation.from, problem.element(operation.from),
-       is_halo ? 0 : batch},
-      {is_halo ? "field" : "output", bytes_at(arguments.out), arguments.out_size, operation.to,
+       halo ? 0 : batch},
+      {halo ? "field" : "output", bytes_at(arguments.out), arguments.out_size, operation.to,
        problem.element(operation.to), batch},
       {"multiplier", bytes_at(arguments.multiplier), arguments.multiplier_size, Space::spectral, factor,
        operation.type == Operation::Type::convolve ? 1 : 0},
   }};
   const auto& [in, out, multiplier] = all;
-  if (in.data == out.data && in.data != nullptr && !is_halo && !problem.options.in_place &&
+  if (in.data == out.data && in.data != nullptr && !halo && !problem.options.in_place &&
       spaces.layout(operation.from).size + spaces.layout(operation.to).size > 0) {
     refuse("in == out, both at {}, but the plan is not in place. Use two buffers, or create it with in_place=true.",
            arguments.out);
@@ -85,7 +85,7 @@ Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, Oper
 
   // A GPU loads a complex number whole, and cuFFT takes real data for complex.
   Buffers buffers{in.data, out.data, multiplier.data};
-  const bool transforms = !is_halo && operation.type != Operation::Type::transpose;
+  const bool transforms = !halo && operation.type != Operation::Type::transpose;
   delivery_ = {};
   for (int area = 0; area < caller_areas && problem.on_gpu(); ++area) {
     const Argument& argument = all[area];

@@ -54,4 +54,8 @@ struct Problem {
 /// The process grids that fit the rank count, slabs first.
 std::vector<Grid> possible_grids(const Problem& problem);
 
+constexpr bool is_halo(Operation operation) {
+  return operation.type == Operation::Type::halo_fill || operation.type == Operation::Type::halo_add;
+}
+
 }  // namespace dtfft::detail

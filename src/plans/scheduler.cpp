@@ -5,23 +5,13 @@
 #include "geometry/names.hpp"
 #include "plans/halo.hpp"
 #include "plans/hop.hpp"
+#include "plans/leg_stage.hpp"
 #include "plans/legs.hpp"
 #include "plans/lowering.hpp"
 #include "plans/placement.hpp"
 
 namespace dtfft::detail {
 namespace {
-
-/// "dft x, dft y".
-std::string ops_text(const std::vector<Op>& ops) {
-  std::vector<std::string> parts;
-  for (const Op& op : ops) {
-    const std::string name = op.halves ? (op.forward() ? "r2c" : "c2r")
-                                       : fmt::format("{}{}", op.forward() ? "" : "i", name_of(op.transform));
-    parts.push_back(op.type == Op::Type::multiply ? "multiply" : fmt::format("{} {}", name, axis_names[op.axis]));
-  }
-  return listed(parts, ", ");
-}
 
 /// The axis along which a Leg is cut into chunks: the slowest that it does not transform.
 int chunk_axis(const Leg& leg, const Point& extents) {
@@ -54,14 +44,14 @@ class Scheduler {
   }
 
   Schedule build() && {
-    const bool is_halo = operation_.type == Operation::Type::halo_fill || operation_.type == Operation::Type::halo_add;
-    if (is_halo) {
+    const bool halo = is_halo(operation_);
+    if (halo) {
       add_halo();
     } else {
       add_legs(legs_for(problem_, spaces_, choices_.fusion, operation_));
     }
-    const Loans loans{problem_.options.preserve_input || is_halo ? Loan{} : loan_of(input_, operation_.from),
-                      is_halo ? Loan{} : loan_of(output_, operation_.to), problem_.options.in_place};
+    const Loans loans{problem_.options.preserve_input || halo ? Loan{} : loan_of(input_, operation_.from),
+                      halo ? Loan{} : loan_of(output_, operation_.to), problem_.options.in_place};
     mark_eager(choices_.backend == Backend::p2p);
     place_areas(schedule_, loans);
     if (schedule_.workspace_bytes > 2 * schedule_.field_bytes && mark_eager(false)) {
@@ -214,50 +204,6 @@ class Scheduler {
     return best;
   }
 
-  /// Pieces of spectral space, with zero Pieces for the zero slots of the axes that `ops` leave alone.
-  [[nodiscard]] Pieces with_other_zero_slots(Pieces pieces, const std::vector<Op>& ops) const {
-    const std::vector<int> axes = axes_of(ops);
-    for (const Op& op : problem_.ops) {
-      if (std::find(axes.begin(), axes.end(), op.axis) == axes.end()) {
-        pieces = with_zero_slot(pieces, op);
-      }
-    }
-    return pieces;
-  }
-
-  /// The Stage of a Leg, or of one chunk of it, in the indices that hold all modes.
-  [[nodiscard]] Stage stage_of(const Leg& leg, Element in, const Box& before, const Box& after, const Pieces& gather,
-                               Pieces scatter) const {
-    Stage stage{ops_text(leg.ops), before, after, in, in, clipped(gather, before), std::move(scatter), leg.ops};
-    const auto multiply =
-        std::find_if(leg.ops.begin(), leg.ops.end(), [](const Op& op) { return op.type == Op::Type::multiply; });
-    if (multiply != leg.ops.end()) {
-      Piece factors = piece_of(spaces_.layout(Space::spectral), problem_.options.batch, multiplier_area);
-      factors.place.stride[batch_axis] = 0;
-      stage.multiplier = with_other_zero_slots({factors}, leg.ops);
-      stage.real_multiplier = problem_.options.multiplier == Multiplier::real;
-    }
-    const bool turns = multiply != leg.ops.end() && multiply + 1 != leg.ops.end();
-    for (const Op& op : leg.ops) {
-      if (op.type == Op::Type::multiply || before.empty()) {
-        continue;
-      }
-      stage.out.complex = op.halves ? op.forward() : stage.out.complex;
-      if (op.forward()) {
-        stage.multiplier = to_all_modes(stage.multiplier, op);
-      }
-      if (op.forward() && !turns) {
-        stage.scatter = to_all_modes(stage.scatter, op);
-        stage.out_box.count[op.axis] = op.full();
-      } else if (!turns) {
-        stage.gather = to_all_modes(stage.gather, op);
-        std::erase_if(stage.gather, [&](const Piece& p) { return p.box.start[op.axis] == op.low && op.drops(); });
-        stage.in_box.count[op.axis] = op.full();
-      }
-    }
-    return stage;
-  }
-
   [[nodiscard]] Hop hop_between(const Leg& from, const Leg& to, Element element, bool first, bool last) const {
     const int axis = chunk_axis(from, problem_.extents(Space::physical));
     Hop hop{{}, element, block_order(problem_, from, to), choices_.chunks};
@@ -291,14 +237,6 @@ class Scheduler {
     return hop;
   }
 
-  /// A GPU transforms real lines in pairs, so a line of zeros takes up its partner's round-off. The last Leg that
-  /// transforms writes the zero slots of the earlier axes again.
-  [[nodiscard]] bool renews_zero_slots(const std::vector<Leg>& legs, std::size_t i) const {
-    const bool last_transform =
-        !legs[i].ops.empty() && (i + 1 == legs.size() || (i + 2 == legs.size() && legs.back().ops.empty()));
-    return problem_.on_gpu() && problem_.kind == Kind::r2r && operation_ == Operation::forward() && last_transform;
-  }
-
   static std::string place_of(const Leg& leg) {
     return leg.pencil < 0 ? "boxes" : std::string(1, axis_names[leg.pencil]);
   }
@@ -306,14 +244,15 @@ class Scheduler {
   void add_legs(const std::vector<Leg>& legs) {
     const std::size_t scaling = scaling_leg(legs);
     Element element = problem_.element(operation_.from);
-    Pieces gather =
-        operation_.type == Operation::Type::backward ? with_other_zero_slots({input_}, legs[0].ops) : Pieces{input_};
+    Pieces gather = operation_.type == Operation::Type::backward
+                        ? with_other_zero_slots(problem_, {input_}, legs[0].ops)
+                        : Pieces{input_};
     for (std::size_t i = 0; i < legs.size(); ++i) {
       const Leg& leg = legs[i];
       const bool last = i + 1 == legs.size();
       const Element in = element;
       for (const Op& op : leg.ops) {
-        element.complex = op.halves ? op.forward() : element.complex;
+        element = op.result(element);
       }
       schedule_.field_bytes = std::max(
           {schedule_.field_bytes, leg.before[me_].volume() * in.bytes(), leg.after[me_].volume() * element.bytes()});
@@ -322,10 +261,10 @@ class Scheduler {
       const auto stage_for = [&](int chunk, int chunks, Pieces scatter) {
         const int axis = chunk_axis(leg, problem_.extents(Space::physical));
         const Box after = leg.after[me_].part(axis, chunk, chunks);
-        Stage stage = stage_of(leg, in, leg.before[me_].part(axis, chunk, chunks), after, gather,
+        Stage stage = stage_of(problem_, spaces_, leg, in, leg.before[me_].part(axis, chunk, chunks), after, gather,
                                merged(std::move(scatter), after, order));
-        if (renews_zero_slots(legs, i)) {
-          stage.scatter = with_other_zero_slots(std::move(stage.scatter), leg.ops);
+        if (renews_zero_slots(problem_, operation_, legs, i)) {
+          stage.scatter = with_other_zero_slots(problem_, std::move(stage.scatter), leg.ops);
         }
         stage.name = leg.ops.empty() ? copy_name : stage.name;
         stage.scale = i == scaling ? problem_.scale(operation_.type) : 1;

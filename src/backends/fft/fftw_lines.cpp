@@ -141,7 +141,7 @@ struct Fftw {
 
 FftwLines::FftwLines(const Op& op, Element in, Index in_stride, Loop lines, Effort effort)
     : in_bytes_(in.bytes()),
-      out_bytes_(Element{in.precision, op.halves ? op.forward() : in.complex}.bytes()),
+      out_bytes_(op.result(in).bytes()),
       group_{std::min(lines.count, lines_per_call), lines.in, lines.out} {
   const bool single = in.precision == Precision::float32;
   execute_ = single ? Fftw<float>::executor(op) : Fftw<double>::executor(op);

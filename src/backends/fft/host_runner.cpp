@@ -154,7 +154,7 @@ class HostTransform final : public StageRunner {
     for (const Op& op : stage_.ops) {
       const int in = static_cast<int>(buffers_.size()) - 1;
       if (op.type == Op::Type::transform) {
-        buffer.element.complex = op.halves ? op.forward() : buffer.element.complex;
+        buffer.element = op.result(buffer.element);
         buffer.count[op.axis] = op.forward() ? op.full() : op.length;
         buffer.modes[op.axis] = op.forward() ? &op : nullptr;
         order = order_from({op.axis, order[0], order[1], order[2]});
