@@ -52,26 +52,26 @@ class FieldReading {
     hdf5::FieldMemory<const void> memory(to.data);
     memory.size = to.size;
     memory.element_bytes = to.element_bytes;
-    pieces_.emplace(local_field(comm, plan, space, memory, batch_axes(described, plan, space, members.has_value())),
-                    chunk_shape(dataset), piece_limits(plan.options().device));
+    portions_.emplace(local_field(comm, plan, space, memory, batch_axes(described, plan, space, members.has_value())),
+                      chunk_shape(dataset), portion_limits(plan.options().device));
     shape_ = described.shape;
     widens_ = plan.is_complex(space) && !members;
     type_ = members ? complex_type(real_type(precision_), (*members)[0], (*members)[1])
                     : Handle(H5Tcopy(real_type(precision_)));
   }
 
-  [[nodiscard]] Index pieces() const { return pieces_->size(); }
+  [[nodiscard]] Index portions() const { return portions_->size(); }
 
-  void read(hid_t dataset, hid_t transfer, Index piece) {
+  void read(hid_t dataset, hid_t transfer, Index portion) {
     try {
-      read_piece(dataset, type_, transfer, *pieces_, piece);
+      read_portion(dataset, type_, transfer, *portions_, portion);
     } catch (const FileFailure&) {
       check_filters(dataset);  // Only now: a chunk may have skipped a filter that the dataset lists.
       throw;
     }
-    if (piece < pieces()) {
-      precision_ == Precision::float32 ? finish<float>(piece) : finish<double>(piece);
-      pieces_->scatter(piece);
+    if (portion < portions()) {
+      precision_ == Precision::float32 ? finish<float>(portion) : finish<double>(portion);
+      portions_->scatter(portion);
     }
   }
 
@@ -83,10 +83,10 @@ class FieldReading {
 
  private:
   template <class Real>
-  void finish(Index piece) {
-    const Slab& slab = pieces_->slab(piece);
+  void finish(Index portion) {
+    const Slab& slab = portions_->slab(portion);
     const Index count = volume(slab.count);
-    auto* values = reinterpret_cast<Real*>(pieces_->buffer());
+    auto* values = reinterpret_cast<Real*>(portions_->buffer());
     for (Index i = count - 1; widens_ && i >= 0; --i) {
       values[2 * i] = values[i];
       values[2 * i + 1] = 0;
@@ -114,7 +114,7 @@ class FieldReading {
   bool widens_ = false;  ///< Real numbers go into a complex field.
   Shape shape_;
   Handle type_;
-  std::optional<Pieces> pieces_;
+  std::optional<Portions> portions_;
   Index non_finite_ = 0;
   Index first_non_finite_ = std::numeric_limits<Index>::max();
 };
@@ -208,13 +208,13 @@ NonFinite Reader::State::read(const std::string& path, const AnyPlan& plan, Spac
 
   if (shared.file.is_open()) {
     file_step(comm(), task, [&] { dataset = Handle(H5Dopen2(shared.file, path.c_str(), H5P_DEFAULT)); });
-    for (Index piece = 0, rounds = comm().max(reading->pieces()); piece < rounds; ++piece) {
-      file_step(comm(), task, [&] { reading->read(dataset, shared.transfer, piece); });
+    for (Index portion = 0, rounds = comm().max(reading->portions()); portion < rounds; ++portion) {
+      file_step(comm(), task, [&] { reading->read(dataset, shared.transfer, portion); });
     }
   } else {
     file_step(comm(), task, [&] {
-      for (Index piece = 0; piece < reading->pieces(); ++piece) {
-        reading->read(dataset, H5P_DEFAULT, piece);
+      for (Index portion = 0; portion < reading->portions(); ++portion) {
+        reading->read(dataset, H5P_DEFAULT, portion);
       }
     });
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "geometry/copy.hpp"
 #include "geometry/fail.hpp"
 #include "runtime/gpu.hpp"
 
@@ -40,19 +41,19 @@ void check_memory(const LocalField& field, hdf5::FieldMemory<const void> memory,
 }
 
 template <class Call>
-void move_piece(Call call, hid_t dataset, hid_t type, hid_t transfer, const Pieces& pieces, Index piece) {
+void move_portion(Call call, hid_t dataset, hid_t type, hid_t transfer, const Portions& portions, Index portion) {
   const Handle in_file(H5Dget_space(dataset));
-  if (piece >= pieces.size()) {
+  if (portion >= portions.size()) {
     char nothing = 0;
     checked(H5Sselect_none(in_file));
     checked(call(dataset, type, in_file, in_file, transfer, &nothing));
     return;
   }
-  const Slab& slab = pieces.slab(piece);
+  const Slab& slab = portions.slab(portion);
   const std::vector<hsize_t> start(slab.start.begin(), slab.start.end());
   const std::vector<hsize_t> count(slab.count.begin(), slab.count.end());
   checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-  checked(call(dataset, type, make_dataspace(slab.count), in_file, transfer, pieces.buffer()));
+  checked(call(dataset, type, make_dataspace(slab.count), in_file, transfer, portions.buffer()));
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
     field.slab.count.push_back(layout.volume() == 0 ? 0 : layout.count[axis]);
     field.stride.push_back(layout.stride[axis]);
   }
-  field.element_bytes = Index{plan.precision() == Precision::float32 ? 4 : 8} * (plan.is_complex(space) ? 2 : 1);
+  field.element_bytes = Element{plan.precision(), plan.is_complex(space)}.bytes();
   field.device = plan.options().device;
   check_memory(field, memory, layout.size * batch);
   if (layout.volume() > 0) {
@@ -97,12 +98,12 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
 
 hid_t real_type(Precision precision) { return precision == Precision::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE; }
 
-void read_piece(hid_t dataset, hid_t type, hid_t transfer, const Pieces& pieces, Index piece) {
-  move_piece(H5Dread, dataset, type, transfer, pieces, piece);
+void read_portion(hid_t dataset, hid_t type, hid_t transfer, const Portions& portions, Index portion) {
+  move_portion(H5Dread, dataset, type, transfer, portions, portion);
 }
 
-void write_piece(hid_t dataset, hid_t type, hid_t transfer, const Pieces& pieces, Index piece) {
-  move_piece(H5Dwrite, dataset, type, transfer, pieces, piece);
+void write_portion(hid_t dataset, hid_t type, hid_t transfer, const Portions& portions, Index portion) {
+  move_portion(H5Dwrite, dataset, type, transfer, portions, portion);
 }
 
 }  // namespace dtfft::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/library.hpp"
-#include "io/pieces.hpp"
+#include "io/portions.hpp"
 
 // What reading and writing a field have in common.
 namespace dtfft::detail {
@@ -13,9 +13,9 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
 /// The type of one real number in a plan's memory.
 hid_t real_type(Precision precision);
 
-/// Move one piece between the buffer and the dataset. Past the last piece they move nothing, which is how a rank
+/// Move one portion between the buffer and the dataset. Past the last portion they move nothing, which is how a rank
 /// takes part in the collective calls of ranks with more.
-void read_piece(hid_t dataset, hid_t type, hid_t transfer, const Pieces& pieces, Index piece);
-void write_piece(hid_t dataset, hid_t type, hid_t transfer, const Pieces& pieces, Index piece);
+void read_portion(hid_t dataset, hid_t type, hid_t transfer, const Portions& portions, Index portion);
+void write_portion(hid_t dataset, hid_t type, hid_t transfer, const Portions& portions, Index portion);
 
 }  // namespace dtfft::detail

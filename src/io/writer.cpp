@@ -11,7 +11,7 @@
 namespace dtfft::detail {
 namespace {
 
-/// Gives the dataset its place in the file at once, and does not fill it: the ranks' pieces cover it.
+/// Gives the dataset its place in the file at once, and does not fill it: the ranks' portions cover it.
 void create_dataset(hid_t file, const std::string& path, hid_t type, const Shape& shape) {
   if (Handle::optional(H5Oopen(file, path.c_str(), H5P_DEFAULT)).is_open()) {
     refuse("{} is in the file already. Give each dataset a path of its own.", path);
@@ -40,12 +40,12 @@ struct FieldWriting {
   std::string task;
   std::string path;
   hid_t type;
-  Pieces& pieces;
+  Portions& portions;
 
   void in_turns(const std::string& file_path) const {
     for (int turn = 0; turn < comm.size(); ++turn) {
       file_step(comm, task, [&] {
-        if (turn == comm.rank() && pieces.size() > 0) {
+        if (turn == comm.rank() && portions.size() > 0) {
           edit(file_path, [&](hid_t file) { alone(file); });
         }
       });
@@ -54,9 +54,9 @@ struct FieldWriting {
 
   void alone(hid_t file) const {
     Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
-    for (Index piece = 0; piece < pieces.size(); ++piece) {
-      pieces.gather(piece);
-      write_piece(dataset, type, H5P_DEFAULT, pieces, piece);
+    for (Index portion = 0; portion < portions.size(); ++portion) {
+      portions.gather(portion);
+      write_portion(dataset, type, H5P_DEFAULT, portions, portion);
     }
     dataset.close();
   }
@@ -64,9 +64,9 @@ struct FieldWriting {
   void collectively(CollectiveFile& shared) const {
     Handle dataset;
     file_step(comm, task, [&] { dataset = Handle(H5Dopen2(shared.file, path.c_str(), H5P_DEFAULT)); });
-    for (Index piece = 0, rounds = comm.max(pieces.size()); piece < rounds; ++piece) {
-      comm.together([&] { piece < pieces.size() ? pieces.gather(piece) : void(); });
-      file_step(comm, task, [&] { write_piece(dataset, type, shared.transfer, pieces, piece); });
+    for (Index portion = 0, rounds = comm.max(portions.size()); portion < rounds; ++portion) {
+      comm.together([&] { portion < portions.size() ? portions.gather(portion) : void(); });
+      file_step(comm, task, [&] { write_portion(dataset, type, shared.transfer, portions, portion); });
     }
     file_step(comm, task, [&] { dataset.close(); });
     file_step(comm, task, [&] { shared.file.close(); });
@@ -138,13 +138,13 @@ void Writer::write(const std::string& path, const AnyPlan& plan, Space space, Fi
   self.change([&] {
     const std::string full = detail::rooted(path);
     detail::LocalField local;
-    std::optional<detail::Pieces> pieces;
+    std::optional<detail::Portions> portions;
     Handle type;
     file_step(self.comm(), self.task, [&] {
       const Index batch = plan.options().batch;
       local = detail::local_field(self.comm(), plan, space, field,
                                   batch_shape.empty() && batch > 1 ? Shape{batch} : batch_shape);
-      pieces.emplace(local, Shape{}, detail::piece_limits(local.device));
+      portions.emplace(local, Shape{}, detail::portion_limits(local.device));
       const hid_t real = detail::real_type(plan.precision());
       type = plan.is_complex(space) ? detail::complex_type(real, "r", "i") : Handle(H5Tcopy(real));
     });
@@ -155,7 +155,7 @@ void Writer::write(const std::string& path, const AnyPlan& plan, Space space, Fi
       self.pending->reserve(detail::volume(local.shape) * local.element_bytes);
       detail::edit(self.path, [&](hid_t file) { detail::create_dataset(file, full, type, local.shape); });
     });
-    const detail::FieldWriting writing{self.comm(), self.task, full, type, *pieces};
+    const detail::FieldWriting writing{self.comm(), self.task, full, type, *portions};
     detail::CollectiveFile shared = detail::open_collectively(self.comm(), self.path, H5F_ACC_RDWR);
     shared.file.is_open() ? writing.collectively(shared) : writing.in_turns(self.path);
   });

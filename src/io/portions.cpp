@@ -1,4 +1,4 @@
-#include "io/pieces.hpp"
+#include "io/portions.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -13,7 +13,7 @@
 namespace dtfft::detail {
 namespace {
 
-constexpr Index piece_bytes = Index{16} << 20;
+constexpr Index portion_bytes = Index{16} << 20;
 constexpr Index window_bytes = Index{256} << 20;
 
 /// Cuts each slab along `axis`, at the multiples of `length`.
@@ -85,12 +85,12 @@ void copy_rows(const LocalField& field, const Shape& count, std::byte* strided, 
 
 Index volume(const Shape& count) { return std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies<>()); }
 
-PieceLimits piece_limits(Device device) {
-  // In parallel HDF5 a piece is an MPI message.
-  return {std::min(piece_bytes, test_hooks().message_limit), device == Device::cpu ? 0 : window_bytes};
+PortionLimits portion_limits(Device device) {
+  // In parallel HDF5 a portion is an MPI message.
+  return {std::min(portion_bytes, test_hooks().message_limit), device == Device::cpu ? 0 : window_bytes};
 }
 
-Pieces::Pieces(LocalField field, const Shape& chunk, PieceLimits limits) : field_(std::move(field)) {
+Portions::Portions(LocalField field, const Shape& chunk, PortionLimits limits) : field_(std::move(field)) {
   if (volume(field_.slab.count) == 0) {
     return;
   }
@@ -104,32 +104,34 @@ Pieces::Pieces(LocalField field, const Shape& chunk, PieceLimits limits) : field
     stretches = cut(field_.slab, memory_order, chunk, limits.window / field_.element_bytes, true);
   }
 
-  Index largest_piece = 0;
+  Index largest_portion = 0;
   Index largest_window = 0;
   for (const Slab& stretch : stretches) {
-    for (Slab& slab : cut(stretch, file_order, chunk, limits.piece / field_.element_bytes, false)) {
-      largest_piece = std::max(largest_piece, volume(slab.count));
-      pieces_.push_back({std::move(slab), std::ssize(windows_)});
+    for (Slab& slab : cut(stretch, file_order, chunk, limits.portion / field_.element_bytes, false)) {
+      largest_portion = std::max(largest_portion, volume(slab.count));
+      portions_.push_back({std::move(slab), std::ssize(windows_)});
     }
     if (limits.window > 0) {
       largest_window = std::max(largest_window, windows_.emplace_back(window_around(stretch)).bytes);
     }
   }
-  buffer_ = allocate(Device::cpu, largest_piece * field_.element_bytes);
+  buffer_ = allocate(Device::cpu, largest_portion * field_.element_bytes);
   mirror_ = allocate(Device::cpu, largest_window);
 }
 
-void Pieces::gather(Index piece) { copy_rows(field_, slab(piece).count, reach(pieces_[piece], false), buffer(), true); }
+void Portions::gather(Index portion) {
+  copy_rows(field_, slab(portion).count, reach(portions_[portion], false), buffer(), true);
+}
 
-void Pieces::scatter(Index piece) {
-  copy_rows(field_, slab(piece).count, reach(pieces_[piece], true), buffer(), false);
-  if (!windows_.empty() && (piece + 1 == size() || pieces_[piece + 1].window != mirrored_)) {
+void Portions::scatter(Index portion) {
+  copy_rows(field_, slab(portion).count, reach(portions_[portion], true), buffer(), false);
+  if (!windows_.empty() && (portion + 1 == size() || portions_[portion + 1].window != mirrored_)) {
     const Window& window = windows_[mirrored_];
     copy_bytes(field_.device, field_.origin + window.first_byte, mirror_.get(), window.bytes);
   }
 }
 
-Index Pieces::byte_offset(const Shape& point) const {
+Index Portions::byte_offset(const Shape& point) const {
   Index offset = 0;
   for (std::size_t axis = 0; axis < point.size(); ++axis) {
     offset += (point[axis] - field_.slab.start[axis]) * field_.stride[axis];
@@ -137,7 +139,7 @@ Index Pieces::byte_offset(const Shape& point) const {
   return offset * field_.element_bytes;
 }
 
-Pieces::Window Pieces::window_around(const Slab& slab) const {
+Portions::Window Portions::window_around(const Slab& slab) const {
   Window window{byte_offset(slab.start), field_.element_bytes, false};
   for (std::size_t axis = 0; axis < slab.count.size(); ++axis) {
     const Index extent = (slab.count[axis] - 1) * field_.stride[axis] * field_.element_bytes;
@@ -148,15 +150,15 @@ Pieces::Window Pieces::window_around(const Slab& slab) const {
   return window;
 }
 
-/// The host address of a piece's first element. A window with gaps is fetched even if all its pieces will be
+/// The host address of a portion's first element. A window with gaps is fetched even if all its portions will be
 /// overwritten, since it goes back whole and the gaps hold the caller's ghost cells.
-std::byte* Pieces::reach(const Piece& piece, bool overwrites) {
-  const Index offset = byte_offset(piece.slab.start);
+std::byte* Portions::reach(const Portion& portion, bool overwrites) {
+  const Index offset = byte_offset(portion.slab.start);
   if (windows_.empty()) {
     return field_.origin + offset;
   }
-  const Window& window = windows_[piece.window];
-  if (std::exchange(mirrored_, piece.window) != piece.window && (window.has_gaps || !overwrites)) {
+  const Window& window = windows_[portion.window];
+  if (std::exchange(mirrored_, portion.window) != portion.window && (window.has_gaps || !overwrites)) {
     copy_bytes(field_.device, mirror_.get(), field_.origin + window.first_byte, window.bytes);
   }
   return mirror_.get() + (offset - window.first_byte);

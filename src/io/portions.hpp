@@ -29,33 +29,32 @@ struct LocalField {
 };
 
 /// Bounds on the host memory of a transfer, in bytes. One chunk of the dataset is always allowed.
-struct PieceLimits {
-  Index piece = 0;
+struct PortionLimits {
+  Index portion = 0;
   Index window = 0;  ///< 0 if the host can touch the field itself.
 };
 
-PieceLimits piece_limits(Device device);
+PortionLimits portion_limits(Device device);
 
-/// Cuts a LocalField into pieces, and moves one at a time between the field and a dense buffer in the file's order.
-/// A field on a GPU is reached through a window: a stretch of its memory, mirrored on the host, that serves many
-/// pieces.
-class Pieces {
+/// Cuts a LocalField into portions, and moves one at a time between the field and a dense buffer in the file's order.
+/// A field on a GPU is reached through a window: a stretch of its memory, mirrored on the host, that serves many.
+class Portions {
  public:
-  /// No cut goes through a chunk, since each piece that touches one decompresses all of it. `chunk` may be empty.
-  Pieces(LocalField field, const Shape& chunk, PieceLimits limits);
+  /// No cut goes through a chunk, since each portion that touches one decompresses all of it. `chunk` may be empty.
+  Portions(LocalField field, const Shape& chunk, PortionLimits limits);
 
-  [[nodiscard]] Index size() const { return std::ssize(pieces_); }
-  [[nodiscard]] const Slab& slab(Index piece) const { return pieces_[piece].slab; }
+  [[nodiscard]] Index size() const { return std::ssize(portions_); }
+  [[nodiscard]] const Slab& slab(Index portion) const { return portions_[portion].slab; }
   [[nodiscard]] std::byte* buffer() const { return buffer_.get(); }
 
   /// From the field to the buffer.
-  void gather(Index piece);
+  void gather(Index portion);
 
-  /// From the buffer to the field. The pieces must all be scattered, in order.
-  void scatter(Index piece);
+  /// From the buffer to the field. The portions must all be scattered, in order.
+  void scatter(Index portion);
 
  private:
-  struct Piece {
+  struct Portion {
     Slab slab;
     Index window;
   };
@@ -67,10 +66,10 @@ class Pieces {
 
   [[nodiscard]] Index byte_offset(const Shape& point) const;
   [[nodiscard]] Window window_around(const Slab& slab) const;
-  [[nodiscard]] std::byte* reach(const Piece& piece, bool overwrites);
+  [[nodiscard]] std::byte* reach(const Portion& portion, bool overwrites);
 
   LocalField field_;
-  std::vector<Piece> pieces_;
+  std::vector<Portion> portions_;
   std::vector<Window> windows_;
   Memory buffer_;
   Memory mirror_;
