@@ -51,7 +51,7 @@ Device read_device(const Input& input) {
   if (!input.has("--measure")) {
     return choice == 1 || input.has("--gpu") || (choice == 2 && gpu_count() > 0) ? Device::cuda : Device::cpu;
   }
-  if (choice == 1 || input.has("--gpu") || (choice == 2 && total(gpu_count() == 0 ? 1 : 0) == 0)) {
+  if (choice == 1 || input.has("--gpu") || (choice == 2 && all_ranks_see_a_gpu())) {
     select_gpu(world());
     return Device::cuda;
   }

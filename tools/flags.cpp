@@ -65,7 +65,7 @@ Options read_settings(const Input& input, Options options) {
 
 Options read_options(const Input& input) {
   const std::string device = devices().at(input.choice("--device", devices()));
-  const bool cuda = device == "auto" ? total(gpu_count() == 0 ? 1 : 0) == 0 : device == "cuda";
+  const bool cuda = device == "auto" ? all_ranks_see_a_gpu() : device == "cuda";
   Options options = read_settings(input, {.device = cuda ? Device::cuda : Device::cpu});
   if (device != "auto" && name_of(options.device) != device) {
     refuse("--device {} contradicts --set device={}. Give one of them.", device, name_of(options.device));

@@ -26,7 +26,7 @@ std::string section(const std::string& title, const std::vector<Component>& comp
 }
 
 void run_info(const Input& input) {
-  if (total(gpu_count() == 0 ? 1 : 0) == 0) {
+  if (all_ranks_see_a_gpu()) {
     select_gpu(world());
   }
   const SystemInfo info = system_info(world());

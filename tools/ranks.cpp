@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <dtfft/buffer.hpp>
+#include <dtfft/system.hpp>
 #include <new>
 #include <optional>
 
@@ -100,6 +101,8 @@ bool is_root() { return own_rank() == 0; }
 double largest(double value, MPI_Comm comm) { return reduce(value, MPI_MAX, comm); }
 
 double total(double value, MPI_Comm comm) { return reduce(value, MPI_SUM, comm); }
+
+bool all_ranks_see_a_gpu() { return total(gpu_count() == 0 ? 1 : 0) == 0; }
 
 void together(const std::function<void()>& work, MPI_Comm comm) {
   const auto failure = failure_of(work);

@@ -20,6 +20,9 @@ bool is_root();
 double largest(double value, MPI_Comm comm = world());
 double total(double value, MPI_Comm comm = world());
 
+/// Collective.
+bool all_ranks_see_a_gpu();
+
 /// Runs local work that may fail on some ranks only, such as an allocation. If it does, all throw. Collective.
 void together(const std::function<void()>& work, MPI_Comm comm = world());
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/box.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -10,8 +12,6 @@ constexpr double fitted_gpu_bandwidth = 4.3e12;
 
 /// Beyond this, all sizes take the process grid of the nearest one: trying every grid for each would take seconds.
 constexpr int many_ranks = 1024;
-
-Index divide_up(Index total, Index part) { return (total - 1) / part + 1; }
 
 /// Halves a problem until it is within a plan's limits, which advice goes beyond, and returns by what factor.
 double shrink_to_plannable(Shape& shape, Index& batch) {
@@ -69,8 +69,8 @@ Candidate Appraiser::appraise(const Arrangement& size) const {
   const auto cap = static_cast<double>(options_.max_memory);
   while (cap > 0 && paper.bytes > cap && candidate.batch > 1) {
     const auto fields = static_cast<Index>(cap / paper.bytes * static_cast<double>(candidate.batch) * (1 + 1e-12));
-    candidate.sub_batches = divide_up(options_.batch, std::clamp<Index>(fields, 1, candidate.batch - 1));
-    candidate.batch = divide_up(options_.batch, candidate.sub_batches);
+    candidate.sub_batches = ceil_div(options_.batch, std::clamp<Index>(fields, 1, candidate.batch - 1));
+    candidate.batch = ceil_div(options_.batch, candidate.sub_batches);
     paper = plan_on_paper(size.shape, candidate.batch);
   }
   candidate.memory_bytes = paper.bytes;

@@ -7,6 +7,7 @@
 
 #include "advisor/lengths.hpp"
 #include "geometry/fail.hpp"
+#include "geometry/names.hpp"
 #include "geometry/text.hpp"
 
 namespace dtfft::detail {
@@ -14,7 +15,6 @@ namespace {
 
 constexpr int most_candidates = 1000;
 constexpr Index longest_length = Index{1} << 61;  // Twice the next power of two still fits an Index.
-constexpr std::string_view axis_names = "xyz";
 
 void check_dims(const Dims& dims) {
   if (dims.empty() || dims.size() > 3) {

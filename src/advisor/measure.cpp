@@ -1,15 +1,16 @@
 #include <algorithm>
-#include <chrono>
 #include <dtfft/any_plan.hpp>
+#include <dtfft/buffer.hpp>
 #include <limits>
 #include <optional>
 
 #include "advisor/advice.hpp"
 #include "advisor/appraiser.hpp"
+#include "geometry/copy.hpp"
 #include "geometry/fail.hpp"
 #include "geometry/text.hpp"
 #include "runtime/communicator.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/memory.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -23,27 +24,15 @@ constexpr double budget_seconds = 10;        // No round starts later.
 /// times those that are within its factor of the best.
 constexpr std::array rounds{std::numeric_limits<double>::infinity(), 2.0, 1.5, 1.25, 1.15, 1.1};
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 /// Zeros would run faster than real data. These floats make finite doubles too, and none is subnormal.
 void fill_with_noise(Device device, std::byte* field, Index bytes) {
   std::vector<float> noise(4099);
   for (std::size_t i = 0; i < noise.size(); ++i) {
     noise[i] = static_cast<float>(i * i * 7919 % 2003) / 1000 - 1.0005F;
   }
-  const auto copy = [&](Index to, const void* from, Index count) {
-    if (device == Device::cuda) {
-      cuda().copy(field + to, from, count, nullptr);
-      cuda().synchronize(nullptr);
-    } else {
-      std::copy_n(static_cast<const std::byte*>(from), count, field + to);
-    }
-  };
   for (Index done = 0, count = 0; done < bytes; done += count) {
     count = std::min(bytes - done, done == 0 ? std::ssize(noise) * Index{sizeof(float)} : done);
-    copy(done, done == 0 ? static_cast<const void*>(noise.data()) : field, count);
+    copy_bytes(device, field + done, done == 0 ? static_cast<const void*>(noise.data()) : field, count);
   }
 }
 
@@ -87,7 +76,7 @@ class Stopwatch {
   };
 
   void* field_for(const AnyPlan& plan, Space space, Scratch& scratch) const {
-    const Index element = Index{workload_.precision == Precision::float32 ? 4 : 8} * (plan.is_complex(space) ? 2 : 1);
+    const Index element = Element{workload_.precision, plan.is_complex(space)}.bytes();
     const Index bytes = plan.layout(space).size * plan.options().batch * element;
     if (comm_.any(bytes > scratch.bytes)) {
       scratch = {};
@@ -108,12 +97,12 @@ class Stopwatch {
 
   double sample(AnyPlan& plan, const Arguments& arguments, int calls) const {
     comm_.barrier();
-    const auto start = std::chrono::steady_clock::now();
+    const double start = MPI_Wtime();
     for (int call = 0; call < calls; ++call) {
       plan.execute(Operation::forward(), arguments);
     }
     plan.synchronize();
-    return comm_.max(seconds_since(start) / calls);
+    return comm_.max((MPI_Wtime() - start) / calls);
   }
 
   const Communicator& comm_;
@@ -137,12 +126,12 @@ void check_agreement(const Communicator& comm, const Dims& dims, const Advice& a
 /// The size as given is the base of every speed-up, so it gets a second turn however slow it is.
 void time_sizes(const Communicator& comm, Stopwatch& stopwatch, const std::vector<Candidate*>& sizes, const Dims& given,
                 const AdviceOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = MPI_Wtime();
   const std::size_t turns = sizes.size() == 1 ? 1 : rounds.size();
   double best = std::numeric_limits<double>::max();
   int steps = 0;
   for (std::size_t round = 0; round < turns; ++round) {
-    const bool in_time = comm.max(seconds_since(start)) < budget_seconds;
+    const bool in_time = comm.max(MPI_Wtime() - start) < budget_seconds;
     for (Candidate* const size : sizes) {
       double& measured = size->measured_seconds;
       const bool contends = measured <= rounds[round] * best || (round == 1 && size->dims == given);
