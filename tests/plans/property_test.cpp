@@ -1,6 +1,7 @@
 // Random combinations of all features, against the direct transforms. DTFFT_TEST_PLANS plans are drawn, from seed
 // DTFFT_TEST_SEED upwards; one that fails is repeated by its own seed and a count of 1, on as many ranks.
-// DTFFT_TEST_LENGTH=90 draws axes up to that long, for fields that outgrow the caches.
+// DTFFT_TEST_LENGTH=90 draws axes up to that long, for fields that outgrow the caches. DTFFT_TEST_LINE=1500
+// makes one axis up to that long, for lengths at which the FFT engines change algorithm.
 #include <fmt/format.h>
 
 #include "support/on_device.hpp"
@@ -46,6 +47,9 @@ class CaseDraw {
     }
     if (random_.one_in(4)) {  // Longer than a tile or a vector.
       test_.dims[random_.next() % test_.dims.size()] = random_.pick<Index>({16, 18, 24, 32, 35, 45});
+    }
+    if (const Index line = from_environment("DTFFT_TEST_LINE", 0); line > 0) {
+      test_.dims[random_.next() % test_.dims.size()] = random_.between(1 + line / 16, line);
     }
     test_.kind = random_.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r});
     test_.precision = random_.one_in(3) ? Precision::float32 : Precision::float64;
