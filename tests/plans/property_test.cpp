@@ -1,7 +1,8 @@
 // Random combinations of all features, against the direct transforms. DTFFT_TEST_PLANS plans are drawn, from seed
 // DTFFT_TEST_SEED upwards; one that fails is repeated by its own seed and a count of 1, on as many ranks.
 // DTFFT_TEST_LENGTH=90 draws axes up to that long, for fields that outgrow the caches. DTFFT_TEST_LINE=1500
-// makes one axis up to that long, for lengths at which the FFT engines change algorithm.
+// makes one axis up to that long, for lengths at which the FFT engines change algorithm. DTFFT_TEST_ODDS=2 uses
+// each feature in at least every second plan, for faults that need many at once.
 #include <fmt/format.h>
 
 #include "support/on_device.hpp"
@@ -25,9 +26,11 @@ class CaseDraw {
   [[nodiscard]] const Case& test() const { return test_; }
 
  private:
+  bool uses_feature(Index odds) { return random_.one_in(std::min(odds, longest_odds_)); }
+
   /// Sets an option, once in `odds`.
   bool sometimes(Index odds, const std::string& key, const Words& values) {
-    const bool chosen = random_.one_in(odds);
+    const bool chosen = uses_feature(odds);
     test_.options += chosen ? key + "=" + random_.pick(values) + " " : "";
     return chosen;
   }
@@ -53,7 +56,7 @@ class CaseDraw {
     }
     test_.kind = random_.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r});
     test_.precision = random_.one_in(3) ? Precision::float32 : Precision::float64;
-    test_.convolve = random_.one_in(3);
+    test_.convolve = uses_feature(3);
     test_.transposes = static_cast<int>(random_.between(0, 2));
     sometimes(3, "batch", {"2", "3"});
     sometimes(3, "normalize", {"backward", "ortho"});
@@ -86,7 +89,7 @@ class CaseDraw {
     pencils.resize(test_.dims.size());
     const bool promised = sometimes(4, "spectrum", pencils);
     for (const Space space : Problem{test_.dims, test_.kind, test_.precision, {}}.spaces()) {
-      if (random_.one_in(space <= Space::spectral ? 3 : 8) && !(promised && space == Space::spectral)) {
+      if (uses_feature(space <= Space::spectral ? 3 : 8) && !(promised && space == Space::spectral)) {
         test_.bricks.push_back(space);
       }
     }
@@ -129,6 +132,7 @@ class CaseDraw {
   }
 
   Index longest_ = from_environment("DTFFT_TEST_LENGTH", 10);
+  Index longest_odds_ = from_environment("DTFFT_TEST_ODDS", 8);
   Random random_;
   Case test_;
 };
