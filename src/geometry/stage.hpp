@@ -64,7 +64,8 @@ struct Call {
 };
 
 /// Local work: gather, apply the Ops in order, scale, scatter. Its Boxes hold all modes of the axes that it
-/// transforms. What the gather leaves out is zero, and what the scatter leaves out is dropped.
+/// transforms. What the gather leaves out is zero, and what the scatter leaves out is dropped. With Ops on a
+/// GPU, no Piece reaches past these Boxes: the generated code tests an index only where a Piece is shorter.
 struct Stage {
   std::string name;
   Box in_box;

@@ -27,13 +27,13 @@ Stage stage_of(const Problem& problem, const Spaces& spaces, const Leg& leg, Ele
   Stage stage{ops_text(leg.ops), before, after, in, in, clipped(gather, before), std::move(scatter), leg.ops};
   const auto multiply =
       std::find_if(leg.ops.begin(), leg.ops.end(), [](const Op& op) { return op.type == Op::Type::multiply; });
+  const bool turns = multiply != leg.ops.end() && multiply + 1 != leg.ops.end();
   if (multiply != leg.ops.end()) {
     Piece factors = piece_of(spaces.layout(Space::spectral), problem.options.batch, multiplier_area);
     factors.place.stride[batch_axis] = 0;
-    stage.multiplier = with_other_zero_slots(problem, {factors}, leg.ops);
+    stage.multiplier = with_other_zero_slots(problem, clipped({factors}, turns ? factors.box : after), leg.ops);
     stage.real_multiplier = problem.options.multiplier == Multiplier::real;
   }
-  const bool turns = multiply != leg.ops.end() && multiply + 1 != leg.ops.end();
   for (const Op& op : leg.ops) {
     if (op.type == Op::Type::multiply || before.empty()) {
       continue;

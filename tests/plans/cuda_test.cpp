@@ -52,6 +52,17 @@ TEST_P(Gpu, AZeroSlotTakesNoRoundOffFromTheLineThatItIsPairedWith) {
   check({.dims = {6, 9, 4}, .kind = Kind::r2r, .options = "transforms=r2hc,dst2,dct2 modes=6x9x1 batch=2"});
 }
 
+// The multiplier has a Piece for z = 0 and one for its zero slot, each as thick as a chunk. On 3 ranks, the seed gives
+// one rank both.
+TEST_P(Gpu, EachChunkOfAConvolutionFindsItsOwnFactors) {
+  check({.dims = {7, 7, 7},
+         .kind = Kind::r2c,
+         .options = fmt::format("modes=3x7x2 grid={}x1 backend=p2p chunks=3", size_of()),
+         .bricks = {Space::physical, Space::spectral},
+         .convolve = true,
+         .seed = 180190});
+}
+
 TEST_P(Gpu, KernelPins) {
   std::vector<Case> cases;
   for (const std::string kernel : {"rows", "tiled", "tiled:32x8+1", "tiled:16x4+0"}) {

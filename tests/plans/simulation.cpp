@@ -48,6 +48,11 @@ struct Grid4 {
   }
 };
 
+bool all_inside(const detail::Pieces& pieces, const Box& box) {
+  return std::all_of(pieces.begin(), pieces.end(),
+                     [&](const Piece& piece) { return intersect(piece.box, box) == piece.box; });
+}
+
 Point moved(Point p, int axis, Index to) {
   p[axis] = to;
   return p;
@@ -185,6 +190,8 @@ class Simulation {
   }
 
   void run_ops(const Stage& stage) {
+    require(all_inside(stage.gather, stage.in_box) && all_inside(stage.multiplier, stage.out_box),
+            "a Piece reaches past its Stage's Box");
     Grid4 grid = read(stage.gather, stage.in_box, stage.in.complex);
     for (const Op& op : stage.ops) {
       if (op.type == Op::Type::multiply) {
