@@ -139,14 +139,14 @@ Kernel::Kernel(const Compiler& compiler, const std::string& source, const char* 
   check_cuda(cudaFuncGetAttributes(&attributes, function_), "loading a kernel");
 }
 
-void Kernel::launch(Index blocks, int threads, void** arguments, Stream stream, int shared_bytes) const {
+void Kernel::launch(Index blocks, int threads, void** arguments, Stream stream) const {
   if (blocks > std::numeric_limits<int>::max()) {
     fail(ErrorCode::unsupported, "a kernel needs {} blocks, but a launch has at most {}.", blocks,
          std::numeric_limits<int>::max());
   }
   if (blocks > 0) {
     check_cuda(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
-                                arguments, static_cast<std::size_t>(shared_bytes), static_cast<cudaStream_t>(stream)),
+                                arguments, 0, static_cast<cudaStream_t>(stream)),
                "launching a kernel");
   }
 }

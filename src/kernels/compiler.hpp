@@ -33,7 +33,7 @@ class Kernel {
   Kernel(const Compiler& compiler, const std::string& source, const char* name);
 
   /// A one-dimensional launch. `arguments` points to each of the kernel's arguments.
-  void launch(Index blocks, int threads, void** arguments, Stream stream, int shared_bytes = 0) const;
+  void launch(Index blocks, int threads, void** arguments, Stream stream) const;
 
   /// For the CUDA runtime's queries.
   [[nodiscard]] const void* function() const { return function_; }
