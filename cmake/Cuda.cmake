@@ -1,7 +1,7 @@
 # Looks for a CUDA toolkit, and sets DTFFT_HAS_CUDA if dtfft can use it. One that is there but cannot be used draws a
 # warning, since whoever has a toolkit expects the GPU to work.
 
-set(DTFFT_OLDEST_CUDA 12.8)
+set(DTFFT_OLDEST_CUDA 12.0)
 
 # Sets `result` to why the toolkit that was found cannot be used, or to an empty text.
 function(dtfft_cuda_objection result)

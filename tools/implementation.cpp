@@ -87,6 +87,7 @@ Report summarize(const Implementation& implementation) {
   report.field_bytes = most(report.field_bytes);
   report.workspace_bytes = most(plan.workspace_bytes());
   report.engine_bytes = most(report.engine_bytes);
+  report.backend_bytes = most(report.backend_bytes);
   report.predicted_seconds = 0;
   for (const Operation& operation : operations) {
     report.predicted_seconds += most(plan.report(operation).predicted_seconds) / static_cast<double>(operations.size());
@@ -111,6 +112,7 @@ Json json_of(const Report& report) {
           {"field_bytes", report.field_bytes},
           {"workspace_bytes", report.workspace_bytes},
           {"engine_bytes", report.engine_bytes},
+          {"backend_bytes", report.backend_bytes},
           {"predicted_seconds", report.predicted_seconds}};
 }
 

@@ -62,11 +62,12 @@ struct Report {
   std::vector<StepReport> steps;
   std::vector<KernelReport> kernels;
   double predicted_seconds = 0;
-  Machine machine;       ///< The rates behind the predictions.
-  std::string engine{};  ///< Who transforms the lines, such as "native", or "native+cufft" if the axes differ.
+  Machine machine;          ///< The rates behind the predictions.
+  std::string engine{};     ///< Who transforms the lines, such as "native", or "native+cufft" if the axes differ.
+  Index backend_bytes = 0;  ///< A prediction of the GPU memory that NCCL takes for this operation's peers.
 };
 DTFFT_FIELDS(Report, grid, backend, fusion, chunks, graph, field_bytes, workspace_bytes, engine_bytes, steps, kernels,
-             predicted_seconds, machine, engine)
+             predicted_seconds, machine, engine, backend_bytes)
 
 /// The measured time of one step, on this rank.
 struct StepTime {

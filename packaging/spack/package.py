@@ -30,7 +30,7 @@ class Dtfft(CMakePackage):
     depends_on("fftw@3.3: precision=float,double", when="+fftw")
     depends_on("fmt@9:")
     depends_on("hdf5@1.10:", when="+hdf5")
-    depends_on("cuda@12.8:", when="+cuda")  # Kernels are compiled at run time, so there is no cuda_arch.
+    depends_on("cuda@12.0:", when="+cuda")  # Kernels are compiled at run time, so there is no cuda_arch.
     depends_on("nccl", when="+nccl")
 
     conflicts("%gcc@:11", msg="dtfft needs C++20")

@@ -94,7 +94,8 @@ SizeEstimator::PlanCost SizeEstimator::plan_on_paper(Shape shape, Index batch) c
   model.slowdown = workload_.device == Device::cuda ? fitted_gpu_bandwidth / report.machine.memory_bandwidth : 1;
   const double fields = 2 + (report.engine.ends_with("cufft") ? cufft_work_fields(workload_.kind, shape) : 0);
   const double bytes = fields * static_cast<double>(report.field_bytes) + static_cast<double>(report.workspace_bytes);
-  return {model, scale * bytes, options_.machine.ranks == 1 ? 0 : scale * total_seconds(report.steps)};
+  return {model, scale * bytes + static_cast<double>(report.backend_bytes),
+          options_.machine.ranks == 1 ? 0 : scale * total_seconds(report.steps)};
 }
 
 }  // namespace dtfft::detail

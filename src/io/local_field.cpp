@@ -33,8 +33,8 @@ void check_memory(const LocalField& field, hdf5::FieldMemory<const void> memory,
   if (memory.data == nullptr) {
     refuse("the field is a null pointer on a rank that owns {} elements.", volume(field.patch.slab.count));
   }
-  if (field.device == Device::cuda && !cuda().is_device_pointer(memory.data)) {
-    refuse("the field is a host pointer, but the plan has device=cuda. Pass device memory.");
+  if (field.device == Device::cuda) {
+    check_gpu_reaches(cuda().facts_of(memory.data), "field");
   }
 }
 

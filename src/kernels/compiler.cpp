@@ -10,8 +10,9 @@
 
 #include "kernels/embedded_sources.hpp"
 #include "kernels/kernel_cache.hpp"
-#include "runtime/cuda_check.hpp"
+#include "runtime/cuda_driver.hpp"
 #include "runtime/hooks.hpp"
+#include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -96,7 +97,10 @@ std::vector<char> compile(const std::string& source, const Target& target) {
               "nvrtcCreateProgram");
   const std::shared_ptr<void> owner(program, [](nvrtcProgram ended) { nvrtcDestroyProgram(&ended); });
 
-  std::vector<const char*> options{"--std=c++20", "--minimal", "--no-source-include"};
+  std::vector<const char*> options{"--std=c++20", "--no-source-include"};
+  if (nvrtc_version() >= std::pair{12, 4}) {
+    options.push_back("--minimal");  // It only saves time, and older versions refuse it.
+  }
   for (const std::string& option : target.options) {
     options.push_back(option.c_str());
   }
@@ -148,6 +152,23 @@ Code build(const std::string& source, const Target& target, const std::string& f
   return code;
 }
 
+/// The runtime can load compiled code only from CUDA 12.8 on.
+struct KernelCalls {
+  DriverCall<decltype(cuLibraryLoadData)> load{"cuLibraryLoadData"};
+  DriverCall<decltype(cuLibraryUnload)> unload{"cuLibraryUnload"};
+  DriverCall<decltype(cuLibraryGetKernel)> find_kernel{"cuLibraryGetKernel"};
+  DriverCall<decltype(cuKernelGetFunction)> function_of{"cuKernelGetFunction"};
+  DriverCall<decltype(cuFuncGetAttribute)> get_attribute{"cuFuncGetAttribute"};
+  DriverCall<decltype(cuFuncSetAttribute)> set_attribute{"cuFuncSetAttribute"};
+  DriverCall<decltype(cuLaunchKernel)> launch{"cuLaunchKernel"};
+};
+
+const KernelCalls& kernel_calls(int gpu) {
+  static const KernelCalls calls;
+  ensure_context(gpu);
+  return calls;
+}
+
 }  // namespace
 
 std::string source_hash(std::string_view name) {
@@ -182,21 +203,21 @@ Code Compiler::lto_ir(const std::string& source) const {
 }
 
 Kernel::Kernel(const Compiler& compiler, const std::string& source, const char* name, int dynamic_shared_bytes)
-    : dynamic_shared_bytes_(dynamic_shared_bytes) {
+    : gpu_(cuda().current_device()), dynamic_shared_bytes_(dynamic_shared_bytes) {
   const Code code = compiler.cubin(source);
-  cudaLibrary_t library = nullptr;
-  check_cuda(cudaLibraryLoadData(&library, code->data(), nullptr, nullptr, 0, nullptr, nullptr, 0), "loading a kernel");
-  library_ = std::shared_ptr<CUlib_st>(library, cudaLibraryUnload);
-  cudaKernel_t kernel = nullptr;
-  check_cuda(cudaLibraryGetKernel(&kernel, library, name), "cudaLibraryGetKernel");
-  function_ = kernel;
+  const KernelCalls& driver = kernel_calls(gpu_);
+  CUlibrary library = nullptr;
+  driver.load(&library, code->data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+  library_ = std::shared_ptr<CUlib_st>(library, driver.unload.unchecked);
+  CUkernel kernel = nullptr;
+  driver.find_kernel(&kernel, library, name);
 
   // CUDA loads code lazily, and may wait for the device when it does. Asking makes it load now, not at a launch.
-  cudaFuncAttributes attributes{};
-  check_cuda(cudaFuncGetAttributes(&attributes, function_), "loading a kernel");
+  driver.function_of(&function_, kernel);
+  int registers = 0;
+  driver.get_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_);
   if (dynamic_shared_bytes > 0) {
-    check_cuda(cudaFuncSetAttribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic_shared_bytes),
-               "giving a kernel its shared memory");
+    driver.set_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic_shared_bytes);
   }
 }
 
@@ -204,8 +225,7 @@ void Kernel::keep_shared_memory_for(int blocks) const {
   const GpuProfile gpu = cuda().profile();
   const int needed = blocks * (dynamic_shared_bytes_ + gpu.reserved_shared_bytes);
   const int percent = std::min(100, 100 * needed / gpu.shared_bytes + 1);
-  check_cuda(cudaFuncSetAttribute(function_, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
-             "dividing shared memory and L1");
+  kernel_calls(gpu_).set_attribute(function_, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
 }
 
 void Kernel::launch(Index blocks, int threads, void** arguments, Stream stream) const {
@@ -214,9 +234,8 @@ void Kernel::launch(Index blocks, int threads, void** arguments, Stream stream) 
          std::numeric_limits<int>::max());
   }
   if (blocks > 0) {
-    check_cuda(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
-                                arguments, dynamic_shared_bytes_, static_cast<cudaStream_t>(stream)),
-               "launching a kernel");
+    kernel_calls(gpu_).launch(function_, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, dynamic_shared_bytes_,
+                              static_cast<CUstream>(stream), arguments, nullptr);
   }
 }
 

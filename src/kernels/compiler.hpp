@@ -7,6 +7,8 @@
 
 #include "runtime/gpu.hpp"
 
+struct CUfunc_st;
+
 namespace dtfft::detail {
 
 /// Compiles CUDA source with NVRTC, which needs no GPU. Source may include the .cuh files of src/ by their file
@@ -54,12 +56,13 @@ class Kernel {
   /// A one-dimensional launch. `arguments` points to each of the kernel's arguments.
   void launch(Index blocks, int threads, void** arguments, Stream stream) const;
 
-  /// For the CUDA runtime's queries.
-  [[nodiscard]] const void* function() const { return function_; }
+  /// The CUfunction, for the driver's queries.
+  [[nodiscard]] CUfunc_st* function() const { return function_; }
 
  private:
   std::shared_ptr<void> library_;
-  const void* function_ = nullptr;
+  CUfunc_st* function_ = nullptr;
+  int gpu_;
   int dynamic_shared_bytes_;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/communicator.hpp"
 
+#include <atomic>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -14,6 +15,25 @@ template <class T>
 T reduce(T value, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, op, comm), "MPI_Allreduce");
   return value;
+}
+
+/// Numbers a communicator when it is first seen. Its handle would not do, since MPI uses those again.
+Index number_of(MPI_Comm comm) {
+  static const int key = [] {
+    int made = MPI_KEYVAL_INVALID;
+    check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &made, nullptr),
+              "MPI_Comm_create_keyval");
+    return made;
+  }();
+  static std::atomic<std::intptr_t> last = 0;
+  void* number = nullptr;
+  int found = 0;
+  check_mpi(MPI_Comm_get_attr(comm, key, static_cast<void*>(&number), &found), "MPI_Comm_get_attr");
+  if (found == 0) {
+    number = reinterpret_cast<void*>(++last);  // NOLINT(performance-no-int-to-ptr): an attribute is a pointer.
+    check_mpi(MPI_Comm_set_attr(comm, key, number), "MPI_Comm_set_attr");
+  }
+  return reinterpret_cast<std::intptr_t>(number);
 }
 
 }  // namespace
@@ -38,12 +58,16 @@ Communicator::Communicator(MPI_Comm comm) {
   if (inter != 0) {
     refuse("the communicator is an intercommunicator. Merge it with MPI_Intercomm_merge first.");
   }
+  origin_ = number_of(comm);
   check_mpi(MPI_Comm_dup(comm, &comm_), "MPI_Comm_dup");
   adopt();
 }
 
 Communicator::Communicator(Communicator&& other) noexcept
-    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
+      rank_(other.rank_),
+      size_(other.size_),
+      origin_(other.origin_) {}
 
 Communicator::~Communicator() {
   if (comm_ != MPI_COMM_NULL && mpi_is_active()) {
@@ -84,6 +108,9 @@ void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "MPI_Barrier"
 double Communicator::max(double value) const { return reduce(value, MPI_DOUBLE, MPI_MAX, comm_); }
 Index Communicator::max(Index value) const { return reduce(value, MPI_INT64_T, MPI_MAX, comm_); }
 Index Communicator::sum(Index value) const { return reduce(value, MPI_INT64_T, MPI_SUM, comm_); }
+std::uint64_t Communicator::common_bits(std::uint64_t bits) const {
+  return reduce(bits, MPI_UINT64_T, MPI_BAND, comm_);
+}
 
 std::string Communicator::broadcast(std::string text, int root) const {
   return broadcast_text(comm_, std::move(text), root);

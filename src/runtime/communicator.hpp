@@ -33,6 +33,9 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  /// A number that this process gives to all duplicates of one communicator of the caller's, and to no others.
+  [[nodiscard]] Index origin() const { return origin_; }
+
   /// Lets MPI move the messages that are in flight, the caller's too. A loop that waits outside MPI must call it.
   void make_progress() const;
 
@@ -48,6 +51,7 @@ class Communicator {
   [[nodiscard]] double max(double value) const;
   [[nodiscard]] Index max(Index value) const;
   [[nodiscard]] Index sum(Index value) const;
+  [[nodiscard]] std::uint64_t common_bits(std::uint64_t bits) const;
   [[nodiscard]] bool any(bool value) const { return max(Index{value ? 1 : 0}) != 0; }
   [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
 
@@ -82,6 +86,7 @@ class Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  Index origin_ = 0;
 };
 
 }  // namespace dtfft::detail

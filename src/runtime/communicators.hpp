@@ -1,6 +1,8 @@
 #pragma once
 
 #include <dtfft/options.hpp>
+#include <map>
+#include <memory>
 
 #include "geometry/rank_map.hpp"
 #include "runtime/communicator.hpp"
@@ -19,6 +21,9 @@ struct Communicators {
 
   int gpu = -1;  ///< This rank's.
   GpuId gpu_id{};
+
+  /// What a back end has set up for one trial, and will need for the next or for the plan itself.
+  mutable std::map<Backend, std::shared_ptr<void>> kept_while_planning;
 };
 
 }  // namespace dtfft::detail

@@ -25,6 +25,12 @@ cudaDeviceProp properties(int device) {
   return found;
 }
 
+int query(cudaDeviceAttr attribute) {
+  int value = 0;
+  check_cuda(cudaDeviceGetAttribute(&value, attribute, cuda().current_device()), "cudaDeviceGetAttribute");
+  return value;
+}
+
 class Runtime final : public Cuda {
  public:
   [[nodiscard]] int device_count() const override {
@@ -42,12 +48,11 @@ class Runtime final : public Cuda {
 
   [[nodiscard]] GpuId device_id() const override { return std::bit_cast<GpuId>(properties(current_device()).uuid); }
 
+  [[nodiscard]] Index bus_id() const override {
+    return Index{query(cudaDevAttrPciDomainId)} << 16 | query(cudaDevAttrPciBusId) << 8 | query(cudaDevAttrPciDeviceId);
+  }
+
   [[nodiscard]] GpuProfile profile() const override {
-    const auto query = [device = current_device()](cudaDeviceAttr attribute) {
-      int value = 0;
-      check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
-      return value;
-    };
     return {.capability = 10 * query(cudaDevAttrComputeCapabilityMajor) + query(cudaDevAttrComputeCapabilityMinor),
             .multiprocessors = query(cudaDevAttrMultiProcessorCount),
             .shared_bytes = query(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
@@ -90,6 +95,8 @@ class Runtime final : public Cuda {
     return fmt::format("{}.{}", version / 1000, version / 10 % 100);
   }
 
+  [[nodiscard]] bool is_integrated() const override { return query(cudaDevAttrIntegrated) != 0; }
+
   [[nodiscard]] Index free_bytes() const override {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -112,10 +119,15 @@ class Runtime final : public Cuda {
 
   void release(void* memory) const noexcept override { cudaFree(memory); }
 
-  [[nodiscard]] bool is_device_pointer(const void* pointer) const override {
+  [[nodiscard]] PointerFacts facts_of(const void* pointer) const override {
     cudaPointerAttributes attributes{};
     check_cuda(cudaPointerGetAttributes(&attributes, pointer), "cudaPointerGetAttributes");
-    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+    const bool on_host = attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeUnregistered;
+    const bool elsewhere = attributes.type == cudaMemoryTypeDevice && attributes.device != current_device();
+    return {.is_host_memory = on_host,
+            .owner = elsewhere ? attributes.device : -1,
+            .is_mapped = attributes.devicePointer != nullptr,
+            .gpu_shares_memory = on_host && query(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0};
   }
 
   void copy(void* to, const void* from, Index bytes, Stream stream) const override {

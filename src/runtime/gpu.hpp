@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/gpu_memory.hpp"
 #include "runtime/gpu_profile.hpp"
 #include "runtime/memory.hpp"
 
@@ -32,17 +33,19 @@ class Cuda {
   [[nodiscard]] virtual int current_device() const = 0;
   virtual void set_device(int device) const = 0;
   [[nodiscard]] virtual GpuId device_id() const = 0;
+  [[nodiscard]] virtual Index bus_id() const = 0;  ///< Its PCI address, which the slices of a divided GPU share.
   [[nodiscard]] virtual GpuProfile profile() const = 0;
   [[nodiscard]] virtual std::vector<Component> devices() const = 0;
   [[nodiscard]] virtual std::string uuid(int device) const = 0;  ///< As 32 hexadecimal digits.
   [[nodiscard]] virtual bool can_access(int peer) const = 0;
   [[nodiscard]] virtual std::string driver_version() const = 0;  ///< The newest CUDA that it serves, such as "12.4".
 
+  [[nodiscard]] virtual bool is_integrated() const = 0;  ///< Whether its memory is the host's.
   [[nodiscard]] virtual Index free_bytes() const = 0;
   [[nodiscard]] virtual Memory allocate(Index bytes) const = 0;
   [[nodiscard]] virtual Memory allocate_pinned(Index bytes) const = 0;
   virtual void release(void* memory) const noexcept = 0;
-  [[nodiscard]] virtual bool is_device_pointer(const void* pointer) const = 0;
+  [[nodiscard]] virtual PointerFacts facts_of(const void* pointer) const = 0;
 
   virtual void copy(void* to, const void* from, Index bytes, Stream stream) const = 0;
   virtual void zero(void* to, Index bytes, Stream stream) const = 0;

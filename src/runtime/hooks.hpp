@@ -12,6 +12,7 @@ struct TestHooks {
   std::function<int(int rank)> node_of;  ///< Splits the ranks of a real node into pretend nodes.
   Index message_limit = 1 << 30;         ///< Bytes. Longer messages go in views, since MPI counts in int.
   Index shared_memory_bytes = -1;        ///< Stands in for the free space of /dev/shm, unless negative.
+  double nccl_seconds = -1;              ///< Stands in for the time that NCCL may take to start, unless negative.
   bool gpus_are_distinct = false;        ///< Plans choose as if each rank had a GPU of its own.
   bool host_always_streams = false;      ///< As if every output were too large for the cache.
   bool cufft_refuses_callbacks = false;

@@ -89,7 +89,8 @@ Memory allocate(Device device, Index bytes) {
 }  // namespace dtfft::detail
 
 dtfft::Index dtfft::available_bytes(Device device) {
-  if (device == Device::cuda) {
+  // An integrated GPU has the host's memory, and CUDA would count the page cache as taken.
+  if (device == Device::cuda && !detail::cuda().is_integrated()) {
     return detail::cuda().free_bytes();
   }
   const auto kibibytes = detail::read_number("/proc/meminfo", "MemAvailable:");

@@ -6,6 +6,7 @@
 #include "kernels/optimizer/block_optimizer.hpp"
 #include "random_copies.hpp"
 #include "runtime/cuda_check.hpp"
+#include "runtime/cuda_driver.hpp"
 #include "tuning/selector.hpp"
 
 namespace dtfft::detail {
@@ -90,6 +91,9 @@ TEST_F(DeviceCopy, ThousandsOfCopiesRunWholeOrInPart) {
 
 TEST_F(DeviceCopy, OddAndThinBoxesAreRightWithoutSpillsAndOccupancyIsAsPredicted) {
   const GpuProfile gpu = cuda().profile();
+  const DriverCall<decltype(cuFuncGetAttribute)> attribute("cuFuncGetAttribute");
+  const DriverCall<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)> occupancy(
+      "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   for (const CopyCase& one : with_each_element({{"yxz", {131, 127, 33}},
                                                 {"unpack", {515, 33, 32}, 3},
                                                 {"pack-yzx", {131, 67, 61}, 37},
@@ -101,14 +105,15 @@ TEST_F(DeviceCopy, OddAndThinBoxesAreRightWithoutSpillsAndOccupancyIsAsPredicted
       SCOPED_TRACE(one.name() + " " + to_text(choices[i]));
       const CopyKernel copier(list, choices[i], scale, compiler_);
       EXPECT_TRUE(scratch.verify(copier));
-      cudaFuncAttributes used{};
+      CUfunction function = copier.kernel().function();
+      int local_bytes = -1;
+      int registers = 0;
       int blocks = 0;
-      ASSERT_EQ(cudaFuncGetAttributes(&used, copier.kernel().function()), cudaSuccess);
-      ASSERT_EQ(
-          cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, copier.kernel().function(), choices[i].threads(), 0),
-          cudaSuccess);
-      EXPECT_EQ(used.localSizeBytes, 0);
-      EXPECT_EQ(resident_blocks(gpu, choices[i].threads(), choices[i].shared_bytes(one.element_bytes), used.numRegs),
+      attribute(&local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
+      attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
+      occupancy(&blocks, function, choices[i].threads(), 0);
+      EXPECT_EQ(local_bytes, 0);
+      EXPECT_EQ(resident_blocks(gpu, choices[i].threads(), choices[i].shared_bytes(one.element_bytes), registers),
                 blocks);
     }
   }

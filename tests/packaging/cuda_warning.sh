@@ -32,7 +32,7 @@ expect() {
   [[ $output =~ $2 ]] || { echo "Expected \"$2\" in: $output"; exit 1; }
 }
 
-expect 12.8.93 "CUDA is 'ON'"
+expect 12.0.140 "CUDA is 'ON'"
 expect 11.8.89 "Warning.* it is version 11.8.89, and dtfft needs 12.*CUDA is ''"
 expect 12.8.93 "Warning.* it lacks libcufft.so, nvrtc.h\..*CUDA is ''" lib64/libcufft.so include/nvrtc.h
 expect 12.8.93 "Warning.* no libcudart.so.*CUDA is ''" lib64/libcudart.so

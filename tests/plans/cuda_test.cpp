@@ -1,4 +1,4 @@
-// What only a GPU plan has: streams, fusion, graphs, kernel pins and NCCL.
+// What only a GPU plan has: streams, fusion, graphs and kernel pins.
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
@@ -207,25 +207,6 @@ TEST_P(Gpu, WorkIsOrderedOnTheCallersStream) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
-TEST_P(Gpu, AFailureInsideNcclIsAnErrorAndEndsThePlan) {
-  if (size_of() == 1 || !has_nccl()) {
-    GTEST_SKIP() << "Needs NCCL between ranks.";
-  }
-  AnyPlan failing = plan({.dims = {8, 8, 8}, .options = "backend=nccl"});
-  const auto field = [&](Space space) { return Buffer<double>(Device::cuda, 2 * failing.layout(space).size); };
-  const Buffer<double> in = field(Space::physical);
-  Buffer<double> out = field(Space::spectral);
-  detail::test_hooks().fails = [](std::string_view what) { return what == "an NCCL exchange"; };
-  for (const ErrorCode expected : {ErrorCode::gpu, ErrorCode::invalid_state}) {
-    try {
-      failing.execute(Operation::forward(), {in.data(), out.data()});
-      ADD_FAILURE() << "The failure went unnoticed.";
-    } catch (const Error& error) {
-      EXPECT_EQ(error.code(), expected) << error.what();
-    }
-  }
-}
-
 TEST_P(Gpu, HostPointersAreRefused) {
   const Case test{.dims = {12, 12, 12}};
   AnyPlan made = plan(test);
@@ -234,20 +215,6 @@ TEST_P(Gpu, HostPointersAreRefused) {
   expect_error(error_of([&] { made.execute(Operation::forward(), {host.data(), device.data()}); }), {"host"});
   expect_error(error_of([&] { made.execute(Operation::backward(), {device.data(), host.data()}); }), {"host"});
   check(test, made);
-}
-
-TEST_P(Gpu, RanksThatShareAGpuDoNotGetNccl) {
-  if (gpu_count() >= size_of() || !has_nccl()) {
-    GTEST_SKIP() << "Needs NCCL, and more ranks than GPUs.";
-  }
-  const std::string host = std::getenv("NCCL_HOSTID");
-  unsetenv("NCCL_HOSTID");
-  const Case test{.dims = {8, 8, 8}};
-  AnyPlan made = plan(test);
-  EXPECT_EQ(made.report().backend, "direct");
-  check(test, made);
-  expect_refused({.dims = test.dims, .options = "backend=nccl"}, {"nccl", "GPU"});
-  setenv("NCCL_HOSTID", host.c_str(), 1);
 }
 
 }  // namespace

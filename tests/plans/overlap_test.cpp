@@ -29,6 +29,7 @@ struct Cube {
     detail::Platform platform{
         {0, node_of, problem.options.device}, detail::with_typical_rates(machine), detail::named_gpu("h100")};
     platform.ranks.one_gpu_per_node = !problem.on_gpu() || ranks_per_node == 1;
+    platform.ranks.gpu_aware_mpi = problem.options.gpu_aware_mpi == GpuAwareMpi::on;
     detail::PlanningRanks on_paper;
     detail::Selector model{detail::SelectorSettings{}};
     const detail::Choices choices = make_choices(problem, platform, on_paper, model);
@@ -121,6 +122,7 @@ TEST(Overlap, TheWorkspaceKeepsItsBounds) {
     }
   };
   expect_bounded({"grid=1x4"}, 1);
+  expect_bounded({"device=cuda backend=p2p gpu_aware_mpi=on grid=1x8", Kind::r2c, 8, 2, 512}, 2);
   expect_bounded({"grid=1x12", Kind::c2c, 12, 3}, 1);
   for (const char* device : {"cpu", "cuda", "cuda engine=cufft"}) {
     for (const char* choices : {"direct grid=1x8", "direct grid=2x4", "p2p grid=1x8", "p2p grid=2x4", "p2p grid=4x2"}) {

@@ -145,7 +145,9 @@ class AlltoallTransport final : public Transport {
 
   /// It sends what p2p does, and cannot unpack on arrival.
   [[nodiscard]] TransportTraits traits(const RankMap& map) const override {
-    return {.must_win_measurement = true, .stages_through_host = is_staged(map)};
+    return {.must_win_measurement = true,
+            .stages_through_host = is_staged(map),
+            .registers_buffers = takes_device_pointers(map)};
   }
 
   [[nodiscard]] std::unique_ptr<BoundTransport> bind(const Communicators& ranks) const override {

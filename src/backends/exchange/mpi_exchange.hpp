@@ -10,6 +10,7 @@ namespace dtfft::detail {
 
 /// Whether MPI sees host copies of the blocks, because they are on a GPU and it is not CUDA-aware.
 inline bool is_staged(const RankMap& map) { return map.device == Device::cuda && !map.gpu_aware_mpi; }
+inline bool takes_device_pointers(const RankMap& map) { return map.device == Device::cuda && map.gpu_aware_mpi; }
 
 class MpiExchange;
 
@@ -26,7 +27,7 @@ class MpiTransport : public BoundTransport {
   [[nodiscard]] bool has_settled() noexcept final;
 
   /// Whether MPI is handed device pointers.
-  [[nodiscard]] bool on_device() const { return ranks_.map.device == Device::cuda && !staged_; }
+  [[nodiscard]] bool on_device() const { return takes_device_pointers(ranks_.map); }
 
  protected:
   /// Collective.

@@ -142,7 +142,8 @@ class P2pTransport final : public Transport {
     return {.preference = Preference::third,
             .is_probed = !is_staged(map),
             .unpacks_on_arrival = true,
-            .stages_through_host = is_staged(map)};
+            .stages_through_host = is_staged(map),
+            .registers_buffers = takes_device_pointers(map)};
   }
 
   [[nodiscard]] std::unique_ptr<BoundTransport> bind(const Communicators& ranks) const override {

@@ -4,6 +4,7 @@
 #include <dtfft/system.hpp>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 
@@ -57,6 +58,10 @@ class BoundTransport {
   /// Whether `ranks` have sent the Signal that this one sent last. If a GPU's stream can wait, the answer is yes.
   virtual bool try_receive(Signal /*signal*/, std::span<const int> /*ranks*/, Stream /*stream*/) { return true; }
 
+  /// Whether an operation may be started and left. If not, the collective prepare_for_start() makes it so.
+  [[nodiscard]] virtual bool allows_start() { return true; }
+  virtual void prepare_for_start() {}
+
   /// Lets the Exchanges that were started move on.
   virtual void poll() {}
 
@@ -96,9 +101,13 @@ struct TransportTraits {
   bool is_probed = false;   ///< If ranks have distinct GPUs, `auto` times a small exchange with it, at any effort.
   bool maps_peers = false;  ///< A Stage writes straight into the workspace of the node's other ranks.
   bool unpacks_on_arrival = false;
-  bool stages_through_host = false;  ///< It copies a GPU's blocks to host memory and back.
-  bool replays_in_graph = false;     ///< The host never waits for it, so a CUDA graph can hold it.
-  bool replays_by_default = false;   ///< That is safe even if the ranks record their graphs at different times.
+  bool stages_through_host = false;    ///< It copies a GPU's blocks to host memory and back.
+  bool replays_in_graph = false;       ///< The host never waits for it, so a CUDA graph can hold it.
+  bool graphs_are_collective = false;  ///< All ranks must replay graphs that they recorded in the same call.
+
+  /// It keeps handles of the memory that it is given, and may refuse some kinds. So it gets none of the caller's
+  /// arrays.
+  bool registers_buffers = false;
 };
 
 /// An exchange back end: all that the planner may ask about it.
@@ -108,6 +117,9 @@ class Transport {
 
   [[nodiscard]] virtual Backend name() const = 0;
   [[nodiscard]] virtual TransportTraits traits(const RankMap& map) const = 0;
+
+  /// The device memory that it is predicted to take for itself, to exchange with these ranks.
+  [[nodiscard]] virtual Index own_bytes(const RankMap& /*map*/, const std::set<int>& /*peers*/) const { return 0; }
 
   /// Why it cannot serve such a plan on any machine, or an empty text.
   [[nodiscard]] virtual std::string why_not(const RankMap& /*map*/, Workspace /*workspace*/) const { return ""; }

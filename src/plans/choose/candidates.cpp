@@ -46,7 +46,9 @@ CostedChoices cost_of(const Problem& problem, const Choices& choices, const Plat
   CostedChoices costed{choices};
   for (const Operation operation : {Operation::forward(), Operation::backward()}) {
     const Schedule schedule = make_affordable_schedule(problem, spaces, choices, platform, operation);
-    costed.seconds += assess(schedule, problem, choices, platform).predicted_seconds / 2;
+    const Report report = assess(schedule, problem, choices, platform);
+    costed.seconds += report.predicted_seconds / 2;
+    costed.backend_bytes = std::max(costed.backend_bytes, report.backend_bytes);
     costed.workspace_bytes = std::max(costed.workspace_bytes, schedule.workspace_bytes);
   }
   return costed;

@@ -16,6 +16,7 @@ struct CostedChoices {
   Choices choices;
   double seconds = 0;         ///< Predicted, for one transform.
   Index workspace_bytes = 0;  ///< For forward and backward.
+  Index backend_bytes = 0;
 };
 
 /// The pinned Choices, and starting values for the rest.

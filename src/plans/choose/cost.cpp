@@ -51,6 +51,16 @@ std::string engine_names(const Problem& problem, const Platform& platform) {
   return names;
 }
 
+std::set<int> receivers_of(const Schedule& schedule) {
+  std::set<int> peers;
+  for (const Exchange& exchange : schedule.exchanges) {
+    for (const Message& message : exchange.sends) {
+      peers.insert(message.peer);
+    }
+  }
+  return peers;
+}
+
 /// Follows a rank's clock through the steps of its Schedule.
 class Timeline {
  public:
@@ -207,6 +217,7 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
   report.graph = choices.graph;
   report.field_bytes = schedule.field_bytes;
   report.workspace_bytes = schedule.workspace_bytes;
+  report.backend_bytes = transport_named(choices.backend).own_bytes(platform.ranks, receivers_of(schedule));
   report.machine = platform.rates;
   report.steps = Timeline(schedule, problem, platform.ranks, rates_with(platform, choices.backend)).steps();
   for (const StepReport& step : report.steps) {

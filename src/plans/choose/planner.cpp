@@ -107,8 +107,10 @@ class Planner {
     if (options_.graph != Graph::automatic || !can_replay(choices.backend) || platform_.ranks.plans_may_overlap) {
       return {choices.graph};
     }
-    const bool safe = problem_.ranks == 1 || traits(choices.backend).replays_by_default;
-    const bool likely = safe && problem_.bytes_per_rank() <= small_field_bytes;
+    if (problem_.ranks > 1 && traits(choices.backend).graphs_are_collective) {
+      return {false};  // The ranks would have to agree on the graph in every call.
+    }
+    const bool likely = problem_.bytes_per_rank() <= small_field_bytes;
     return measures_ ? std::vector{likely, !likely} : std::vector{likely};
   }
 

@@ -23,6 +23,7 @@ std::string report_text(const Report& report) {
     text += fmt::format(" ({:.2f} local fields)",
                         static_cast<double>(report.workspace_bytes) / static_cast<double>(report.field_bytes));
   }
+  text += report.backend_bytes > 0 ? ", about " + cell(report.backend_bytes) + " for the back end" : "";
   text += report.engine_bytes > 0 ? ", and " + cell(report.engine_bytes) + " for the FFT engine\n" : "\n";
 
   std::size_t width = 5;

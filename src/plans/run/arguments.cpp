@@ -36,8 +36,8 @@ void check_argument(const Argument& argument, bool on_gpu) {
   if (argument.address() % argument.element.real_bytes() != 0) {
     refuse("the {} is not aligned to the {} bytes of its numbers.", argument.name, argument.element.real_bytes());
   }
-  if (on_gpu && !cuda().is_device_pointer(argument.data)) {
-    refuse("the {} is a host pointer, but a plan with device=cuda takes device memory.", argument.name);
+  if (on_gpu) {
+    check_gpu_reaches(cuda().facts_of(argument.data), argument.name);
   }
 }
 

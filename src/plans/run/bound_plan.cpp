@@ -106,9 +106,10 @@ void BoundPlan::prepare(Operation operation) {
                   std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
     ranks_.all.together([&] {
       if (choices_.graph) {
-        // Where graphs were asked for, or the back end needs all ranks to record alike, nothing is left to chance.
-        next.graphs = std::make_unique<GraphCache>(problem_.options.graph == Graph::on ||
-                                                   !next.schedule->schedule().exchanges.empty());
+        const bool sends = !next.schedule->schedule().exchanges.empty();
+        const bool collective = sends && transport_named(choices_.backend).traits(ranks_.map).graphs_are_collective;
+        next.graphs = std::make_unique<GraphCache>(problem_.options.graph == Graph::on || collective,
+                                                   collective ? &ranks_.all : nullptr);
       }
       if (const Index bytes = next.schedule->scratch_bytes(); bytes > scratch_bytes_) {
         scratch_ = allocate(ranks_.map.device, bytes);
@@ -164,9 +165,8 @@ void BoundPlan::lend_workspace(std::byte* memory, Index bytes) {
     if (bytes > 0 && (memory == nullptr || reinterpret_cast<std::uintptr_t>(memory) % workspace_alignment != 0)) {
       refuse("the workspace of rank {} is null, or not aligned to {} bytes.", ranks_.all.rank(), workspace_alignment);
     }
-    if (bytes > 0 && problem_.on_gpu() && !cuda().is_device_pointer(memory)) {
-      refuse("the workspace of rank {} is a host pointer, but a plan with device=cuda takes device memory.",
-             ranks_.all.rank());
+    if (bytes > 0 && problem_.on_gpu()) {
+      check_gpu_reaches(cuda().facts_of(memory), fmt::format("workspace of rank {}", ranks_.all.rank()));
     }
   });
   lent_ = {memory, static_cast<std::size_t>(bytes)};
@@ -197,6 +197,13 @@ BoundSchedule& BoundPlan::ready(Operation operation) {
          name_of(choices_.backend));
   }
   return *found.schedule;
+}
+
+void BoundPlan::prepare_for_start() {
+  if (!transport_->allows_start()) {
+    transport_->prepare_for_start();
+    forget_graphs();
+  }
 }
 
 void BoundPlan::execute(Operation operation, const Buffers& buffers) {

@@ -38,6 +38,10 @@ class BoundPlan {
   /// a graph that cannot hold it.
   BoundSchedule& ready(Operation operation);
 
+  /// Whether an operation can be started and left, or needs prepare_for_start() first. Not collective.
+  [[nodiscard]] bool allows_start() { return transport_->allows_start(); }
+  void prepare_for_start();
+
   /// Runs an operation that is ready to its end.
   void execute(Operation operation, const Buffers& buffers);
 

@@ -1,17 +1,26 @@
 #include "plans/run/graph_cache.hpp"
 
-#include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace dtfft::detail {
+
+GraphCache::Entry* GraphCache::entry_for(const Buffers& buffers) {
+  std::uint64_t matches = 0;
+  for (std::size_t i = 0; i < most_entries; ++i) {
+    matches |= entries_[i].is_used && entries_[i].buffers == buffers ? std::uint64_t{1} << i : 0;
+  }
+  matches = together_ == nullptr ? matches : together_->common_bits(matches);
+  return matches == 0 ? nullptr : &entries_[std::countr_zero(matches)];
+}
 
 void GraphCache::run(const Buffers& buffers, Stream stream, const std::function<void(Stream)>& work) {
   if (cuda().is_capturing(stream)) {  // The caller is making a graph of its own.
     work(stream);
     return;
   }
-  auto* entry = std::ranges::find_if(entries_, [&](const Entry& e) { return e.is_used && e.buffers == buffers; });
-  if (entry == entries_.end()) {
+  Entry* entry = entry_for(buffers);
+  if (entry == nullptr) {
     entry = &entries_[std::exchange(oldest_, (oldest_ + 1) % most_entries)];
     *entry = {.buffers = buffers, .is_used = true};
     if (!records_at_once_) {

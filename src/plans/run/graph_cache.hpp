@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "geometry/schedule.hpp"
+#include "runtime/communicator.hpp"
 #include "runtime/gpu.hpp"
 
 namespace dtfft::detail {
@@ -15,7 +16,9 @@ using Buffers = std::array<std::byte*, caller_areas>;
 class GraphCache {
  public:
   /// Recording costs several launches. Unless `records_at_once`, it waits until a set of buffers comes again.
-  explicit GraphCache(bool records_at_once) : records_at_once_(records_at_once) {}
+  /// If `together` is given, those ranks record at once, and replay only what they recorded in the same call.
+  GraphCache(bool records_at_once, const Communicator* together)
+      : records_at_once_(records_at_once), together_(together) {}
 
   /// Puts on `stream` what `work` would put there.
   void run(const Buffers& buffers, Stream stream, const std::function<void(Stream)>& work);
@@ -32,7 +35,11 @@ class GraphCache {
   /// A solver calls a plan with a few sets of buffers, over and over.
   static constexpr std::size_t most_entries = 32;
 
+  /// Null if there is none.
+  Entry* entry_for(const Buffers& buffers);
+
   bool records_at_once_;
+  const Communicator* together_;
   GpuObject recorder_ = cuda().make_stream();  ///< The default stream cannot be captured.
   std::array<Entry, most_entries> entries_;
   std::size_t oldest_ = 0;

@@ -34,15 +34,17 @@ Backend LiveRanks::fastest_backend(Grid grid, const std::vector<Backend>& backen
   return probe_links(problem_, ranks_, platform_, grid, backends, settings_);
 }
 
-/// Trials and their scratch fields may take max_workspace, and most of the free memory.
+/// Trials and their scratch fields may take max_workspace, and most of the memory that the back ends leave free.
 int LiveRanks::room_for_trials(const std::vector<CostedChoices>& candidates) const {
   Index bytes = 1;
+  Index backend_bytes = 0;
   for (const CostedChoices& candidate : candidates) {
     bytes = std::max(bytes, candidate.workspace_bytes + trials_.field_bytes(candidate.choices));
+    backend_bytes = std::max(backend_bytes, candidate.backend_bytes);
   }
   const Index sharers = ranks_.map.one_gpu_per_node ? ranks_.node.size() : 1;
-  const Index room =
-      std::min(problem_.options.max_workspace.value(), available_bytes(ranks_.map.device) / sharers / 4 * 3);
+  const Index free = std::max<Index>(available_bytes(ranks_.map.device) / sharers - backend_bytes, 0);
+  const Index room = std::min(problem_.options.max_workspace.value(), free / 4 * 3);
   return static_cast<int>(-ranks_.all.max(-std::min<Index>(room / bytes, std::numeric_limits<int>::max())));
 }
 

@@ -102,6 +102,7 @@ void PlanState::choose_and_bind() {
     const Choices choices = make_choices(problem_, platform_, planning_ranks_, selector_);
     succeeds(choices.backend, [&] { plan_ = bind(choices); });
   }
+  communicators_.kept_while_planning.clear();
 }
 
 /// The grid stays, and so do the layouts, the operations that were prepared, and a workspace that was lent.
@@ -121,11 +122,12 @@ void PlanState::bind_again_with(Operation operation) {
   do {
     if (planning_ranks_.has_ruled_out(choices.backend)) {
       choices.backend = usable_backends(problem_, platform_, planning_ranks_, Effort::estimate).front();
-      choices.graph = choices.graph && transport_named(choices.backend).traits(platform_.ranks).replays_by_default;
+      choices.graph = choices.graph && transport_named(choices.backend).traits(platform_.ranks).replays_in_graph;
     }
   } while (!succeeds(choices.backend, bind_all));
   next->take_lent_workspace(*plan_);
   plan_ = std::move(next);
+  communicators_.kept_while_planning.clear();
 }
 
 void PlanState::save_tuning() {
@@ -206,7 +208,8 @@ void PlanState::execute(Operation operation, const Arguments& arguments) {
 
 void PlanState::start(Operation operation, const Arguments& arguments) {
   const DeviceScope scope(communicators_.gpu);
-  if (plan_->find(operation) == nullptr && problem_.ranks > 1 && !problem_.options.check.value()) {
+  const bool is_ready = plan_->find(operation) != nullptr && plan_->allows_start();
+  if (!is_ready && problem_.ranks > 1 && !problem_.options.check.value()) {
     expect_idle();
     problem_.check(operation);
     put_off_ = {operation, buffers_.accept(problem_, plan_->spaces(), operation, arguments)};
@@ -214,6 +217,7 @@ void PlanState::start(Operation operation, const Arguments& arguments) {
     return;
   }
   const auto accepted = accept(operation, arguments);
+  plan_->prepare_for_start();
   pending_ = accepted.first;
   pending_->begin(accepted.second);
   run([&] { pending_->advance(problem_.options.stream, Advance::start); });
@@ -223,6 +227,7 @@ bool PlanState::advance(Advance how) {
   const DeviceScope scope(communicators_.gpu);
   if (const std::optional<PutOff> started = std::exchange(put_off_, std::nullopt)) {
     prepare(started->operation);
+    plan_->prepare_for_start();
     pending_ = &plan_->ready(started->operation);
     pending_->begin(started->buffers);
   }

@@ -39,7 +39,7 @@ class PlanState {
   [[nodiscard]] std::string describe() const;
 
  private:
-  /// An operation that was started before it was prepared. Preparing needs all ranks, so it is put off.
+  /// An operation that was started before it or the back end was prepared. That needs all ranks, so it is put off.
   struct PutOff {
     Operation operation;
     Buffers buffers;

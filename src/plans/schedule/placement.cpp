@@ -95,13 +95,20 @@ struct Pool {
 class Packer {
  public:
   Packer(const Schedule& schedule, const SpareMemory& spare, Uses uses)
-      : areas_(schedule.areas), lives_(std::move(uses.lives)), results_(std::move(uses.results)) {
+      : areas_(schedule.areas),
+        lives_(std::move(uses.lives)),
+        results_(std::move(uses.results)),
+        needs_workspace_(areas_.size()) {
     const int end = static_cast<int>(schedule.steps.size());
     const int input_dead = lives_[input_area].last + 1;
     pools_ = {{{Area::Home::output, spare.output, {spare.may_alias ? input_dead : 0, end}},
                {Area::Home::input, spare.may_alias ? ByteRange{} : spare.input, {input_dead, end}},
                {Area::Home::workspace, {0, std::numeric_limits<Index>::max()}, {0, end}}}};
+    for (const Exchange& exchange : schedule.exchanges) {
+      needs_workspace_[exchange.send_area] = needs_workspace_[exchange.receive_area] = !spare.holds_messages;
+    }
     for (int area = caller_areas; area < std::ssize(areas_); ++area) {
+      needs_workspace_[area] = needs_workspace_[area] || areas_[area].inbox >= 0;
       if (areas_[area].home != Area::Home::peer) {
         areas_[area].home = Area::Home::workspace;
         areas_[area].offset = 0;
@@ -157,7 +164,7 @@ class Packer {
       Area& area = areas_[order_[i]];
       const Lifetime& life = lives_[order_[i]];
       for (const Pool& pool : pools_) {
-        const bool reachable = area.inbox < 0 || pool.home == Area::Home::workspace;
+        const bool reachable = !needs_workspace_[order_[i]] || pool.home == Area::Home::workspace;
         if (!reachable || life.first < pool.free.first || life.last > pool.free.last) {
           continue;
         }
@@ -175,6 +182,7 @@ class Packer {
   std::vector<Area> areas_;
   std::vector<Lifetime> lives_;
   std::vector<Results> results_;
+  std::vector<bool> needs_workspace_;  ///< By Area.
   std::array<Pool, 3> pools_{};
   std::vector<int> order_;
 };

@@ -15,7 +15,8 @@ struct ByteRange {
 struct SpareMemory {
   ByteRange input{};
   ByteRange output{};
-  bool may_alias = false;  ///< Whether the input and the output can be one buffer.
+  bool may_alias = false;      ///< Whether the input and the output can be one buffer.
+  bool holds_messages = true;  ///< Whether an Exchange may use it.
 };
 
 /// Gives every Area its place, so that Areas in use at the same time do not overlap, and sets the workspace's size.

@@ -46,7 +46,7 @@ class Scheduler {
   }
 
   Schedule build() && {
-    SpareMemory spare{.may_alias = problem_.options.in_place};
+    SpareMemory spare{.may_alias = problem_.options.in_place, .holds_messages = !transport_.registers_buffers};
     if (is_halo(operation_)) {
       add_halo();
     } else {
@@ -245,7 +245,8 @@ class Scheduler {
       }
     }
     const bool ignores_slots = operation_.type == Operation::Type::backward && !problem_.options.modes.empty();
-    const bool messages_use_callers_memory = !problem_.options.in_place && !problem_.narrows();
+    const bool messages_use_callers_memory =
+        !problem_.options.in_place && !problem_.narrows() && !transport_.registers_buffers;
     if (messages_use_callers_memory && i == 0 && from.only_copies() && !ignores_slots) {
       redistribution.source = input_;
     }
@@ -366,6 +367,7 @@ bool keeps_bounds(const Schedule& chunked, const std::function<Schedule()>& unch
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
                        Operation operation, Overlap overlap) {
   TransportTraits transport = transport_named(choices.backend).traits(platform.ranks);
+  transport.registers_buffers |= choices.graph && transport.graphs_are_collective;  // For as long as the graph is kept.
   Schedule schedule = Scheduler(problem, spaces, choices, platform, transport, operation, overlap).build();
   const Index limit = std::min(2 * schedule.field_bytes, problem.options.max_workspace.value());
   if (transport.unpacks_on_arrival && schedule.workspace_bytes > limit) {

@@ -5,11 +5,15 @@
 namespace dtfft::detail {
 namespace {
 
-const Transport& far_transport(const Communicators& ranks) {
+std::unique_ptr<BoundTransport> bind_far_transport(const Communicators& ranks) {
   const Transport& nccl = nccl_transport();
-  const bool nccl_runs =
-      ranks.map.nodes > 1 && nccl.why_not(ranks.map, Workspace::own).empty() && nccl.why_not_here(ranks, 0).empty();
-  return nccl_runs ? nccl : p2p_transport();
+  try {
+    if (ranks.map.nodes > 1 && nccl.why_not(ranks.map, Workspace::own).empty() && nccl.why_not_here(ranks, 0).empty()) {
+      return nccl.bind(ranks);
+    }
+  } catch (const TransportUnavailable&) {  // MPI carries the blocks instead.
+  }
+  return p2p_transport().bind(ranks);
 }
 
 class DirectTransport final : public Transport {
@@ -20,13 +24,16 @@ class DirectTransport final : public Transport {
   [[nodiscard]] TransportTraits traits(const RankMap& map) const override {
     const bool gpu_each =
         map.device == Device::cuda && map.size() > 1 && (!map.one_gpu_per_node || map.nodes == map.size());
-    const bool host_is_free = map.nodes == 1 && !map.plans_may_overlap;
     return {.preference = gpu_each ? Preference::last : Preference::first,
             .must_win_measurement = !map.one_gpu_per_node,
             .is_probed = !map.one_gpu_per_node,
             .maps_peers = true,
-            .replays_in_graph = host_is_free,
-            .replays_by_default = host_is_free};
+            .replays_in_graph = map.nodes == 1 && !map.plans_may_overlap,
+            .registers_buffers = map.nodes > 1 && p2p_transport().traits(map).registers_buffers};
+  }
+
+  [[nodiscard]] Index own_bytes(const RankMap& map, const std::set<int>& peers) const override {
+    return map.device == Device::cuda ? nccl_transport().own_bytes(map, peers) : 0;
   }
 
   [[nodiscard]] std::string why_not(const RankMap& /*map*/, Workspace workspace) const override {
@@ -51,7 +58,7 @@ const Transport& direct_transport() {
 }
 
 BoundDirect::BoundDirect(const Communicators& ranks, Index signal_bytes)
-    : BoundTransport(ranks), signal_bytes_(signal_bytes), far_(far_transport(ranks).bind(ranks)) {}
+    : BoundTransport(ranks), signal_bytes_(signal_bytes), far_(bind_far_transport(ranks)) {}
 
 void BoundDirect::map_together(const std::function<void()>& work) const {
   try {

@@ -22,6 +22,8 @@ class BoundDirect : public BoundTransport {
   [[nodiscard]] std::byte* workspace(int rank) const override {
     return bases_.empty() ? nullptr : base_of(rank) + signal_bytes_;
   }
+  [[nodiscard]] bool allows_start() override { return far_->allows_start(); }
+  void prepare_for_start() override { far_->prepare_for_start(); }
   void poll() override { far_->poll(); }
   void flush() override { far_->flush(); }
   void check_health() const override { far_->check_health(); }

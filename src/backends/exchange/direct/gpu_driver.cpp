@@ -1,76 +1,34 @@
 #include "backends/exchange/direct/gpu_driver.hpp"
 
 #include "geometry/box.hpp"
-#include "runtime/cuda_check.hpp"
+#include "runtime/cuda_driver.hpp"
 
 namespace dtfft::detail {
 namespace {
 
-/// The library does not link the driver, so that it loads on a machine without one.
-class Driver {
- public:
-  /// One function of the driver. Calling it throws if it fails.
-  template <class Function>
-  struct Call {
-    explicit Call(const char* symbol) : name(symbol) {
-      constexpr unsigned version = 12000;
-      void* found = nullptr;
-      check_cuda(cudaGetDriverEntryPointByVersion(name, &found, version, cudaEnableDefault, nullptr), name);
-      if (found == nullptr) {
-        fail(ErrorCode::gpu, "the CUDA driver lacks {}.", name);
-      }
-      unchecked = reinterpret_cast<Function*>(found);
-    }
-
-    template <class... Arguments>
-    void operator()(Arguments... arguments) const {
-      check(unchecked(arguments...), name);
-    }
-
-    const char* name;
-    Function* unchecked;
-  };
-
+struct Driver {
   static const Driver& get() {
     static const Driver driver;
     return driver;
   }
 
-  Call<decltype(cuCtxGetCurrent)> current_context{"cuCtxGetCurrent"};
-  Call<decltype(cuDeviceGetAttribute)> attribute{"cuDeviceGetAttribute"};
-  Call<decltype(cuGetErrorString)> error_text{"cuGetErrorString"};
-  Call<decltype(cuMemAddressFree)> free_addresses{"cuMemAddressFree"};
-  Call<decltype(cuMemAddressReserve)> reserve_addresses{"cuMemAddressReserve"};
-  Call<decltype(cuMemCreate)> create{"cuMemCreate"};
-  Call<decltype(cuMemExportToShareableHandle)> export_memory{"cuMemExportToShareableHandle"};
-  Call<decltype(cuMemGetAllocationGranularity)> granularity{"cuMemGetAllocationGranularity"};
-  Call<decltype(cuMemImportFromShareableHandle)> import_memory{"cuMemImportFromShareableHandle"};
-  Call<decltype(cuMemMap)> map{"cuMemMap"};
-  Call<decltype(cuMemRelease)> release{"cuMemRelease"};
-  Call<decltype(cuMemSetAccess)> set_access{"cuMemSetAccess"};
-  Call<decltype(cuMemUnmap)> unmap{"cuMemUnmap"};
-  Call<decltype(cuStreamBatchMemOp)> enqueue{"cuStreamBatchMemOp"};
-
- private:
-  static void check(CUresult status, const char* call) {
-    if (status != CUDA_SUCCESS) {
-      const char* text = nullptr;
-      get().error_text.unchecked(status, &text);
-      fail(status == CUDA_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory : ErrorCode::gpu, "{} failed: {}.", call,
-           text == nullptr ? "an unknown error" : text);
-    }
-  }
+  DriverCall<decltype(cuDeviceGetAttribute)> attribute{"cuDeviceGetAttribute"};
+  DriverCall<decltype(cuMemAddressFree)> free_addresses{"cuMemAddressFree"};
+  DriverCall<decltype(cuMemAddressReserve)> reserve_addresses{"cuMemAddressReserve"};
+  DriverCall<decltype(cuMemCreate)> create{"cuMemCreate"};
+  DriverCall<decltype(cuMemExportToShareableHandle)> export_memory{"cuMemExportToShareableHandle"};
+  DriverCall<decltype(cuMemGetAllocationGranularity)> granularity{"cuMemGetAllocationGranularity"};
+  DriverCall<decltype(cuMemImportFromShareableHandle)> import_memory{"cuMemImportFromShareableHandle"};
+  DriverCall<decltype(cuMemMap)> map{"cuMemMap"};
+  DriverCall<decltype(cuMemRelease)> release{"cuMemRelease"};
+  DriverCall<decltype(cuMemSetAccess)> set_access{"cuMemSetAccess"};
+  DriverCall<decltype(cuMemUnmap)> unmap{"cuMemUnmap"};
+  DriverCall<decltype(cuStreamBatchMemOp)> enqueue{"cuStreamBatchMemOp"};
 };
 
-/// Unlike the runtime, the driver does not give a new thread a context by itself.
 const Driver& driver_on(int gpu) {
-  const Driver& driver = Driver::get();
-  CUcontext context = nullptr;
-  driver.current_context(&context);
-  if (context == nullptr) {
-    cuda().set_device(gpu);
-  }
-  return driver;
+  ensure_context(gpu);
+  return Driver::get();
 }
 
 CUdeviceptr device_address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }

@@ -1,131 +1,65 @@
-// NCCL's grouped sends and receives, on a second stream, so that later Stages can overlap them. The host never waits.
+// NCCL's grouped sends and receives, on a second stream, so that later Stages can overlap them.
 #include "backends/exchange/nccl/library.hpp"
 
-#include <nccl.h>
+#include <fmt/core.h>
 
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <set>
-#include <thread>
+#include <utility>
 
-#include "runtime/cuda_check.hpp"
-#include "runtime/hooks.hpp"
+#include "backends/exchange/nccl/communicator.hpp"
 
 namespace dtfft::detail {
 namespace {
 
-void check_nccl(ncclResult_t status, const char* call) {
-  if (status != ncclSuccess) {
-    fail(ErrorCode::gpu, "{} failed: {}. NCCL_DEBUG=WARN tells more.", call, ncclGetErrorString(status));
-  }
-}
-
-/// ncclCommDestroy waits for the peers, and ncclCommAbort may drop what they have yet to receive. So a thread of its
-/// own ends each communicator, and the process gives those threads a moment when it exits.
-class Farewells {
- public:
-  Farewells() = default;
-  Farewells(const Farewells&) = delete;
-  Farewells& operator=(const Farewells&) = delete;
-
-  ~Farewells() {
-    std::unique_lock lock(count_->mutex);
-    count_->changed.wait_for(lock, std::chrono::seconds(5), [this] { return count_->running == 0; });
-  }
-
-  void destroy(ncclComm_t comm, int gpu) {
-    const std::lock_guard lock(count_->mutex);
-    std::thread([comm, gpu, count = count_] {
-      cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;  // The caller may be capturing a graph meanwhile.
-      cudaThreadExchangeStreamCaptureMode(&mode);
-      cudaSetDevice(gpu);
-      ncclCommDestroy(comm);
-      const std::lock_guard ending(count->mutex);
-      --count->running;
-      count->changed.notify_all();
-    }).detach();
-    ++count_->running;
-  }
-
- private:
-  struct Count {
-    std::mutex mutex;
-    std::condition_variable changed;
-    int running = 0;
-  };
-
-  std::shared_ptr<Count> count_ = std::make_shared<Count>();
-};
-
-/// Made after CUDA has started, and so destroyed before it ends.
-Farewells& farewells() {
-  static Farewells all;
-  return all;
-}
-
 class BoundNccl final : public BoundTransport {
  public:
-  explicit BoundNccl(const Communicators& ranks) : BoundTransport(ranks), gpu_(ranks.gpu) {
-    ncclUniqueId id{};
-    ranks.all.together([&] {
-      fault_point("starting NCCL", ErrorCode::gpu);
-      stream_ = cuda().make_stream();
-      if (ranks.all.rank() == 0) {
-        check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
-      }
-    });
-    check_mpi(MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, ranks.all.get()), "MPI_Bcast");
-    ncclComm_t comm = nullptr;
-    const ncclResult_t status = ncclCommInitRank(&comm, ranks.all.size(), id, ranks.all.rank());
-    comm_.reset(status == ncclSuccess ? comm : nullptr);
-    ranks.all.together([&] { check_nccl(status, "ncclCommInitRank"); });
-    farewells();  // Before a plan with static storage is complete, so that it outlives that too.
-  }
-
-  BoundNccl(const BoundNccl&) = delete;
-  BoundNccl& operator=(const BoundNccl&) = delete;
-
-  ~BoundNccl() override {
-    try {
-      if (comm_) {
-        farewells().destroy(comm_.get(), gpu_);
-        static_cast<void>(comm_.release());
-      }
-    } catch (const std::exception&) {  // Without a thread, the communicator is aborted.
-    }
+  explicit BoundNccl(const Communicators& ranks) : BoundTransport(ranks), comm_(NcclCommunicator::shared(ranks)) {
+    ranks.all.together([&] { stream_ = cuda().make_stream(); });
   }
 
   std::vector<std::unique_ptr<BoundExchange>> bind(std::span<const Exchange> exchanges) override;
 
-  void abandon() noexcept override { comm_.reset(); }
+  [[nodiscard]] bool allows_start() override { return comm_->try_to_claim(); }
 
-  [[nodiscard]] cudaStream_t stream() const { return static_cast<cudaStream_t>(stream_.get()); }
-
-  void check_health() const override {
-    fault_point("an NCCL exchange", ErrorCode::gpu);
-    ncclResult_t status = ncclSuccess;
-    check_nccl(ncclCommGetAsyncError(comm_.get(), &status), "ncclCommGetAsyncError");
-    check_nccl(status, "an NCCL exchange");
+  void prepare_for_start() override {
+    std::shared_ptr<NcclCommunicator> own = NcclCommunicator::unshared(ranks_);
+    connect(*own);
+    formerly_shared_ = std::exchange(comm_, std::move(own));
   }
 
-  void transfer(const std::vector<Message>& sends, const std::byte* from, const std::vector<Message>& receives,
-                std::byte* to) const {
-    check_nccl(ncclGroupStart(), "ncclGroupStart");
-    ncclResult_t status = ncclSuccess;
-    for (const Message& m : receives) {
-      status = std::max(status, ncclRecv(to + m.offset, m.bytes, ncclChar, m.peer, comm_.get(), stream()));
-    }
-    for (const Message& m : sends) {
-      status = std::max(status, ncclSend(from + m.offset, m.bytes, ncclChar, m.peer, comm_.get(), stream()));
-    }
-    check_nccl(std::max(status, ncclGroupEnd()), "NCCL's sends and receives");
-  }
+  void check_health() const override { comm_->check_health(); }
+  void abandon() noexcept override { comm_->abort(); }
+
+  [[nodiscard]] const NcclCommunicator& communicator() const { return *comm_; }
+  [[nodiscard]] Stream stream() const { return stream_.get(); }
 
  private:
-  int gpu_;
+  /// Peers connect at their first message, which waits for them and allocates. One byte each does it now.
+  void connect(NcclCommunicator& comm) const {
+    Index bytes = 0;
+    const auto greetings_for = [&](const std::set<int>& peers) {
+      std::vector<Message> greetings;
+      greetings.reserve(peers.size());
+      for (const int peer : peers) {
+        greetings.push_back({peer, bytes++, 1});
+      }
+      return greetings;
+    };
+    const std::vector<Message> sends = greetings_for(receivers_);
+    const std::vector<Message> receives = greetings_for(senders_);
+    Memory memory;
+    ranks_.all.together([&] {
+      memory = allocate(Device::cuda, bytes);
+      cuda().synchronize_device();  // Earlier work does not count towards the time limit.
+    });
+    comm.connect(ranks_.all, {memory.get(), sends}, {memory.get(), receives}, stream());
+  }
+
   GpuObject stream_;
-  std::unique_ptr<ncclComm, decltype(&ncclCommAbort)> comm_{nullptr, ncclCommAbort};
+  std::shared_ptr<NcclCommunicator> comm_;
+  std::shared_ptr<NcclCommunicator> formerly_shared_;  ///< A graph of the caller's may still use it.
+  std::set<int> receivers_;
+  std::set<int> senders_;
 };
 
 class NcclExchange final : public BoundExchange {
@@ -136,7 +70,8 @@ class NcclExchange final : public BoundExchange {
     nccl_.check_health();
     cuda().record(ready_, stream);
     cuda().wait_for(ready_, nccl_.stream());
-    nccl_.transfer(exchange_.sends, areas[exchange_.send_area], exchange_.receives, areas[exchange_.receive_area]);
+    nccl_.communicator().transfer({areas[exchange_.send_area], exchange_.sends},
+                                  {areas[exchange_.receive_area], exchange_.receives}, nccl_.stream());
     cuda().record(done_, nccl_.stream());
   }
 
@@ -152,40 +87,22 @@ class NcclExchange final : public BoundExchange {
   GpuObject done_ = cuda().make_event();
 };
 
-/// One byte for each peer of any Exchange, at offsets that count on from `bytes`.
-std::vector<Message> greetings_for(std::span<const Exchange> exchanges, std::vector<Message> Exchange::*messages,
-                                   Index& bytes) {
-  std::set<int> peers;
-  for (const Exchange& exchange : exchanges) {
-    for (const Message& message : exchange.*messages) {
-      peers.insert(message.peer);
-    }
-  }
-  std::vector<Message> greetings;
-  greetings.reserve(peers.size());
-  for (const int peer : peers) {
-    greetings.push_back({peer, bytes++, 1});
-  }
-  return greetings;
-}
-
 std::vector<std::unique_ptr<BoundExchange>> BoundNccl::bind(std::span<const Exchange> exchanges) {
-  // Peers connect at their first message, which blocks the host and allocates. One byte each does it now.
-  Index bytes = 0;
-  const std::vector<Message> sends = greetings_for(exchanges, &Exchange::sends, bytes);
-  const std::vector<Message> receives = greetings_for(exchanges, &Exchange::receives, bytes);
   std::vector<std::unique_ptr<BoundExchange>> bound;
-  Memory greetings;
   ranks_.all.together([&] {
     for (const Exchange& exchange : exchanges) {
       bound.push_back(std::make_unique<NcclExchange>(exchange, *this));
     }
-    greetings = allocate(Device::cuda, bytes);
   });
-  ranks_.all.together([&] {
-    transfer(sends, greetings.get(), receives, greetings.get());
-    cuda().synchronize(stream());
-  });
+  for (const Exchange& exchange : exchanges) {
+    for (const Message& message : exchange.sends) {
+      receivers_.insert(message.peer);
+    }
+    for (const Message& message : exchange.receives) {
+      senders_.insert(message.peer);
+    }
+  }
+  connect(*comm_);
   return bound;
 }
 

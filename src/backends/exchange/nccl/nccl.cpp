@@ -3,27 +3,29 @@
 
 #include <cstdlib>
 
+#include "backends/exchange/nccl/device.hpp"
 #include "backends/exchange/nccl/library.hpp"
 
 namespace dtfft::detail {
 namespace {
 
-/// What NCCL tells ranks apart by. It takes ranks with different values of NCCL_HOSTID for ranks on different hosts.
-struct NcclDevice {
-  GpuId gpu{};
-  std::size_t host = 0;
+/// NCCL keeps buffers for each peer, direction and channel. Between the GPUs of a node with NVSwitch there are 32
+/// channels of 6 MiB. The buffers for other nodes are mostly shared.
+constexpr Index near_peer_bytes = Index{2} * 32 * 6 << 20;
+constexpr Index far_peer_bytes = Index{2} << 20;
 
-  friend bool operator==(const NcclDevice&, const NcclDevice&) = default;
-};
-
-/// Names a later rank that uses this one's GPU, if there is one. Collective.
+/// Names a later rank that NCCL cannot tell from this one, if there is one. Collective.
 std::string shared_gpu(const Communicators& ranks) {
   const char* const host = std::getenv("NCCL_HOSTID");
-  const NcclDevice mine{ranks.gpu_id, std::hash<std::string_view>{}(host == nullptr ? "" : host)};
+  NcclDevice mine{.gpu = ranks.gpu_id,
+                  .node = ranks.map.node_of[ranks.all.rank()],
+                  .host_id = std::hash<std::string_view>{}(host == nullptr ? "" : host)};
+  ranks.all.together([&] { mine.bus_id = cuda().bus_id(); });
   const std::vector<NcclDevice> all = ranks.all.all_gather_one(mine);
-  const auto twin = std::find(all.begin() + ranks.all.rank() + 1, all.end(), mine);
+  const auto twin = std::find_if(all.begin() + ranks.all.rank() + 1, all.end(),
+                                 [&](const NcclDevice& other) { return are_one_to_nccl(mine, other); });
   return twin == all.end() ? ""
-                           : fmt::format("ranks {} and {} share one GPU, and NCCL needs a GPU for each rank",
+                           : fmt::format("ranks {} and {} share one GPU, and NCCL needs a whole GPU for each rank",
                                          ranks.all.rank(), twin - all.begin());
 }
 
@@ -32,7 +34,13 @@ class NcclTransport final : public Transport {
   [[nodiscard]] Backend name() const override { return Backend::nccl; }
 
   [[nodiscard]] TransportTraits traits(const RankMap& /*map*/) const override {
-    return {.preference = Preference::second, .is_probed = true, .replays_in_graph = true};
+    return {
+        .preference = Preference::second, .is_probed = true, .replays_in_graph = true, .graphs_are_collective = true};
+  }
+
+  [[nodiscard]] Index own_bytes(const RankMap& map, const std::set<int>& peers) const override {
+    const auto near = std::ranges::count_if(peers, [&](int peer) { return map.is_near(peer); });
+    return near * near_peer_bytes + (std::ssize(peers) - near) * far_peer_bytes;
   }
 
   [[nodiscard]] std::string why_not(const RankMap& map, Workspace /*workspace*/) const override {

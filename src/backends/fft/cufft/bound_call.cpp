@@ -2,6 +2,7 @@
 
 #include <cufftXt.h>
 
+#include "backends/fft/cufft/callback.hpp"
 #include "backends/fft/cufft/fused_code.hpp"
 #include "backends/fft/cufft/layout.hpp"
 #include "runtime/cuda_check.hpp"
@@ -132,9 +133,8 @@ class BoundCall final : public BoundStage {
     const cufftHandle handle = handle_.emplace().get();
     std::vector<std::shared_ptr<const std::vector<char>>> code;  // It must live until the plan is made.
     const auto attach = [&](const std::string& text, const char* name, cufftXtCallbackType type) {
-      code.push_back(compiler.lto_ir(text));
-      return cufftXtSetJITCallback(handle, name, code.back()->data(), code.back()->size(), type, &table) ==
-             CUFFT_SUCCESS;
+      code.push_back(attach_callback(handle, compiler, text, name, type, &table));
+      return code.back() != nullptr;
     };
     const auto load_type = single() ? CUFFT_CB_LD_COMPLEX : CUFFT_CB_LD_COMPLEX_DOUBLE;
     const auto real_store_type = single() ? CUFFT_CB_ST_REAL : CUFFT_CB_ST_REAL_DOUBLE;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nccl.h>
+
+// ncclCommDestroy waits for the peers, and ncclCommAbort may drop what they have yet to receive. So a thread of its own
+// ends each communicator, and the process gives those threads a moment when it exits.
+namespace dtfft::detail {
+
+/// To be called once CUDA has started, and before the first communicator is made.
+void expect_farewells();
+
+/// Calls `end` on another thread. Without a thread, the communicator is aborted.
+void end_in_background(ncclComm_t comm, int gpu, ncclResult_t (*end)(ncclComm_t)) noexcept;
+
+}  // namespace dtfft::detail
