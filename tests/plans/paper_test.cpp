@@ -28,6 +28,7 @@ TEST_P(Paper, AgreesWithTheRealPlan) {
     for (const std::string& options : Words{"", "workspace=caller", "modes=8x12x12 batch=3", chunked}) {
       const Index n = size_of() == 7 ? 14 : 24;
       Problem cube = problem({.dims = {2 * n - 2, n, n}, .kind = Kind::r2c, .options = options});
+      cube.options.gpu_aware_mpi = GpuAwareMpi::off;  // A machine on paper has a CUDA-aware MPI, and this one may not.
       const AnyPlan made = make_plan(cube);
       Machine machine = made.report().machine;
       if (on_gpu() && cube.options.backend == std::nullopt) {
