@@ -40,7 +40,7 @@ Implementation make_plan(MPI_Comm comm, const TransformSpec& spec, const Options
 }
 
 Waves waves_of(const AnyPlan& plan) {
-  return {{plan.extents(Space::physical), plan.kind(), plan.precision()},
+  return {{plan.dims(), plan.kind(), plan.precision()},
           plan.options(),
           plan.layout(Space::physical),
           plan.layout(Space::spectral)};
@@ -99,7 +99,9 @@ std::string choices_text(const Report& report) {
   return fmt::format("grid {}x{}, {}", report.grid.p, report.grid.q, report.backend) +
          (report.engine.empty() ? "" : ", " + report.engine) +
          (report.fusion.empty() || report.fusion == "auto" ? "" : ", fusion " + report.fusion) +
-         (report.chunks > 1 ? fmt::format(", {} chunks", report.chunks) : "") + (report.graph ? ", graph" : "");
+         (report.chunks > 1 ? fmt::format(", {} chunks", report.chunks) : "") +
+         (report.batch_parts > 1 ? fmt::format(", {} parts", report.batch_parts) : "") +
+         (report.rounds > 1 ? fmt::format(", {} rounds", report.rounds) : "") + (report.graph ? ", graph" : "");
 }
 
 Json json_of(const Report& report) {
@@ -108,6 +110,8 @@ Json json_of(const Report& report) {
           {"engine", report.engine},
           {"fusion", report.fusion},
           {"chunks", report.chunks},
+          {"batch_parts", report.batch_parts},
+          {"rounds", report.rounds},
           {"graph", report.graph},
           {"field_bytes", report.field_bytes},
           {"workspace_bytes", report.workspace_bytes},
@@ -117,7 +121,7 @@ Json json_of(const Report& report) {
 }
 
 double fft_flops(const AnyPlan& plan) {
-  const Dims dims = plan.extents(Space::physical);
+  const Dims dims = plan.dims();
   auto points = static_cast<double>(plan.options().batch);
   double levels = 0;
   for (std::size_t a = 0; a < dims.size(); ++a) {

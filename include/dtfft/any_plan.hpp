@@ -9,13 +9,12 @@
 #include <dtfft/report.hpp>
 #include <dtfft/types.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace dtfft {
-
-class AnyPlan;
 
 namespace detail {
 class PlanState;
@@ -32,8 +31,16 @@ struct Arguments {
   Index in_size = -1;
   Index out_size = -1;
   Index multiplier_size = -1;
+
+  /// If set, the operation takes this many fields, at most `batch`, each in an array of its own. The two lists then
+  /// stand in for `in` and `out`, and the sizes are those of the shortest array in each.
+  std::optional<Index> fields{};
+  const void* const* in_fields = nullptr;
+  void* const* out_fields = nullptr;
+
+  Sides sides = Sides::all;  ///< Of a halo update.
 };
-DTFFT_FIELDS(Arguments, in, out, multiplier, in_size, out_size, multiplier_size)
+DTFFT_FIELDS(Arguments, in, out, multiplier, in_size, out_size, multiplier_size, fields, in_fields, out_fields, sides)
 
 /// A plan whose element types are known at run time only. Most programs want the typed Plan, which derives from it.
 /// Creation and the calls marked collective are made by all ranks, in one order, one at a time per plan. Destruction
@@ -52,6 +59,7 @@ class DTFFT_API AnyPlan {
   AnyPlan& operator=(const AnyPlan&) = delete;
   ~AnyPlan();
 
+  [[nodiscard]] Dims dims() const;  ///< The lengths of the transforms.
   [[nodiscard]] Layout layout(Space space) const;
   [[nodiscard]] Dims extents(Space space) const;  ///< The global sizes of a space; as many as `dims` had.
   [[nodiscard]] bool is_complex(Space space) const;
@@ -70,6 +78,9 @@ class DTFFT_API AnyPlan {
 
   /// Readies an operation ahead of its first use. Forward and backward always are. Collective.
   void prepare(Operation operation);
+
+  /// The same for calls with the `fields` and `sides` of these arguments. Their buffers are not used.
+  void prepare(Operation operation, const Arguments& arguments) { abi_prepare(operation, detail::abi::ref(arguments)); }
 
   /// Runs an operation. On a GPU it is ordered on the plan's stream, and may return before it is done. Collective.
   void execute(Operation operation, const Arguments& arguments) { abi_execute(operation, detail::abi::ref(arguments)); }
@@ -111,10 +122,12 @@ class DTFFT_API AnyPlan {
   [[nodiscard]] std::string describe() const;
 
  private:
+  friend struct Like;
   friend const Options& detail::library_options(const AnyPlan& plan);
 
   AnyPlan(detail::abi::Ref options, MPI_Comm comm, const Dims& dims, Kind kind, Precision precision);
   void abi_options(detail::abi::Ref result) const;
+  void abi_prepare(Operation operation, detail::abi::Ref arguments);
   void abi_execute(Operation operation, detail::abi::Ref arguments);
   void abi_start(Operation operation, detail::abi::Ref arguments);
   void abi_profile(Operation operation, detail::abi::Ref arguments, detail::abi::Ref result);

@@ -25,10 +25,18 @@ typedef enum DTFFT_ANY_INT { DTFFT_C2C, DTFFT_R2C, DTFFT_R2R } dtfft_kind;
 typedef enum DTFFT_ANY_INT { DTFFT_SINGLE, DTFFT_DOUBLE } dtfft_precision;
 typedef enum DTFFT_ANY_INT { DTFFT_FORWARD, DTFFT_BACKWARD } dtfft_direction;
 typedef enum DTFFT_ANY_INT {
-  DTFFT_PHYSICAL, DTFFT_SPECTRAL, DTFFT_X_PENCIL, DTFFT_Y_PENCIL, DTFFT_Z_PENCIL
+  DTFFT_PHYSICAL, DTFFT_SPECTRAL, DTFFT_X_PENCIL, DTFFT_Y_PENCIL, DTFFT_Z_PENCIL,
+  DTFFT_PHYSICAL_X_PENCIL, DTFFT_PHYSICAL_Y_PENCIL, DTFFT_PHYSICAL_Z_PENCIL
 } dtfft_space;
 typedef enum DTFFT_ANY_INT { DTFFT_HALO_FILL, DTFFT_HALO_ADD } dtfft_halo_mode;
 typedef enum DTFFT_ANY_INT { DTFFT_CPU, DTFFT_CUDA } dtfft_device;
+
+/* Added to a dtfft_halo_mode, these say which sides it takes. If none is named, it takes all. With DTFFT_WALLS, the
+   ghost cells beyond a side that is not periodic belong to the rank beside them, and are passed on too. */
+enum {
+  DTFFT_X_LOW = 256, DTFFT_X_HIGH = 512, DTFFT_Y_LOW = 1024, DTFFT_Y_HIGH = 2048, DTFFT_Z_LOW = 4096,
+  DTFFT_Z_HIGH = 8192, DTFFT_X_SIDES = 768, DTFFT_Y_SIDES = 3072, DTFFT_Z_SIDES = 12288, DTFFT_WALLS = 16384
+};
 /* clang-format on */
 
 /* Errors */
@@ -60,6 +68,10 @@ DTFFT_API int dtfft_options_set_layout(dtfft_options options, dtfft_space space,
 DTFFT_API int dtfft_options_set_stream(dtfft_options options, void* stream);
 DTFFT_API int dtfft_options_set_progress(dtfft_options options, dtfft_progress progress, void* context);
 DTFFT_API int dtfft_options_destroy(dtfft_options* options);
+
+/* The new plan gets the process grid of `plan`, its physical boxes and, where the extents agree, its other boxes.
+   `plan` may be destroyed afterwards. */
+DTFFT_API int dtfft_options_set_like(dtfft_options options, dtfft_plan plan);
 
 /* Plans. Creating is collective, and destroying is not. A call that ends in _f takes a Fortran communicator. */
 
@@ -112,6 +124,19 @@ DTFFT_API int dtfft_prepare_transpose(dtfft_plan plan, dtfft_space from, dtfft_s
 DTFFT_API int dtfft_prepare_convolve(dtfft_plan plan);
 DTFFT_API int dtfft_prepare_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode);
 
+/* `count` fields, at most `batch`, each in an array of its own; still one message per peer. The arrays may interleave,
+   as the components of a vector field do, if the plan's layout has such strides. Each count is prepared by itself. */
+DTFFT_API int dtfft_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in,
+                                 void* const* out);
+DTFFT_API int dtfft_start_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in,
+                                       void* const* out);
+DTFFT_API int dtfft_prepare_execute_many(dtfft_plan plan, dtfft_direction direction, int count);
+DTFFT_API int dtfft_transpose_many(dtfft_plan plan, dtfft_space from, dtfft_space to, int count, const void* const* in,
+                                   void* const* out);
+DTFFT_API int dtfft_convolve_many(dtfft_plan plan, const void* multiplier, int count, const void* const* in,
+                                  void* const* out);
+DTFFT_API int dtfft_halo_many(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, int count, void* const* fields);
+
 /* As dtfft_execute, and gives a line per step: its seconds on this rank, a space and its name. */
 DTFFT_API int dtfft_profile(dtfft_plan plan, dtfft_direction direction, const void* in, void* out, const char** text);
 
@@ -132,6 +157,7 @@ DTFFT_API int dtfft_gpu_count(int* count);
 DTFFT_API int dtfft_select_gpu(MPI_Comm comm, int* gpu /* or NULL */); /* By node-local rank. Collective. */
 DTFFT_API int dtfft_select_gpu_f(MPI_Fint comm, int* gpu /* or NULL */);
 DTFFT_API int dtfft_system_info(MPI_Comm comm, const char** text); /* Collective. */
+DTFFT_API int dtfft_system_info_f(MPI_Fint comm, const char** text);
 
 /* HDF5. A field is one dataset of shape (batch, nz, ny, nx). All calls are collective. */
 

@@ -5,6 +5,7 @@
 #include <dtfft/any_plan.hpp>
 #include <dtfft/buffer.hpp>
 #include <dtfft/error.hpp>
+#include <dtfft/field.hpp>
 #include <dtfft/hdf5.hpp>
 #include <dtfft/layout.hpp>
 #include <dtfft/options.hpp>

@@ -7,6 +7,7 @@
 #include <dtfft/types.hpp>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@
 
 namespace dtfft {
 
-enum class Normalize { none, backward, ortho };
+enum class Normalize { none, backward, ortho, forward };
 enum class Transform { dft, r2hc, none, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
 enum class Spectrum { transposed, x_pencil, y_pencil, z_pencil };
 enum class Multiplier { spectral, real };
@@ -33,6 +34,9 @@ struct Grid {
   int p = 0;
   int q = 0;
 
+  /// 1xQ, or Px1 in 2D, for whatever the rank count is.
+  static constexpr Grid slab() { return {1, -1}; }
+
   friend bool operator==(const Grid&, const Grid&) = default;
 };
 
@@ -40,6 +44,20 @@ struct Grid {
 struct Ghost {
   Index low = 0;
   Index high = low;
+};
+
+class AnyPlan;
+
+namespace detail {
+struct PlanBoxes;
+}
+
+/// How a plan has divided its spaces among the ranks, for `Options::like`. It outlives that plan.
+struct Like {
+  Like() = default;
+  DTFFT_API Like(const AnyPlan& plan);  // NOLINT(google-explicit-constructor): so that {.like = plan} works.
+
+  std::shared_ptr<const detail::PlanBoxes> boxes;
 };
 
 /// Told, during measurement, that `done` of `total` steps of `task` are over.
@@ -88,6 +106,8 @@ struct Options {
   std::optional<Engine> engine{};
   std::optional<GpuAwareMpi> gpu_aware_mpi{};
   Wire wire = Wire::full;  ///< `single` rounds a double-precision plan's data to floats wherever it changes ranks.
+  Dims support{};          ///< The extents of physical space, beyond which the field is zero.
+  Like like{};             ///< A plan whose process grid and boxes the new one gets.
 
   /// Sets an option from its text form, in any letter case. An unknown key or value is an Error that lists the
   /// valid ones, and leaves the options as they were.
@@ -98,7 +118,8 @@ struct Options {
 };
 DTFFT_FIELDS(Options, device, normalize, transforms, batch, spectrum, modes, multiplier, ghost, pencil_ghost, periodic,
              in_place, preserve_input, workspace, layouts, stream, grid, backend, kernel, fusion, chunks, graph, effort,
-             threads, max_workspace, tuning_file, kernel_cache, log, check, progress, engine, gpu_aware_mpi, wire)
+             threads, max_workspace, tuning_file, kernel_cache, log, check, progress, engine, gpu_aware_mpi, wire,
+             support, like)
 
 inline Options& Options::set(std::string_view key, std::string_view value) {
   detail::abi::set_option(detail::abi::ref(*this), key, value);

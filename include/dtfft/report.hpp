@@ -65,9 +65,11 @@ struct Report {
   Machine machine;          ///< The rates behind the predictions.
   std::string engine{};     ///< Who transforms the lines, such as "native", or "native+cufft" if the axes differ.
   Index backend_bytes = 0;  ///< A prediction of the GPU memory that NCCL takes for this operation's peers.
+  Index batch_parts = 1;    ///< To stay within `max_workspace`, the batch runs in this many parts, one after another.
+  int rounds = 1;           ///< Likewise, each field passes through the workspace in this many rounds.
 };
 DTFFT_FIELDS(Report, grid, backend, fusion, chunks, graph, field_bytes, workspace_bytes, engine_bytes, steps, kernels,
-             predicted_seconds, machine, engine, backend_bytes)
+             predicted_seconds, machine, engine, backend_bytes, batch_parts, rounds)
 
 /// The measured time of one step, on this rank.
 struct StepTime {

@@ -49,7 +49,10 @@ detail::PlanState& AnyPlan::state() const {
   return *state_;
 }
 
-Layout AnyPlan::layout(Space space) const { return state().layout(checked(space)); }
+Like::Like(const AnyPlan& plan) : boxes(std::make_shared<const detail::PlanBoxes>(plan.state().spaces().boxes())) {}
+
+Dims AnyPlan::dims() const { return state().problem().dims; }
+Layout AnyPlan::layout(Space space) const { return state().spaces().layout(checked(space)); }
 
 Dims AnyPlan::extents(Space space) const {
   const detail::Point all = state().problem().extents(checked(space));
@@ -68,6 +71,9 @@ std::string AnyPlan::option(std::string_view key) const {
 }
 
 void AnyPlan::prepare(Operation operation) { state().prepare(operation); }
+void AnyPlan::abi_prepare(Operation operation, Ref arguments) {
+  state().prepare({operation, read<Arguments>(arguments)});
+}
 void AnyPlan::abi_execute(Operation operation, Ref arguments) {
   state().execute(operation, read<Arguments>(arguments));
 }

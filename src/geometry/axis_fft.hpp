@@ -22,10 +22,21 @@ struct AxisFft {
   Index high = 0;
   Index slots = 1;
 
+  Index padding = 0;  ///< The last points of a line, which are zero and lie nowhere.
+
+  [[nodiscard]] Index points() const { return length - padding; }
   [[nodiscard]] Index full() const { return halves ? length / 2 + 1 : length; }
   [[nodiscard]] bool drops() const { return low + high < full(); }
   [[nodiscard]] bool forward() const { return direction == Direction::forward; }
   [[nodiscard]] bool is_fourier() const { return transform == Transform::dft; }
+
+  /// Whether all points and all modes lie in memory.
+  [[nodiscard]] bool is_whole() const { return padding == 0 && !drops(); }
+
+  /// The part of some input lines that is zero and lies nowhere: the padding, or the modes that were dropped.
+  [[nodiscard]] Box zeros_in(const Box& lines) const {
+    return forward() ? lines.with(axis, points(), padding) : lines.with(axis, low, full() - low - high);
+  }
 
   /// What it makes of elements `in`.
   [[nodiscard]] Element result(Element in) const { return {in.precision, halves ? forward() : in.complex}; }

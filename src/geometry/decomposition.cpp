@@ -101,6 +101,15 @@ Decomposition Decomposition::resized(int axis, Index extent) const {
   return Decomposition(std::move(boxes));
 }
 
+std::string Decomposition::bytes() const {
+  std::string all;
+  for (int rank = 0; rank < ranks(); ++rank) {
+    const Box box = (*this)[rank];
+    all.append(reinterpret_cast<const char*>(&box), sizeof box);
+  }
+  return all;
+}
+
 bool operator==(const Decomposition& a, const Decomposition& b) {
   if (!a.listed_ && !b.listed_) {
     return a.regular_ == b.regular_;

@@ -2,6 +2,7 @@
 
 #include <dtfft/options.hpp>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "geometry/box.hpp"
@@ -33,6 +34,9 @@ class Decomposition {
 
   /// With another extent on an axis that the ranks hold whole.
   [[nodiscard]] Decomposition resized(int axis, Index extent) const;
+
+  /// All ranks' Boxes as they lie in memory, for a hash.
+  [[nodiscard]] std::string bytes() const;
 
   /// Whether each rank has the same Box in both.
   friend bool operator==(const Decomposition& a, const Decomposition& b);

@@ -9,11 +9,16 @@
 
 namespace dtfft::detail {
 
-/// Memory that Views and Messages refer to by number. The first three are the caller's.
+/// Memory that Views and Messages refer to by number. The caller's arrays come first: these three, and then an input
+/// and an output for each further field that has arrays of its own.
 constexpr int input_area = 0;
 constexpr int output_area = 1;
 constexpr int multiplier_area = 2;
-constexpr int caller_areas = 3;
+
+/// The Area of one field's input or output, given that of the first field's.
+constexpr Index area_of_field(int first_area, Index field) {
+  return field == 0 ? first_area : 2 * field + 1 + first_area;
+}
 
 struct Area {
   enum class Home { input, output, multiplier, workspace, peer };
@@ -24,6 +29,7 @@ struct Area {
   Index offset = 0;  ///< Bytes from the start of its home. A peer's own Schedule says where its Area lies.
   int inbox = -1;    ///< If it is an Inbox, of this rank or of a peer, its number.
   int rank = -1;     ///< The peer.
+  int field = 0;     ///< Whose input or output is its home.
 
   [[nodiscard]] Index bytes() const { return elements * element.bytes(); }
 };
@@ -95,16 +101,28 @@ struct Step {
   }
 };
 
+/// How the same steps take one part of the batch after another.
+struct BatchParts {
+  Index count = 1;
+  Index arrays = 0;              ///< The fields of a part, if each has its own arrays.
+  std::array<Index, 3> bytes{};  ///< Otherwise, how far apart the parts lie in the input, output and multiplier.
+};
+
 /// One rank's part in one operation, as plain data.
 struct Schedule {
   std::vector<Area> areas;
+  int caller_areas = 0;  ///< So many of them are the caller's arrays.
   std::vector<Stage> stages;
   std::vector<Exchange> exchanges;
   std::vector<Inbox> inboxes;
   std::vector<Step> steps;
+  BatchParts parts;
   Index workspace_bytes = 0;
   Index field_bytes = 0;  ///< The most that the rank holds at any point.
   int chunks = 1;         ///< The most Exchanges that one Redistribution has.
+  int rounds = 1;         ///< The Slices that pass through the workspace one after another.
+
+  [[nodiscard]] bool is_callers(const View& view) const { return view.location.area < caller_areas; }
 
   int add_area(const Area& area) {
     areas.push_back(area);

@@ -35,8 +35,8 @@ struct PointwiseWork {
   Operand multiplier;
 };
 
-/// Transforms lines. The Boxes hold all modes of the transformed axes: what the input's Views leave out is zero, and
-/// what the output's leave out is dropped.
+/// Transforms lines. The Boxes hold all points and modes of the transformed axes: what the input's Views leave out is
+/// zero, and what the output's leave out is dropped.
 struct TransformWork {
   AxisFfts ffts;
   std::optional<Operand> multiplier{};  ///< It is applied after the forward transforms, and before the backward ones.

@@ -66,6 +66,11 @@ std::pair<Index, Index> offset_range(const View& view) {
   return range;
 }
 
+ByteRange bytes_spanned(const View& view, Element element) {
+  const auto [lowest, highest] = offset_range(view);
+  return view.box.empty() ? ByteRange{} : ByteRange{lowest * element.bytes(), (highest + 1) * element.bytes()};
+}
+
 Views clipped(const Views& views, const Box& box) {
   Views inside;
   for (const View& view : views) {
@@ -85,6 +90,7 @@ Views merged(Views views, const Box& box, const Order& order) {
     return views;
   }
   View whole = dense_view(box, order, views[0].location.area);
+  whole.may_be_odd = views[0].may_be_odd;
   whole.location.offset = views[0].location.offset - whole.part(views[0].box).location.offset;
   Index covered = 0;
   for (const View& view : views) {

@@ -12,8 +12,9 @@ namespace dtfft::detail {
 struct View {
   Box box;
   Location location;
-  bool zero = false;  ///< Read as zeros, or written with zeros.
-  int sender = -1;    ///< The rank whose message fills it, if one does.
+  bool zero = false;        ///< Read as zeros, or written with zeros.
+  int sender = -1;          ///< The rank whose message fills it, if one does.
+  bool may_be_odd = false;  ///< Its Area holds real numbers, and may begin between two aligned pairs of them.
 
   /// The View for a Box inside this one.
   [[nodiscard]] constexpr View part(const Box& inner) const {
@@ -26,7 +27,11 @@ struct View {
   }
 
   /// The same memory under other indices.
-  [[nodiscard]] constexpr View shifted(const Point& by) const { return {box.shifted(by), location, zero, sender}; }
+  [[nodiscard]] constexpr View shifted(const Point& by) const {
+    View view = *this;
+    view.box = box.shifted(by);
+    return view;
+  }
 };
 
 using Views = std::vector<View>;
@@ -55,6 +60,20 @@ bool is_nested(const View& view);
 
 /// The lowest and the highest offset of a View's elements.
 std::pair<Index, Index> offset_range(const View& view);
+
+/// The bytes from `first` up to `end`.
+struct ByteRange {
+  Index first = 0;
+  Index end = 0;
+
+  [[nodiscard]] constexpr Index bytes() const { return end - first; }
+  [[nodiscard]] constexpr bool overlaps(const ByteRange& other) const {
+    return std::max(first, other.first) < std::min(end, other.end);
+  }
+};
+
+/// The bytes of its Area between which a View's elements lie.
+ByteRange bytes_spanned(const View& view, Element element);
 
 /// The parts of `views` inside `box`.
 Views clipped(const Views& views, const Box& box);

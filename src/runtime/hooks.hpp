@@ -3,6 +3,7 @@
 #include <dtfft/error.hpp>
 #include <dtfft/types.hpp>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 namespace dtfft::detail {
@@ -19,6 +20,7 @@ struct TestHooks {
   std::function<void()> before_step;                    ///< Called before every step of an execution, to inject delays.
   std::function<bool(std::string_view what)> fails;     ///< Asked at every fault_point().
   std::function<bool(std::string_view choice)> spoils;  ///< Whether a tuning candidate's output is to be made wrong.
+  std::optional<std::size_t> economy;  ///< Every Schedule takes this of its ways to save workspace, counted round.
 };
 
 /// This thread's hooks.

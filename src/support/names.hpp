@@ -19,9 +19,12 @@ constexpr auto name_list(Names... all) {
 
 constexpr auto names(Kind) { return name_list("c2c", "r2c", "r2r"); }
 constexpr auto names(Precision) { return name_list("single", "double"); }
-constexpr auto names(Space) { return name_list("physical", "spectral", "x_pencil", "y_pencil", "z_pencil"); }
+constexpr auto names(Space) {
+  return name_list("physical", "spectral", "x_pencil", "y_pencil", "z_pencil", "physical_x_pencil", "physical_y_pencil",
+                   "physical_z_pencil");
+}
 constexpr auto names(Device) { return name_list("cpu", "cuda"); }
-constexpr auto names(Normalize) { return name_list("none", "backward", "ortho"); }
+constexpr auto names(Normalize) { return name_list("none", "backward", "ortho", "forward"); }
 constexpr auto names(Spectrum) { return name_list("transposed", "x_pencil", "y_pencil", "z_pencil"); }
 constexpr auto names(Multiplier) { return name_list("spectral", "real"); }
 constexpr auto names(Workspace) { return name_list("own", "caller"); }

@@ -21,7 +21,7 @@ std::string gpu_layouts_of(const std::string& description) {
     const detail::Problem problem(parse_dims(words[0]), detail::parse_name<Kind>(words[1], "a kind"),
                                   Precision::float64, options, grid.p * grid.q, rank);
     const detail::Spaces spaces(problem, grid, rank);
-    for (const Space space : detail::all_spaces) {
+    for (const Space space : std::span(detail::all_spaces).first(5)) {
       if (const Layout& layout = spaces.layout(space); space != Space::z_pencil || problem.dims.size() == 3) {
         text += fmt::format(" {}/{}/{}/{}/{}", fmt::join(layout.start, ","), fmt::join(layout.count, ","),
                             fmt::join(layout.stride, ","), layout.offset, layout.size);

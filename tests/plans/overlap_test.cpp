@@ -7,6 +7,7 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
+#include "plans/schedule/economy.hpp"
 #include "plans/schedule/scheduler.hpp"
 #include "support/case.hpp"
 

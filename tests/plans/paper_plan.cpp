@@ -30,7 +30,8 @@ std::vector<detail::Schedule> PaperPlan::schedules(Operation operation) const {
   all.reserve(node_of_.size());
   for (int rank = 0; rank < ranks(); ++rank) {
     const detail::Platform platform{{rank, node_of_, problem_.options.device}, {}, gpu};
-    all.push_back(make_schedule(problems_[rank], spaces_[rank], choices_, platform, operation));
+    all.push_back(
+        make_schedule(problems_[rank], spaces_[rank], choices_, platform, {operation, {.fields = fields}}, economy));
   }
   return all;
 }
@@ -38,6 +39,7 @@ std::vector<detail::Schedule> PaperPlan::schedules(Operation operation) const {
 std::string PaperPlan::text() const {
   std::string text =
       fmt::format("{} {} on nodes {}: ", exchange_text(choices_), fusion_text(choices_), fmt::join(node_of_, ","));
+  text += fmt::format("{} arrays, {} parts, {} rounds, ", fields.value_or(0), economy.parts, economy.rounds);
   for (const auto& [name, value] : problems_[0].fields) {
     text += value == "auto" || value == "none" || value == "false" ? "" : fmt::format("{}={} ", name, value);
   }
@@ -53,6 +55,7 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
   const bool mixed = random.one_in(3);
   const bool drops = random.one_in(3);
   const bool ghosts = random.one_in(3);
+  const bool pads = random.one_in(3);
   for (Index& n : problem.dims) {
     n = random.between(1, 8);
     if (engine == Engine::automatic && random.one_in(4)) {
@@ -65,11 +68,13 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
                           random.one_in(3);
     options.transforms.push_back(!periodic ? other : (problem.kind == Kind::r2r ? Transform::r2hc : Transform::dft));
     options.modes.push_back(random.between(1, n));
+    options.support.push_back(pads && options.transforms.back() != Transform::none ? random.between(1, n) : n);
     options.ghost.push_back(ghosts ? Ghost{random.between(0, 2), random.between(0, 2)} : Ghost{});
   }
   options.modes.resize(drops ? problem.dims.size() : 0);
   options.batch = random.one_in(3) ? random.between(2, 5) : 1;
-  options.normalize = random.pick<Normalize>({Normalize::none, Normalize::backward, Normalize::ortho});
+  options.normalize =
+      random.pick<Normalize>({Normalize::none, Normalize::backward, Normalize::ortho, Normalize::forward});
   options.multiplier = random.pick<Multiplier>({Multiplier::spectral, Multiplier::real});
   options.in_place = random.one_in(5);
   options.preserve_input = !random.one_in(4);
@@ -95,7 +100,13 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
                                 random.one_in(2) ? static_cast<int>(random.between(2, 6)) : 1,
                                 random.pick<Fusion>({Fusion::none, Fusion::strides, Fusion::callbacks})};
   options.chunks = choices.chunks;  // Unasked, so small a plan would have one.
-  return {problem, choices, nodes, bricks, random.next()};
+  PaperPlan plan(problem, choices, nodes, bricks, random.next());
+  plan.fields = random.one_in(3) ? std::optional(random.between(1, options.batch)) : std::nullopt;
+  if (const Index fields = plan.fields.value_or(options.batch);
+      random.one_in(3) && (fields == 1 || !options.in_place)) {
+    plan.economy = {detail::Overlap::none, fields, static_cast<int>(random.between(1, 4))};
+  }
+  return plan;
 }
 
 }  // namespace dtfft::test

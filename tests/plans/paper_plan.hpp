@@ -22,6 +22,8 @@ class PaperPlan {
   [[nodiscard]] std::vector<detail::Schedule> schedules(Operation operation) const;
   [[nodiscard]] std::string text() const;
 
+  std::optional<Index> fields{};  ///< In arrays of their own.
+  detail::Economy economy{};
   detail::GpuProfile gpu = detail::named_gpu("h100");
 
  private:

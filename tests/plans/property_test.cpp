@@ -58,8 +58,8 @@ class CaseDraw {
     test_.precision = random_.one_in(3) ? Precision::float32 : Precision::float64;
     test_.convolve = uses_feature(3);
     test_.transposes = static_cast<int>(random_.between(0, 2));
-    sometimes(3, "batch", {"2", "3"});
-    sometimes(3, "normalize", {"backward", "ortho"});
+    sometimes(3, "batch", {"2", "3", "4"});
+    sometimes(3, "normalize", {"backward", "ortho", "forward"});
     sometimes(2, "multiplier", {"real"});
   }
 
@@ -73,6 +73,10 @@ class CaseDraw {
     }
     sometimes(1, "transforms", per_axis([&](int axis) { return names[axis]; }));
     sometimes(4, "modes", per_axis([&](int axis) { return std::to_string(random_.between(1, test_.dims[axis])); }));
+    sometimes(4, "support", per_axis([&](int axis) {
+                const Index n = test_.dims[axis];
+                return std::to_string(names[axis] == "none" ? n : random_.between(1, n));
+              }));
   }
 
   void draw_layouts() {
@@ -96,7 +100,7 @@ class CaseDraw {
   }
 
   void draw_choices(bool gpu, const Words& backends) {
-    Words grids;
+    Words grids{"slab"};
     for (int p = test_.dims.size() == 2 ? size_of() : 1; p <= size_of(); ++p) {
       if (size_of() % p == 0) {
         grids.push_back(fmt::format("{}x{}", p, size_of() / p));
@@ -132,6 +136,11 @@ class CaseDraw {
       node = static_cast<int>(random_.between(0, 2));
     }
     test_.streamed = random_.one_in(3);
+    test_.separate = uses_feature(3);
+    test_.like = uses_feature(6);
+    test_.interleaved = test_.separate && !test_.like && !test_.misaligned && random_.one_in(2);
+    test_.some_sides = random_.one_in(2);
+    test_.economy = uses_feature(4) ? std::optional<std::size_t>(random_.between(0, 5)) : std::nullopt;
   }
 
   Index longest_ = from_environment("DTFFT_TEST_LENGTH", 10);

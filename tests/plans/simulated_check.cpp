@@ -31,6 +31,22 @@ std::vector<long double> local_part(const Values& values, const Layout& layout, 
   return numbers;
 }
 
+/// The Schedules with the caller's Areas moved to a part of the batch. Here even separate fields follow each other.
+std::vector<detail::Schedule> for_part(std::vector<detail::Schedule> schedules, const PaperPlan& plan,
+                                       Operation operation, Index part) {
+  const Index per_part = plan.fields.value_or(plan.problem().options.batch) / plan.economy.parts;
+  for (int rank = 0; rank < plan.ranks(); ++rank) {
+    for (detail::Area& area : schedules[rank].areas) {
+      if (area.home < detail::Area::Home::multiplier) {
+        const Space space = area.home == detail::Area::Home::input ? operation.from : operation.to;
+        area.offset +=
+            (part * per_part + area.field) * plan.layout(rank, space).size * plan.problem().element_bytes(space);
+      }
+    }
+  }
+  return schedules;
+}
+
 /// With `exact_zeros`, not even round-off may stand where `b` is 0.
 bool alike(const std::vector<long double>& a, const std::vector<long double>& b, double tolerance, bool exact_zeros) {
   long double typical = 1;
@@ -48,8 +64,8 @@ bool alike(const std::vector<long double>& a, const std::vector<long double>& b,
 void expect_right(const PaperPlan& plan, Operation operation, Random& random, const RunLines& run_lines) {
   const Problem& problem = plan.problem();
   const bool complex_factors = problem.kind != Kind::r2r && problem.options.multiplier == Multiplier::spectral;
-  const Values in =
-      random_values(problem, operation.from, problem.options.batch, problem.is_complex(operation.from), random);
+  const Index batch = plan.fields.value_or(problem.options.batch);
+  const Values in = random_values(problem, operation.from, batch, problem.is_complex(operation.from), random);
   const Values factors = random_values(problem, Space::spectral, 1, complex_factors, random);
   const Values out = operation == Operation::forward()    ? direct_forward(problem, in)
                      : operation == Operation::backward() ? direct_backward(problem, in)
@@ -58,8 +74,7 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
   const std::vector<detail::Schedule> schedules = plan.schedules(operation);
   std::vector<RankMemory> memory;
   for (int rank = 0; rank < plan.ranks(); ++rank) {
-    const Index out_numbers =
-        plan.layout(rank, operation.to).size * problem.options.batch * (problem.is_complex(operation.to) ? 2 : 1);
+    const Index out_numbers = plan.layout(rank, operation.to).size * batch * (problem.is_complex(operation.to) ? 2 : 1);
     memory.push_back(
         {local_part(in, plan.layout(rank, operation.from), problem.is_complex(operation.from)),
          std::vector<long double>(out_numbers, NAN),
@@ -69,7 +84,10 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
   const double tolerance =
       run_lines && (problem.precision == Precision::float32 || problem.options.wire == Wire::single) ? 1e-5 : 1e-13;
   const std::vector<RankMemory> before = memory;
-  ASSERT_NO_THROW(simulate(schedules, problem.precision, memory, run_lines)) << detail::name_of(operation.type);
+  for (Index part = 0; part < plan.economy.parts; ++part) {
+    ASSERT_NO_THROW(simulate(for_part(schedules, plan, operation, part), problem.precision, memory, run_lines))
+        << detail::name_of(operation.type);
+  }
   for (int rank = 0; rank < plan.ranks(); ++rank) {
     const Layout& layout = plan.layout(rank, operation.to);
     const std::vector<long double> expected = local_part(out, layout, problem.is_complex(operation.to));

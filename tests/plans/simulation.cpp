@@ -158,7 +158,8 @@ class Simulation {
   long double* at(int rank, int number, Index bytes, Index length) {
     require_signal_for(rank, number);
     const auto [area, holder] = held_area(rank, number);
-    require(number < detail::caller_areas || (bytes >= 0 && bytes + length <= schedules_[rank].areas[number].bytes()),
+    require(number < schedules_[rank].caller_areas ||
+                (bytes >= 0 && bytes + length <= schedules_[rank].areas[number].bytes()),
             "an access leaves its Area");
     require(holder == rank || bytes + length <= area.bytes(), "a write leaves a peer's Area");
     std::vector<long double>& home = memory_[holder][static_cast<int>(area.home)];

@@ -25,14 +25,25 @@ Layout random_box(const Problem& problem, Space space, Random& random, int rank,
   std::vector<int> axes{0, 1, 2};
   axes.resize(problem.dims.size());
   if (space >= Space::x_pencil) {
-    std::erase(axes, static_cast<int>(space) - static_cast<int>(Space::x_pencil));
+    std::erase(axes, (static_cast<int>(space) - static_cast<int>(Space::x_pencil)) % 3);
   }
   // Pencils and slabs take other paths than bricks do.
   while (axes.size() > 1 && random.one_in(3)) {
     std::erase(axes, random.pick(axes));
   }
   std::vector<Layout> boxes;
-  bisect(dense_layout({}, problem.extents(space)), ranks, axes, random, boxes);
+  const Layout whole = dense_layout({}, problem.extents(space));
+  if (axes.size() == 2 && ranks % 2 == 0 && random.one_in(2)) {  // A grid of pencils, with cuts of its own.
+    std::vector<Layout> rows;
+    bisect(whole, 2, {axes[0]}, random, rows);
+    const std::uint64_t same_cuts = random.next();
+    for (const Layout& row : rows) {
+      Random cuts(same_cuts);
+      bisect(row, ranks / 2, {axes[1]}, cuts, boxes);
+    }
+  } else {
+    bisect(whole, ranks, axes, random, boxes);
+  }
   random.shuffle(boxes);
   return boxes[rank];
 }

@@ -97,11 +97,23 @@ std::vector<Operation> operations_of(const Case& test, const Problem& problem, R
 std::vector<Job> jobs_of(const Case& test, const Problem& problem, const AnyPlan& plan) {
   Random random(test.seed);
   std::vector<Job> jobs;
+  const auto add = [&](Operation operation, Placement placement) {
+    jobs.emplace_back(problem, plan, test.comm, operation, random.next(), placement);
+    if (problem.options.in_place) {
+      placement.in_place = true;
+      jobs.emplace_back(problem, plan, test.comm, operation, random.next(), placement);
+    }
+  };
   for (const Operation operation : operations_of(test, problem, random)) {
     for (int round = 0; round < test.rounds; ++round) {
-      jobs.emplace_back(problem, plan, test.comm, operation, random.next(), Placement{false, test.misaligned});
-      if (problem.options.in_place) {
-        jobs.emplace_back(problem, plan, test.comm, operation, random.next(), Placement{true, test.misaligned});
+      Placement placement{.misaligned = test.misaligned, .interleaved = test.interleaved};
+      if (test.some_sides) {
+        placement.sides = static_cast<Sides>(random.between(1, 63) + 64 * random.between(0, 1));
+      }
+      add(operation, placement);
+      if (test.separate) {
+        placement.fields = random.one_in(2) ? problem.options.batch : random.between(1, problem.options.batch);
+        add(operation, placement);
       }
     }
   }
@@ -109,9 +121,36 @@ std::vector<Job> jobs_of(const Case& test, const Problem& problem, const AnyPlan
   return jobs;
 }
 
+/// A plan with the same physical space, but of any kind, and on the CPU.
+AnyPlan model_for(const Case& test, const Problem& problem) {
+  const Triple n = problem.extents(Space::physical);
+  Problem model{Dims(n.begin(), n.begin() + std::ssize(problem.dims)),
+                Random(test.seed).pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2r}),
+                Precision::float64,
+                {.grid = problem.options.grid}};
+  add_random_layouts(model, test.bricks, test.seed, rank_in(test.comm), size_of(test.comm));
+  return make_plan(model, test.comm);
+}
+
+std::string unlike_boxes(const Problem& problem, const AnyPlan& plan, const AnyPlan& model) {
+  std::string found = plan.report().grid == model.report().grid ? "" : "\nThe grid is not the model's.";
+  for (const Space space : problem.spaces()) {
+    const Layout own = plan.layout(space);
+    const Layout other = model.layout(space);
+    const bool is_promised = space == Space::spectral && problem.options.spectrum != Spectrum::transposed;
+    const bool is_same = own.volume() + other.volume() == 0 ||
+                         (std::ranges::equal(own.start, other.start) && std::ranges::equal(own.count, other.count));
+    if (plan.extents(space) == model.extents(space) && !is_promised && !is_same) {
+      found += fmt::format("\nThe Box of {} space is not the model's.", to_string(space));
+    }
+  }
+  return found;
+}
+
 void set_hooks(const Case& test) {
   detail::TestHooks& hooks = detail::test_hooks();
   hooks.host_always_streams = test.streamed;
+  hooks.economy = test.economy;
   if (!test.nodes.empty()) {
     hooks.node_of = [nodes = test.nodes](int rank) { return nodes[rank % nodes.size()]; };
   }
@@ -137,11 +176,13 @@ std::string to_string(const Case& test) {
   }
   return fmt::format(
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
-      "streamed {}, nodes [{}], message_limit {}, delay {}, seed {}",
+      "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
+      "economy {}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
-      test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.seed);
+      test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
+      test.some_sides, test.like, test.economy ? std::to_string(*test.economy) : "none", test.seed);
 }
 
 std::string to_string(const Layout& layout) {
@@ -186,6 +227,12 @@ Problem problem_of(const Case& test) {
   if (!test.bricks.empty()) {
     add_random_layouts(problem, test.bricks, test.seed, rank_in(test.comm), size_of(test.comm));
   }
+  for (auto& [space, layout] : problem.options.layouts) {
+    for (Index* const distance :
+         {&layout.stride[0], &layout.stride[1], &layout.stride[2], &layout.offset, &layout.size}) {
+      *distance *= test.interleaved ? problem.options.batch : 1;
+    }
+  }
   return problem;
 }
 
@@ -199,8 +246,8 @@ std::string faults_of(const Case& test, const Problem& problem, AnyPlan& plan) {
     std::vector<Job> jobs = jobs_of(test, problem, plan);
     std::optional<Guarded> workspace;
     if (problem.options.workspace == Workspace::caller) {
-      for (const Job& job : jobs) {
-        plan.prepare(job.operation());
+      for (Job& job : jobs) {
+        plan.prepare(job.operation(), job.arguments());
       }
       workspace.emplace(problem.options.device, plan.workspace_bytes(), test.misaligned ? 16 : 0);
       plan.set_workspace(workspace->data(), workspace->bytes());
@@ -240,9 +287,15 @@ std::string faults_of(const Case& test) {
   std::string found;
   std::optional<AnyPlan> plan;  // Outlives an Error, so that it is destroyed collectively.
   try {
-    const Problem problem = problem_of(test);
+    Problem problem = problem_of(test);
+    const std::optional<AnyPlan> model = test.like ? std::optional(model_for(test, problem)) : std::nullopt;
+    if (model) {
+      problem.options.layouts.clear();
+      problem.options.like = *model;
+    }
     plan.emplace(make_plan(problem, test.comm));
     found = faults_of(test, problem, *plan);
+    found += model ? unlike_boxes(problem, *plan, *model) : "";
   } catch (const Error& error) {
     found = fmt::format("\nError: {}", error.what());
     // At once, since ranks without the Error may never reach the report.

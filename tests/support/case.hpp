@@ -8,7 +8,7 @@
 
 namespace dtfft::test {
 
-constexpr int all_transposes = 25;
+constexpr int all_transposes = 64;
 
 /// A plan, and what to try on it. Forward and backward always are, and so are halos wherever there are ghost cells.
 struct Case {
@@ -18,14 +18,19 @@ struct Case {
   Precision precision = Precision::float64;
   std::vector<Space> bricks{};  ///< The spaces that get a random Layout of the caller's.
   bool convolve = false;
-  int transposes = 0;        ///< How many pairs of spaces to draw.
-  int rounds = 1;            ///< Of every operation, back to back, each on other data.
-  bool start_wait = false;   ///< Instead of execute(), with test() between them on some ranks.
-  bool misaligned = false;   ///< Pointers are aligned to the real type and no more.
-  bool streamed = false;     ///< A CPU writes past its cache, as it does for large fields.
-  std::vector<int> nodes{};  ///< The pretend node of each rank; the list repeats.
-  Index message_limit = 0;   ///< Bytes; 0 leaves the real one.
-  Index delay = 0;           ///< Microseconds that a rank may sleep before a step.
+  int transposes = 0;                    ///< How many pairs of spaces to draw.
+  int rounds = 1;                        ///< Of every operation, back to back, each on other data.
+  bool start_wait = false;               ///< Instead of execute(), with test() between them on some ranks.
+  bool misaligned = false;               ///< Pointers are aligned to the real type and no more.
+  bool streamed = false;                 ///< A CPU writes past its cache, as it does for large fields.
+  std::vector<int> nodes{};              ///< The pretend node of each rank; the list repeats.
+  Index message_limit = 0;               ///< Bytes; 0 leaves the real one.
+  Index delay = 0;                       ///< Microseconds that a rank may sleep before a step.
+  bool separate = false;                 ///< Each operation also runs on some of the fields, in arrays of their own.
+  bool interleaved = false;              ///< Those arrays interleave, in the spaces that have `bricks`.
+  bool some_sides = false;               ///< Halos take random sides, with walls or without.
+  bool like = false;                     ///< The `bricks` are those of a plan of another kind, which this one is like.
+  std::optional<std::size_t> economy{};  ///< Forces a way to save workspace.
   std::uint64_t seed = 1;
   MPI_Comm comm = MPI_COMM_WORLD;
 };

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "support/names.hpp"
 
 namespace dtfft::test {
 
@@ -14,9 +17,7 @@ double& largest_error(Precision precision) {
   return largest[static_cast<int>(precision)];
 }
 
-std::string to_string(Space space) {
-  return std::array{"physical", "spectral", "x_pencil", "y_pencil", "z_pencil"}[static_cast<int>(space)];
-}
+std::string to_string(Space space) { return detail::name_of(space); }
 
 std::string to_string(Operation operation) {
   constexpr std::array names{"forward", "backward", "convolve", "transpose", "halo fill", "halo add"};
@@ -29,13 +30,16 @@ Job::Job(const Problem& problem, const AnyPlan& plan, MPI_Comm comm, Operation o
     : problem_(&problem),
       comm_(comm),
       operation_(operation),
-      from_(plan.layout(operation.from)),
-      to_(plan.layout(operation.to)),
-      spectral_(plan.layout(Space::spectral)) {
+      placement_(placement),
+      from_{plan.layout(operation.from)},
+      to_{plan.layout(operation.to)},
+      spectral_{plan.layout(Space::spectral)} {
   const Options& options = problem.options;
   const Index shift = placement.misaligned ? problem.real_bytes() : 0;
-  const Index in_bytes = from_.size * options.batch * problem.element_bytes(operation.from);
-  const Index out_bytes = to_.size * options.batch * problem.element_bytes(operation.to);
+  from_.starts = field_starts(operation.from, from_.layout, Random(seed));
+  to_.starts = field_starts(operation.to, to_.layout, Random(placement.in_place || is_halo() ? seed : seed + 1));
+  const Index in_bytes = (std::ranges::max(from_.starts) + from_.layout.size) * problem.element_bytes(operation.from);
+  const Index out_bytes = (std::ranges::max(to_.starts) + to_.layout.size) * problem.element_bytes(operation.to);
   if (placement.in_place || is_halo()) {
     out_.emplace(options.device, std::max(in_bytes, out_bytes), shift);
   } else {
@@ -44,15 +48,18 @@ Job::Job(const Problem& problem, const AnyPlan& plan, MPI_Comm comm, Operation o
   }
 
   Random random(seed);
-  expected_ = fill(input(), from_, {problem.extents(operation.from), options.batch}, problem.is_complex(operation.from),
-                   random);
+  Triple extents = problem.extents(operation.from);
+  for (int axis = 0; axis < 3; ++axis) {
+    extents[axis] += wall_ghosts()[axis].low + wall_ghosts()[axis].high;
+  }
+  expected_ = fill(input(), from_, {extents, std::ssize(from_.starts)}, problem.is_complex(operation.from), random);
   if (operation.type == Type::forward) {
     expected_ = direct_forward(problem, expected_);
   } else if (operation.type == Type::backward) {
     expected_ = direct_backward(problem, expected_);
   } else if (operation.type == Type::convolve) {
     const bool is_complex = problem.is_complex(Space::spectral) && options.multiplier == Multiplier::spectral;
-    multiplier_.emplace(options.device, spectral_.size * problem.real_bytes() * (is_complex ? 2 : 1), shift);
+    multiplier_.emplace(options.device, spectral_.layout.size * problem.real_bytes() * (is_complex ? 2 : 1), shift);
     const Values factors = fill(*multiplier_, spectral_, {problem.extents(Space::spectral)}, is_complex, random);
     expected_ = direct_convolve(problem, factors, expected_);
   } else if (operation.type == Type::halo_add) {
@@ -62,49 +69,93 @@ Job::Job(const Problem& problem, const AnyPlan& plan, MPI_Comm comm, Operation o
 
 bool Job::is_halo() const { return operation_.type == Type::halo_fill || operation_.type == Type::halo_add; }
 
+std::vector<Index> Job::field_starts(Space space, const Layout& layout, Random random) const {
+  std::vector<Index> starts(placement_.fields.value_or(problem_->options.batch));
+  std::iota(starts.begin(), starts.end(), 0);
+  Index step = layout.size;
+  if (placement_.fields) {
+    random.shuffle(starts);
+    const Index longer = std::max(from_.layout.size * problem_->element_bytes(operation_.from),
+                                  to_.layout.size * problem_->element_bytes(operation_.to));
+    const bool interleaves = placement_.interleaved && problem_->options.layouts.contains(space);
+    step = interleaves ? 1 : (longer / 16 + 2) * 16 / problem_->element_bytes(space);
+  }
+  for (Index& start : starts) {
+    start *= step;
+  }
+  return starts;
+}
+
 Arguments Job::arguments() {
-  const Index batch = problem_->options.batch;
-  Arguments given;
-  if (!is_halo() && (from_.volume() > 0 || (!in_ && to_.volume() > 0))) {
+  const Index batch = placement_.fields ? 1 : problem_->options.batch;
+  Arguments given{.fields = placement_.fields, .sides = placement_.sides};
+  in_fields_.clear();
+  out_fields_.clear();
+  for (Index field = 0; field < placement_.fields.value_or(0); ++field) {
+    in_fields_.push_back(input().data() + from_.starts[field] * problem_->element_bytes(operation_.from));
+    out_fields_.push_back(out_->data() + to_.starts[field] * problem_->element_bytes(operation_.to));
+  }
+  if (!is_halo() && (from_.layout.volume() > 0 || (!in_ && to_.layout.volume() > 0))) {
     given.in = input().data();
-    given.in_size = from_.size * batch;
+    given.in_fields = in_fields_.data();
+    given.in_size = from_.layout.size * batch;
   }
-  if (to_.volume() > 0 || (!in_ && from_.volume() > 0)) {
+  if (to_.layout.volume() > 0 || (!in_ && from_.layout.volume() > 0)) {
     given.out = out_->data();
-    given.out_size = to_.size * batch;
+    given.out_fields = out_fields_.data();
+    given.out_size = to_.layout.size * batch;
   }
-  if (multiplier_ && spectral_.volume() > 0) {
+  if (multiplier_ && spectral_.layout.volume() > 0) {
     given.multiplier = multiplier_->data();
-    given.multiplier_size = spectral_.size;
+    given.multiplier_size = spectral_.layout.size;
   }
   return given;
 }
 
-// Ghost cells beyond a side that does not wrap have no owner, and are not visited.
-void Job::for_cells(const Layout& layout, const Values& values, bool with_ghosts, const Visit& visit) const {
-  const auto ghosts = with_ghosts ? problem_->ghosts(operation_.to) : std::array<Ghost, 3>{};
+/// The ghost cells that count as part of the grid.
+std::array<Ghost, 3> Job::wall_ghosts() const {
+  std::array<Ghost, 3> walls{};
   const std::vector<bool>& periodic = problem_->options.periodic;
+  for (std::size_t axis = 0; axis < periodic.size() && is_halo() && placement_.sides >= Sides::walls; ++axis) {
+    walls[axis] = periodic[axis] ? Ghost{} : problem_->ghosts(operation_.to)[axis];
+  }
+  return walls;
+}
+
+// Other ghost cells beyond a side that does not wrap have no owner, and are not visited.
+void Job::for_cells(const Array& array, const Values& values, bool with_ghosts, const Visit& visit) const {
+  const Layout& layout = array.layout;
+  const auto walls = wall_ghosts();
+  const std::vector<bool>& periodic = problem_->options.periodic;
+  std::array<Ghost, 3> owned{};  // How far each reaches beyond the Box.
+  std::array<Ghost, 3> held{};
   Triple grown{};
   for (int axis = 0; axis < 3; ++axis) {
-    grown[axis] = layout.count[axis] == 0 ? 0 : ghosts[axis].low + layout.count[axis] + ghosts[axis].high;
+    const Index points = values.extents[axis] - walls[axis].low - walls[axis].high;
+    const unsigned sides = with_ghosts ? static_cast<unsigned>(placement_.sides) >> 2 * axis : 0;
+    const Ghost ghost = problem_->ghosts(operation_.to)[axis];
+    owned[axis] = {layout.start[axis] == 0 ? walls[axis].low : 0,
+                   layout.start[axis] + layout.count[axis] == points ? walls[axis].high : 0};
+    held[axis] = {(sides & 1) != 0 ? ghost.low : owned[axis].low, (sides & 2) != 0 ? ghost.high : owned[axis].high};
+    grown[axis] = layout.count[axis] == 0 ? 0 : held[axis].low + layout.count[axis] + held[axis].high;
   }
   for (Index n = 0; n < grown[0] * grown[1] * grown[2]; ++n) {
     const Triple local{n % grown[0], n / grown[0] % grown[1], n / grown[0] / grown[1]};
     Triple owner{};
     Index position = layout.offset;
     bool ghost = false;
-    bool owned = true;
+    bool has_owner = true;
     for (int axis = 0; axis < 3; ++axis) {
-      const Index i = local[axis] - ghosts[axis].low;
-      const Index global = layout.start[axis] + i;
+      const Index i = local[axis] - held[axis].low;
+      const Index global = walls[axis].low + layout.start[axis] + i;
       const Index extent = values.extents[axis];
       owner[axis] = (global % extent + extent) % extent;
       position += i * layout.stride[axis];
-      ghost = ghost || i < 0 || i >= layout.count[axis];
-      owned = owned && (owner[axis] == global || periodic.empty() || periodic[axis]);
+      ghost = ghost || i < -owned[axis].low || i >= layout.count[axis] + owned[axis].high;
+      has_owner = has_owner && (owner[axis] == global || periodic.empty() || periodic[axis]);
     }
-    for (Index field = 0; owned && field < values.batch; ++field) {
-      visit(position + field * layout.size, values.index(owner, field), ghost);
+    for (Index field = 0; has_owner && field < values.batch; ++field) {
+      visit(position + array.starts[field], values.index(owner, field), ghost);
     }
   }
 }
@@ -127,12 +178,12 @@ Value Job::draw(Random& random, bool is_complex) const {
   return {part(), is_complex ? part() : 0};
 }
 
-Values Job::fill(Guarded& buffer, const Layout& layout, Values values, bool is_complex, Random& random) const {
+Values Job::fill(Guarded& buffer, const Array& array, Values values, bool is_complex, Random& random) const {
   for (Value& value : values.data) {
     value = draw(random, is_complex);
   }
   values.typical = std::sqrt((is_complex ? 2 : 1) / 3.0L);
-  for_cells(layout, values, false,
+  for_cells(array, values, false,
             [&](Index position, Index owner, bool) { store(buffer, position, is_complex, values.data[owner]); });
   buffer.upload();
   return values;
@@ -226,7 +277,9 @@ std::string Job::faults() {
   if (multiplier_ && !multiplier_->unchanged()) {
     found += " The multiplier was written.";
   }
-  return found.empty() ? "" : fmt::format("\n{}{}:{}", to_string(operation_), in_ ? "" : ", in place", found);
+  return found.empty() ? ""
+                       : fmt::format("\n{}{}, {} arrays, sides {}:{}", to_string(operation_), in_ ? "" : ", in place",
+                                     placement_.fields.value_or(0), static_cast<unsigned>(placement_.sides), found);
 }
 
 }  // namespace dtfft::test

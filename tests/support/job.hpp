@@ -22,7 +22,10 @@ double& largest_error(Precision precision);
 
 struct Placement {
   bool in_place = false;
-  bool misaligned = false;  ///< Pointers are aligned to the real type and no more.
+  bool misaligned = false;        ///< Pointers are aligned to the real type and no more.
+  std::optional<Index> fields{};  ///< So many fields lie apart and in any order, or interleave if the Layout has room.
+  bool interleaved = false;       ///< Whether the caller's Layouts have that room.
+  Sides sides = Sides::all;
 };
 
 /// One execution: random input in guarded buffers, and the oracle's answer. A rank with no data gets null pointers.
@@ -41,24 +44,34 @@ class Job {
   [[nodiscard]] std::string faults();
 
  private:
+  struct Array {
+    Layout layout;
+    std::vector<Index> starts{0};  ///< Of each field, in elements.
+  };
+
   /// Called with a cell's position in the buffer, the index of its owner in Values, and whether it is a ghost.
   using Visit = std::function<void(Index position, Index owner, bool ghost)>;
 
   [[nodiscard]] bool is_halo() const;
-  void for_cells(const Layout& layout, const Values& values, bool with_ghosts, const Visit& visit) const;
+  [[nodiscard]] std::vector<Index> field_starts(Space space, const Layout& layout, Random random) const;
+  [[nodiscard]] std::array<Ghost, 3> wall_ghosts() const;
+  void for_cells(const Array& array, const Values& values, bool with_ghosts, const Visit& visit) const;
   void store(Guarded& buffer, Index position, bool is_complex, Value value) const;
   [[nodiscard]] Value load(const std::byte* data, Index position, bool is_complex) const;
   [[nodiscard]] Value draw(Random& random, bool is_complex) const;
-  Values fill(Guarded& buffer, const Layout& layout, Values values, bool is_complex, Random& random) const;
+  Values fill(Guarded& buffer, const Array& array, Values values, bool is_complex, Random& random) const;
   void fill_ghosts_to_add(Random& random);
   [[nodiscard]] std::string value_faults(Guarded::Bytes& output);
 
   const Problem* problem_;
   MPI_Comm comm_;
   Operation operation_;
-  Layout from_;
-  Layout to_;
-  Layout spectral_;
+  Placement placement_;
+  Array from_;
+  Array to_;
+  Array spectral_;
+  std::vector<const void*> in_fields_;
+  std::vector<void*> out_fields_;
   std::optional<Guarded> in_;  ///< Absent in place.
   std::optional<Guarded> out_;
   std::optional<Guarded> multiplier_;

@@ -62,6 +62,8 @@ Value inverse_coefficient(Transform transform, Index n, Index j, Index k, bool h
   }
 }
 
+bool holds_physical(Space space) { return space == Space::physical || space > Space::z_pencil; }
+
 bool is_fourier(Transform transform) { return transform == Transform::dft || transform == Transform::r2hc; }
 
 /// The axis's factor of N.
@@ -92,7 +94,9 @@ long double scale(const Problem& problem, int axis, Direction direction) {
   if (problem.options.normalize == Normalize::ortho) {
     return 1 / std::sqrt(n);
   }
-  return problem.options.normalize == Normalize::backward && direction == Direction::backward ? 1 / n : 1;
+  return problem.options.normalize == (direction == Direction::forward ? Normalize::forward : Normalize::backward)
+             ? 1 / n
+             : 1;
 }
 
 /// Row after row, with a row per output.
@@ -100,13 +104,14 @@ std::vector<Value> axis_matrix(const Problem& problem, int axis, Direction direc
   const Transform transform = problem.transform(axis);
   const Index n = problem.dims[axis];
   const Index slots = problem.extents(Space::spectral)[axis];
+  const Index points = problem.extents(Space::physical)[axis];
   const long double factor = scale(problem, axis, direction);
-  std::vector<Value> matrix(n * slots);
+  std::vector<Value> matrix(points * slots);
   for (Index slot = 0; slot < slots; ++slot) {
     const Index k = mode_of(problem, axis, slot);
-    for (Index j = 0; j < n && k >= 0; ++j) {
+    for (Index j = 0; j < points && k >= 0; ++j) {
       if (direction == Direction::forward) {
-        matrix[slot * n + j] = factor * coefficient(transform, n, k, j);
+        matrix[slot * points + j] = factor * coefficient(transform, n, k, j);
       } else {
         matrix[j * slots + slot] =
             factor * inverse_coefficient(transform, n, j, k, problem.kind == Kind::r2c && axis == 0);
@@ -156,8 +161,9 @@ Triple Problem::extents(Space space) const {
   for (int axis = 0; axis < std::ssize(dims); ++axis) {
     const bool cut = space == Space::spectral && !options.modes.empty() && transform(axis) != Transform::none;
     result[axis] = cut ? options.modes[axis] : dims[axis];
+    result[axis] = holds_physical(space) && !options.support.empty() ? options.support[axis] : result[axis];
   }
-  if (kind == Kind::r2c && space != Space::physical) {
+  if (kind == Kind::r2c && !holds_physical(space)) {
     result[0] = result[0] / 2 + 1;
   }
   return result;
@@ -173,12 +179,14 @@ std::array<Ghost, 3> Problem::ghosts(Space space) const {
 }
 
 bool Problem::is_complex(Space space) const {
-  return kind == Kind::c2c || (kind == Kind::r2c && space != Space::physical);
+  return kind == Kind::c2c || (kind == Kind::r2c && !holds_physical(space));
 }
 
 std::vector<Space> Problem::spaces() const {
   std::vector<Space> all{Space::physical, Space::spectral, Space::x_pencil, Space::y_pencil, Space::z_pencil};
   all.resize(2 + dims.size());
+  all.insert(all.end(), {Space::physical_x_pencil, Space::physical_y_pencil, Space::physical_z_pencil});
+  all.resize(2 + 2 * dims.size());
   return all;
 }
 

@@ -23,7 +23,8 @@ struct EngineContext {
   const std::vector<Engine>& failed;  ///< Those that `auto` has tried here in vain.
   Fusion fusion;
   Element spectral;
-  Index elements_per_rank;  ///< Of the field with all its modes.
+  Index elements_per_rank;   ///< Of the field with all its modes.
+  int most_joined_axes = 3;  ///< Fewer leave a Stage an axis along which it can be sliced.
 };
 
 /// Two Stages in a row, as far as the order of the elements between them goes. One of them at least transforms.

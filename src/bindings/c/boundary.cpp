@@ -57,7 +57,7 @@ void check_enum(int value, int last, const char* type) {
 }
 
 Space space_of(dtfft_space space) {
-  check_enum(space, DTFFT_Z_PENCIL, "dtfft_space");
+  check_enum(space, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
   return static_cast<Space>(space);
 }
 

@@ -40,16 +40,27 @@ Operation transform(dtfft_plan plan, dtfft_direction direction) {
 }
 
 Operation transpose(dtfft_plan plan, dtfft_space from, dtfft_space to) {
-  check_choice(plan, from, DTFFT_Z_PENCIL, "dtfft_space");
-  check_choice(plan, to, DTFFT_Z_PENCIL, "dtfft_space");
+  check_choice(plan, from, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
+  check_choice(plan, to, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
   return Operation::transpose(static_cast<Space>(from), static_cast<Space>(to));
 }
 
-Operation halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode) {
-  check_choice(plan, space, DTFFT_Z_PENCIL, "dtfft_space");
+/// A dtfft_halo_mode has the bits of Sides above its own.
+constexpr unsigned sides_shift = 8;
+constexpr unsigned side_bits = static_cast<unsigned>(Sides::all | Sides::walls) << sides_shift;
+
+Operation halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode_and_sides) {
+  const int mode = mode_and_sides < 0 ? mode_and_sides : static_cast<int>(mode_and_sides & ~side_bits);
+  check_choice(plan, space, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
   check_choice(plan, mode, DTFFT_HALO_ADD, "dtfft_halo_mode");
   const bool known = mode == DTFFT_HALO_FILL || mode == DTFFT_HALO_ADD;
   return known ? Operation::halo(static_cast<Space>(space), static_cast<HaloMode>(mode)) : no_operation;
+}
+
+Sides sides_of(dtfft_halo_mode mode) { return static_cast<Sides>((mode & side_bits) >> sides_shift); }
+
+Arguments many(int count, const void* const* in, void* const* out) {
+  return {.fields = count, .in_fields = in, .out_fields = out};
 }
 
 Index property_of(const AnyPlan& plan, dtfft_property property) {
@@ -116,6 +127,10 @@ int dtfft_options_set_progress(dtfft_options options, dtfft_progress progress, v
   return guarded([&] { need(options, "options").progress = progress == nullptr ? Progress() : tell; });
 }
 
+int dtfft_options_set_like(dtfft_options options, dtfft_plan plan) {
+  return guarded([&] { need(options, "options").like = plan_of(plan); });
+}
+
 int dtfft_options_destroy(dtfft_options* options) {
   delete (options == nullptr ? nullptr : std::exchange(*options, nullptr));
   return DTFFT_SUCCESS;
@@ -179,7 +194,7 @@ int dtfft_convolve(dtfft_plan plan, const void* multiplier, const void* in, void
 }
 
 int dtfft_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, void* field) {
-  return guarded([&] { plan_of(plan).execute(halo(plan, space, mode), {.out = field}); });
+  return guarded([&] { plan_of(plan).execute(halo(plan, space, mode), {.out = field, .sides = sides_of(mode)}); });
 }
 
 int dtfft_start_execute(dtfft_plan plan, dtfft_direction direction, const void* in, void* out) {
@@ -195,7 +210,7 @@ int dtfft_start_convolve(dtfft_plan plan, const void* multiplier, const void* in
 }
 
 int dtfft_start_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, void* field) {
-  return guarded([&] { plan_of(plan).start(halo(plan, space, mode), {.out = field}); });
+  return guarded([&] { plan_of(plan).start(halo(plan, space, mode), {.out = field, .sides = sides_of(mode)}); });
 }
 
 int dtfft_wait(dtfft_plan plan) {
@@ -218,7 +233,38 @@ int dtfft_prepare_convolve(dtfft_plan plan) {
 }
 
 int dtfft_prepare_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode) {
-  return guarded([&] { plan_of(plan).prepare(halo(plan, space, mode)); });
+  return guarded([&] { plan_of(plan).prepare(halo(plan, space, mode), {.sides = sides_of(mode)}); });
+}
+
+int dtfft_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in, void* const* out) {
+  return guarded([&] { plan_of(plan).execute(transform(plan, direction), many(count, in, out)); });
+}
+
+int dtfft_start_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in,
+                             void* const* out) {
+  return guarded([&] { plan_of(plan).start(transform(plan, direction), many(count, in, out)); });
+}
+
+int dtfft_prepare_execute_many(dtfft_plan plan, dtfft_direction direction, int count) {
+  return guarded([&] { plan_of(plan).prepare(transform(plan, direction), {.fields = count}); });
+}
+
+int dtfft_transpose_many(dtfft_plan plan, dtfft_space from, dtfft_space to, int count, const void* const* in,
+                         void* const* out) {
+  return guarded([&] { plan_of(plan).execute(transpose(plan, from, to), many(count, in, out)); });
+}
+
+int dtfft_convolve_many(dtfft_plan plan, const void* multiplier, int count, const void* const* in, void* const* out) {
+  return guarded([&] {
+    plan_of(plan).execute(Operation::convolve(),
+                          {.multiplier = multiplier, .fields = count, .in_fields = in, .out_fields = out});
+  });
+}
+
+int dtfft_halo_many(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, int count, void* const* fields) {
+  return guarded([&] {
+    plan_of(plan).execute(halo(plan, space, mode), {.fields = count, .out_fields = fields, .sides = sides_of(mode)});
+  });
 }
 
 int dtfft_profile(dtfft_plan plan, dtfft_direction direction, const void* in, void* out, const char** text) {

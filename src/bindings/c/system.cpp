@@ -90,3 +90,5 @@ int dtfft_system_info(MPI_Comm comm, const char** text) {
               text);
   });
 }
+
+int dtfft_system_info_f(MPI_Fint comm, const char** text) { return dtfft_system_info(from_fortran(comm), text); }

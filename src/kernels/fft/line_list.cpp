@@ -41,7 +41,7 @@ bool has_even_strides(const View& view, int axis) {
   for (int other = 0; other < axis_count; ++other) {
     odd |= other != axis && view.box.count[other] > 1 ? view.location.stride[other] : 0;
   }
-  return odd % 2 == 0;
+  return odd % 2 == 0 && !view.may_be_odd;
 }
 
 LineSide side_of(const Operand& operand, int axis) {

@@ -213,14 +213,21 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
   report.backend = name_of(choices.backend);
   report.fusion = problem.on_gpu() ? name_of(choices.fusion) : "";
   report.engine = engine_names(problem, platform);
-  report.chunks = problem.options.chunks == 0 ? schedule.chunks : choices.chunks;
+  report.chunks =
+      problem.options.chunks == 0 || schedule.rounds > 1 || schedule.parts.count > 1 ? schedule.chunks : choices.chunks;
+  report.batch_parts = schedule.parts.count;
+  report.rounds = schedule.rounds;
   report.graph = choices.graph;
   report.field_bytes = schedule.field_bytes;
   report.workspace_bytes = schedule.workspace_bytes;
   report.backend_bytes = transport_named(choices.backend).own_bytes(platform.ranks, receivers_of(schedule));
   report.machine = platform.rates;
   report.steps = Timeline(schedule, problem, platform.ranks, rates_with(platform, choices.backend)).steps();
-  for (const StepReport& step : report.steps) {
+  for (StepReport& step : report.steps) {
+    for (Index* const sum : {&step.memory_bytes, &step.node_bytes, &step.network_bytes, &step.messages}) {
+      *sum *= schedule.parts.count;
+    }
+    step.predicted_seconds *= static_cast<double>(schedule.parts.count);
     report.predicted_seconds += step.predicted_seconds;
   }
   return report;

@@ -2,8 +2,8 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
+#include "plans/schedule/economy.hpp"
 #include "plans/schedule/global_stages.hpp"
-#include "plans/schedule/scheduler.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -32,8 +32,9 @@ using Amend = std::function<void(Report& report, const Stage& stage, const Engin
 
 Report amended_plan(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
                     Operation operation, const Amend& amend) {
-  if (!options.layouts.empty()) {
-    fail(ErrorCode::unsupported, "a plan on paper cannot take a caller's layouts, since it has only one rank's.");
+  if (!options.layouts.empty() || options.like.boxes) {
+    fail(ErrorCode::unsupported,
+         "a plan on paper cannot take a caller's layouts, or be like another, since it has only one rank's.");
   }
   Platform platform = platform_on_paper(machine, options.device);
   Options on_paper = options;

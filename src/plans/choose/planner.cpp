@@ -30,10 +30,13 @@ constexpr double hopeless_score = 0.2;
 /// Bytes per rank up to which launching the kernels takes a GPU plan a good part of its time.
 constexpr Index small_field_bytes = Index{8} << 20;
 
+/// The physical pencils count only where they are given, so that the rows of plans without them stay valid.
 std::string hash_of(const std::array<Boxes, space_count>& all) {
   std::string hashes;
-  for (const Boxes& boxes : all) {
-    hashes += hash_text({reinterpret_cast<const char*>(boxes.data()), boxes.size() * sizeof(Box)});
+  for (const Space space : all_spaces) {
+    if (const Boxes& boxes = all[static_cast<int>(space)]; space < Space::physical_x_pencil || !boxes.empty()) {
+      hashes += hash_text(Decomposition(boxes).bytes());
+    }
   }
   return hash_text(hashes);
 }
@@ -258,7 +261,7 @@ class Planner {
     }
     // These count only where they are set, so that the rows of plans without them stay valid.
     const Options defaults = without_environment({});
-    for (const std::string_view name : {"engine", "gpu_aware_mpi", "wire"}) {
+    for (const std::string_view name : {"engine", "gpu_aware_mpi", "wire", "support"}) {
       if (std::string value = option_text(options_, name); value != option_text(defaults, name)) {
         key.exact[std::string(name)] = std::move(value);
       }
@@ -268,6 +271,9 @@ class Planner {
     }
     if (!options_.layouts.empty()) {
       key.exact["boxes"] = hash_of(problem_.caller_boxes);
+    }
+    if (options_.like.boxes) {
+      key.exact["like"] = options_.like.boxes->hash;
     }
     if (&kind == &fusion_choice) {
       key.exact["exchange"] = exchange_text(base);

@@ -15,6 +15,8 @@ std::string cell(Index bytes) { return bytes == 0 ? "" : bytes_text(static_cast<
 std::string report_text(const Report& report) {
   std::string text = fmt::format("grid {}, backend {}", grid_text(report.grid), report.backend);
   text += report.chunks > 1 ? fmt::format(", {} chunks", report.chunks) : "";
+  text += report.batch_parts > 1 ? fmt::format(", the batch in {} parts", report.batch_parts) : "";
+  text += report.rounds > 1 ? fmt::format(", {} rounds", report.rounds) : "";
   text += report.engine.empty() ? "" : ", engine " + report.engine;
   text += report.fusion.empty() || report.fusion == "auto" ? "" : ", fusion " + report.fusion;
   text += report.graph ? ", as a CUDA graph" : "";

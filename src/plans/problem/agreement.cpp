@@ -51,10 +51,9 @@ Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind,
   return problem;
 }
 
-void agree_on_operation(const Communicator& ranks, const Problem& problem, Operation operation) {
-  ranks.together([&] { problem.check(operation); });
-  agree_on(ranks, {{"the operation", fmt::format("{} from {} to {}", name_of(operation.type), name_of(operation.from),
-                                                 name_of(operation.to))}});
+void agree_on_task(const Communicator& ranks, const Problem& problem, const Task& task) {
+  ranks.together([&] { problem.check(task); });
+  agree_on(ranks, {{"the operation", task.text()}});
 }
 
 }  // namespace dtfft::detail

@@ -10,7 +10,7 @@ namespace dtfft::detail {
 Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind, Precision precision,
                          const Options& options);
 
-/// Throws on all ranks unless they all ask for the same operation, and it is one that the Problem can do.
-void agree_on_operation(const Communicator& ranks, const Problem& problem, Operation operation);
+/// Throws on all ranks unless they all ask for the same Task, and it is one that the Problem can do.
+void agree_on_task(const Communicator& ranks, const Problem& problem, const Task& task);
 
 }  // namespace dtfft::detail

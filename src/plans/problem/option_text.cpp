@@ -92,12 +92,12 @@ struct PerAxis {
   }
 };
 
-struct Modes {
-  static Dims read(Text text, Text /*key*/) {
+struct Extents {
+  static Dims read(Text text, Text key) {
     try {
       return canonical_text(text) == "all" ? Dims{} : parse_dims(text);
     } catch (const Error& error) {
-      refuse("modes takes all, or one size per axis: {}", error.what());
+      refuse("{} takes all, or one size per axis: {}", key, error.what());
     }
   }
   static std::string write(const Dims& value, Text /*key*/) { return value.empty() ? "all" : dims_text(value); }
@@ -108,11 +108,11 @@ struct ProcessGrid {
     refuse_thousands_separators(text);
     const std::string folded = canonical_text(text);
     const auto parts = split(folded, "x,");
-    if (folded == "auto") {
-      return {};
+    if (folded == "auto" || folded == "slab") {
+      return folded == "slab" ? Grid::slab() : Grid{};
     }
     if (parts.size() != 2) {
-      refuse("'{}' is not a value of grid. Use auto, or PxQ as in 2x4.", trim(text));
+      refuse("'{}' is not a value of grid. Use auto, slab, or PxQ as in 2x4.", trim(text));
     }
     return {Count<int, largest_int>::read(parts[0], key), Count<int, largest_int>::read(parts[1], key)};
   }
@@ -188,7 +188,8 @@ constexpr std::array keys{
     key<&Options::transforms, PerAxis<Named<Transform>>>("transforms"),
     key<&Options::batch, Count<Index, largest_int>>("batch"),
     key<&Options::spectrum, Named<Spectrum>>("spectrum"),
-    key<&Options::modes, Modes>("modes"),
+    key<&Options::modes, Extents>("modes"),
+    key<&Options::support, Extents>("support"),
     key<&Options::multiplier, Named<Multiplier>>("multiplier"),
     key<&Options::ghost, PerAxis<Widths>>("ghost"),
     key<&Options::pencil_ghost, PerAxis<Widths>>("pencil_ghost"),
@@ -230,7 +231,12 @@ std::string variable_for(Text name) {
 
 }  // namespace
 
-std::string grid_text(Grid grid) { return grid == Grid{} ? "auto" : fmt::format("{}x{}", grid.p, grid.q); }
+std::string grid_text(Grid grid) {
+  if (grid == Grid::slab()) {
+    return "slab";
+  }
+  return grid == Grid{} ? "auto" : fmt::format("{}x{}", grid.p, grid.q);
+}
 
 Options without_environment(Options options) {
   for (const Key& entry : keys) {

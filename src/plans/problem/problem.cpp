@@ -78,11 +78,27 @@ void check_transform(const Problem& problem, int axis) {
   }
 }
 
+Index padding_of(const Problem& problem, int axis) {
+  const Dims& support = problem.options.support;
+  const Index length = problem.dims[axis];
+  const Index points = support.empty() ? length : support[axis];
+  if (points > length) {
+    refuse("support {} has {} points on {}, but dims {} has only {}.", dims_text(support), points, axis_names[axis],
+           dims_text(problem.dims), length);
+  }
+  if (points < length && problem.options.transforms[axis] == Transform::none) {
+    refuse("support {} has {} of the {} points on {}, but that axis is not transformed. Give it the same size in both.",
+           dims_text(support), points, length, axis_names[axis]);
+  }
+  return length - points;
+}
+
 AxisFft fft_for(const Problem& problem, int axis) {
   const Transform transform = problem.options.transforms[axis];
   AxisFft fft{.axis = axis, .transform = transform, .halves = problem.kind == Kind::r2c && axis == 0};
   fft.length = problem.dims[axis];
   fft.low = fft.slots = fft.full();
+  fft.padding = padding_of(problem, axis);
   if (problem.options.modes.empty() || transform == Transform::none) {
     return fft;
   }
@@ -114,6 +130,33 @@ void check_grid(const Problem& problem) {
   refuse("grid {} splits z, but the grid of a 2D plan is Px1. Use {}.", grid_text(grid), listed(valid));
 }
 
+/// The grid of the plan that this one is like overrides the environment's.
+Options with_grid_of_model(Options options) {
+  if (options.like.boxes && options.grid.value_or(Grid{}) == Grid{}) {
+    options.grid = options.like.boxes->grid;
+  }
+  return options;
+}
+
+void check_model(const Problem& problem, const PlanBoxes& model, int rank) {
+  if (const int ranks = model.grid.p * model.grid.q; ranks != problem.ranks) {
+    refuse("like: that plan has {} ranks, but this communicator has {}.", ranks, problem.ranks);
+  }
+  if (model.rank != rank) {
+    refuse("like: rank {} of this communicator is rank {} of that plan. Give both the ranks in one order.", rank,
+           model.rank);
+  }
+  const Dims& extents = problem.options.support.empty() ? problem.dims : problem.options.support;
+  if (model.physical_extents != extents) {
+    refuse("like: the physical space of that plan is {}, but that of this one is {}. They must be the same.",
+           dims_text(model.physical_extents), dims_text(extents));
+  }
+  if (problem.options.grid != model.grid) {
+    refuse("like: that plan has the grid {}, but this one asks for {}. Leave grid out.", grid_text(model.grid),
+           grid_text(problem.options.grid.value()));
+  }
+}
+
 void check_caller_layout(const Problem& problem, Space space, const Layout& layout, int rank) {
   const std::string whose = fmt::format("the {} layout of rank {}", name_of(space, "a space"), rank);
   const Point extents = problem.extents(space);
@@ -134,7 +177,7 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
     : dims(std::move(sizes)),
       kind(plan_kind),
       precision(plan_precision),
-      options(with_environment(given)),
+      options(with_environment(with_grid_of_model(given))),
       ranks(rank_count) {
   check_dims(dims);
   fields = {
@@ -145,6 +188,12 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
   fill_per_axis(options.periodic, true, "periodic", dims);
   if (!options.modes.empty()) {
     fill_per_axis(options.modes, Index{}, "modes", dims);
+  }
+  if (!options.support.empty()) {
+    fill_per_axis(options.support, Index{}, "support", dims);
+  }
+  if (options.grid == Grid::slab()) {
+    options.grid = possible_grids(*this).front();
   }
   for (auto& field : option_texts(options)) {
     fields.push_back(std::move(field));
@@ -161,6 +210,10 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
   }
   check_size(*this, Space::physical);
   check_size(*this, Space::x_pencil);
+  if (options.like.boxes) {
+    check_model(*this, *options.like.boxes, rank);
+  }
+  fields.emplace_back("like", options.like.boxes ? "the plan " + options.like.boxes->hash : "none");
   check_grid(*this);
   std::vector<std::string> spaces;
   for (const auto& [space, layout] : options.layouts) {
@@ -170,16 +223,44 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
   fields.emplace_back("layouts", spaces.empty() ? "none" : listed(spaces, " and "));
 }
 
+Problem Problem::with_batch(Index batch) const {
+  Problem other = *this;
+  other.options.batch = batch;
+  for (Boxes& boxes : other.caller_boxes) {
+    for (Box& box : boxes) {
+      box.count[batch_axis] = box.empty() ? 0 : batch;
+    }
+  }
+  return other;
+}
+
+const SpaceBoxes* Problem::inherited(Space space) const {
+  if (!options.like.boxes || options.layouts.contains(space) ||
+      (space == Space::spectral && options.spectrum != Spectrum::transposed)) {
+    return nullptr;
+  }
+  // The pencils of a real-to-real plan are also like the physical pencils of a real-to-complex one.
+  const int own = static_cast<int>(space);
+  const int sibling = pencil_axis(space) < 0 ? own : own + (is_physical(space) ? -3 : 3);
+  for (const int index : {own, sibling}) {
+    const SpaceBoxes& model = options.like.boxes->spaces[index];
+    if (std::equal(model.extents.begin(), model.extents.begin() + batch_axis, extents(space).begin())) {
+      return &model;
+    }
+  }
+  return nullptr;
+}
+
 Point Problem::extents(Space space) const {
   Point extents{dims[0], dims[1], dims.size() == 3 ? dims[2] : 1, options.batch};
   for (const AxisFft& fft : ffts) {
-    extents[fft.axis] = space == Space::physical ? fft.length : (space == Space::spectral ? fft.slots : fft.full());
+    extents[fft.axis] = is_physical(space) ? fft.points() : (space == Space::spectral ? fft.slots : fft.full());
   }
   return extents;
 }
 
 Element Problem::element(Space space) const {
-  return {precision, kind == Kind::c2c || (kind == Kind::r2c && space != Space::physical)};
+  return {precision, kind == Kind::c2c || (kind == Kind::r2c && !is_physical(space))};
 }
 
 Element Problem::multiplier_element() const {
@@ -203,20 +284,20 @@ double Problem::scale(Operation::Type type) const {
   if (options.normalize == Normalize::none) {
     return 1;
   }
-  const bool ortho = options.normalize == Normalize::ortho;
-  switch (type) {
-    case Operation::Type::forward:
-      return ortho ? 1 / std::sqrt(n) : 1;
-    case Operation::Type::backward:
-      return ortho ? 1 / std::sqrt(n) : 1 / n;
-    case Operation::Type::convolve:
-      return 1 / n;
-    default:
-      return 1;
+  if (type == Operation::Type::convolve) {
+    return 1 / n;
   }
+  if (type != Operation::Type::forward && type != Operation::Type::backward) {
+    return 1;
+  }
+  if (options.normalize == Normalize::ortho) {
+    return 1 / std::sqrt(n);
+  }
+  return (options.normalize == Normalize::forward) == (type == Operation::Type::forward) ? 1 / n : 1;
 }
 
-void Problem::check(Operation operation) const {
+void Problem::check(const Task& task) const {
+  const Operation operation = task.operation;
   const std::string type = name_of(operation.type, "an operation");
   const std::string from = name_of(operation.from, "a space");
   const std::string to = name_of(operation.to, "a space");
@@ -237,6 +318,13 @@ void Problem::check(Operation operation) const {
     };
     refuse("a transpose needs the same extents and element type on both sides, but {} is {} and {} is {}.", from,
            holds(operation.from), to, holds(operation.to));
+  }
+  if (task.fields && (*task.fields < 1 || *task.fields > options.batch)) {
+    refuse("the call has {} fields, but a plan with batch={} takes 1 to {}.", *task.fields, options.batch,
+           options.batch);
+  }
+  if (task.sides > (Sides::all | Sides::walls)) {
+    refuse("{} is not a set of sides.", static_cast<unsigned>(task.sides));
   }
 }
 

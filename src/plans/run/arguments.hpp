@@ -2,28 +2,57 @@
 
 #include <dtfft/any_plan.hpp>
 
+#include "geometry/overlap.hpp"
 #include "plans/run/bound_schedule.hpp"
 #include "plans/schedule/spaces.hpp"
 
 namespace dtfft::detail {
 
+/// How many Buffers a call has.
+inline Index buffer_count(const Task& task) { return 2 * task.fields.value_or(1) + 1; }
+
 /// Checks a caller's buffers, and stands in for those that a GPU cannot address.
 class CallerBuffers {
  public:
-  /// The buffers for a BoundSchedule to run on. Throws for arguments that are wrong on this rank. Does not communicate.
-  Buffers accept(const Problem& problem, const Spaces& spaces, Operation operation, const Arguments& arguments);
+  CallerBuffers() { reserve_for(Operation::forward()); }
 
-  /// Hands the result to the caller, if it went to a stand-in.
+  /// So that accept() need not allocate.
+  void reserve_for(const Task& task);
+
+  /// The buffers for a BoundSchedule to run on, until the next call. Throws for arguments that are wrong on this rank.
+  /// Does not communicate.
+  Buffers accept(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& arguments);
+
+  /// Hands the results to the caller, if they went to stand-ins.
   void deliver(Stream stream);
+
+  /// One array of a call.
+  struct Argument {
+    const char* role;
+    Index field;  ///< Negative for a whole batch, and for the multiplier.
+    Area::Home home;
+    Space space;
+    std::byte* data;
+    Index given;  ///< Elements; negative if the caller did not say.
+    PlacedView cells;
+    bool interleaves = false;  ///< Whether the gaps between the cells may belong to other arrays.
+    ByteRange bytes{};         ///< From `data` on. Empty if the operation does not touch it on this rank.
+  };
 
  private:
   struct StandIn {
     Memory memory;
     Index bytes = 0;
+    std::span<std::byte> delivery;
   };
 
-  std::array<StandIn, caller_areas> stand_ins_;
-  std::span<std::byte> delivery_;
+  void check_apart(const Problem& problem, const Task& task);
+  std::byte* stand_in_for(std::size_t index, Stream stream);
+
+  std::vector<Argument> arguments_;  ///< In the order of the Buffers, as are the next two.
+  std::vector<std::byte*> buffers_;
+  std::vector<StandIn> stand_ins_;
+  std::vector<const Argument*> by_address_;
 };
 
 }  // namespace dtfft::detail

@@ -1,6 +1,7 @@
 #include "plans/run/bound_plan.hpp"
 
-#include "plans/schedule/scheduler.hpp"
+#include "plans/run/arguments.hpp"
+#include "plans/schedule/economy.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -66,35 +67,35 @@ Index BoundPlan::engine_bytes() const {
   return bytes;
 }
 
-const BoundSchedule* BoundPlan::find(Operation operation) const {
+const BoundSchedule* BoundPlan::find(const Task& task) const {
   const auto found =
-      std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& p) { return p.operation == operation; });
+      std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& p) { return p.task == task; });
   return found == prepared_.end() ? nullptr : found->schedule.get();
 }
 
-std::vector<Operation> BoundPlan::prepared() const {
-  std::vector<Operation> operations;
-  operations.reserve(prepared_.size());
+std::vector<Task> BoundPlan::prepared() const {
+  std::vector<Task> tasks;
+  tasks.reserve(prepared_.size());
   for (const Prepared& prepared : prepared_) {
-    operations.push_back(prepared.operation);
+    tasks.push_back(prepared.task);
   }
-  return operations;
+  return tasks;
 }
 
-Schedule BoundPlan::schedule_for(Operation operation) const {
-  return make_affordable_schedule(problem_, spaces_, choices_, platform_, operation, [&](const auto& check) {
-    bool holds = false;
-    ranks_.all.together([&] { holds = check(); });
-    return choices_.chunks == 1 || !ranks_.all.any(!holds);
+Schedule BoundPlan::schedule_for(const Task& task) const {
+  return make_affordable_schedule(problem_, spaces_, choices_, platform_, task, [&](const auto& work) {
+    Index mine = 0;
+    ranks_.all.together([&] { mine = work(); });
+    return ranks_.all.max(mine);
   });
 }
 
-void BoundPlan::prepare(Operation operation) {
-  Schedule schedule = schedule_for(operation);
+void BoundPlan::prepare(const Task& task) {
+  Schedule schedule = schedule_for(task);
   ranks_.all.together([&] {
     if (schedule.workspace_bytes > problem_.options.max_workspace) {
       fail(ErrorCode::out_of_memory, "the {} needs {} bytes of workspace on rank {}, but max_workspace is {}.",
-           name_of(operation.type), schedule.workspace_bytes, ranks_.all.rank(),
+           name_of(task.operation.type), schedule.workspace_bytes, ranks_.all.rank(),
            problem_.options.max_workspace.value());
     }
   });
@@ -102,14 +103,13 @@ void BoundPlan::prepare(Operation operation) {
     reserve_workspace(std::max(workspace_bytes_, schedule.workspace_bytes));
     const StageResources resources{problem_.options, selector_, *threads_,
                                    problem_.options.max_workspace.value() - workspace_bytes_};
-    Prepared next{operation, nullptr,
-                  std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
+    Prepared next{task, nullptr, std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
     ranks_.all.together([&] {
       if (choices_.graph) {
         const bool sends = !next.schedule->schedule().exchanges.empty();
         const bool collective = sends && transport_named(choices_.backend).traits(ranks_.map).graphs_are_collective;
-        next.graphs = std::make_unique<GraphCache>(problem_.options.graph == Graph::on || collective,
-                                                   collective ? &ranks_.all : nullptr);
+        next.graphs = std::make_unique<GraphCache>(
+            buffer_count(task), problem_.options.graph == Graph::on || collective, collective ? &ranks_.all : nullptr);
       }
       if (const Index bytes = next.schedule->scratch_bytes(); bytes > scratch_bytes_) {
         scratch_ = allocate(ranks_.map.device, bytes);
@@ -178,12 +178,12 @@ void BoundPlan::take_lent_workspace(const BoundPlan& other) {
   share_out_memory();
 }
 
-BoundPlan::Prepared& BoundPlan::prepared_for(Operation operation) {
-  return *std::ranges::find(prepared_, operation, &Prepared::operation);
+BoundPlan::Prepared& BoundPlan::prepared_for(const Task& task) {
+  return *std::ranges::find(prepared_, task, &Prepared::task);
 }
 
-BoundSchedule& BoundPlan::ready(Operation operation) {
-  const Prepared& found = prepared_for(operation);
+BoundSchedule& BoundPlan::ready(const Task& task) {
+  const Prepared& found = prepared_for(task);
   if (!found.refusal.empty()) {
     refuse("{}", found.refusal);
   }
@@ -206,8 +206,8 @@ void BoundPlan::prepare_for_start() {
   }
 }
 
-void BoundPlan::execute(Operation operation, const Buffers& buffers) {
-  const Prepared& found = prepared_for(operation);
+void BoundPlan::execute(const Task& task, Buffers buffers) {
+  const Prepared& found = prepared_for(task);
   if (found.graphs) {
     found.schedule->replay(buffers, problem_.options.stream, *found.graphs);
   } else {

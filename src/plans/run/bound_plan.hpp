@@ -28,22 +28,22 @@ class BoundPlan {
   [[nodiscard]] Index engine_bytes() const;
 
   /// The BoundSchedule of an operation, if it is prepared.
-  [[nodiscard]] const BoundSchedule* find(Operation operation) const;
+  [[nodiscard]] const BoundSchedule* find(const Task& task) const;
 
-  [[nodiscard]] std::vector<Operation> prepared() const;
+  [[nodiscard]] std::vector<Task> prepared() const;
 
-  void prepare(Operation operation);
+  void prepare(const Task& task);
 
   /// The BoundSchedule of a prepared operation. Throws if the caller has not lent it enough workspace, or is capturing
   /// a graph that cannot hold it.
-  BoundSchedule& ready(Operation operation);
+  BoundSchedule& ready(const Task& task);
 
   /// Whether an operation can be started and left, or needs prepare_for_start() first. Not collective.
   [[nodiscard]] bool allows_start() { return transport_->allows_start(); }
   void prepare_for_start();
 
   /// Runs an operation that is ready to its end.
-  void execute(Operation operation, const Buffers& buffers);
+  void execute(const Task& task, Buffers buffers);
 
   void lend_workspace(std::byte* memory, Index bytes);
   void take_lent_workspace(const BoundPlan& other);
@@ -54,14 +54,14 @@ class BoundPlan {
 
  private:
   struct Prepared {
-    Operation operation;
+    Task task;
     std::unique_ptr<GraphCache> graphs;  ///< If the plan has graphs. An engine may keep its stream, so it ends last.
     std::unique_ptr<BoundSchedule> schedule;
     std::string refusal{};  ///< Why it cannot run with the workspace that there is, alike on all ranks.
   };
 
-  [[nodiscard]] Schedule schedule_for(Operation operation) const;  ///< Collective.
-  Prepared& prepared_for(Operation operation);
+  [[nodiscard]] Schedule schedule_for(const Task& task) const;  ///< Collective.
+  Prepared& prepared_for(const Task& task);
   void forget_graphs();
   void reserve_workspace(Index bytes);
   void share_out_memory();

@@ -108,12 +108,22 @@ void BoundSchedule::set_memory(std::byte* workspace, std::byte* scratch) {
   }
 }
 
-void BoundSchedule::begin(const Buffers& buffers) {
+void BoundSchedule::begin(Buffers buffers) {
+  buffers_ = buffers;
+  begin_part(0);
+}
+
+void BoundSchedule::begin_part(Index part) {
+  const BatchParts& parts = schedule_.parts;
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
     if (const Area& area = schedule_.areas[i]; area.home < Area::Home::workspace) {
-      addresses_[i] = buffers[static_cast<int>(area.home)] + area.offset;
+      const auto home = static_cast<int>(area.home);
+      const Index field = area.home == Area::Home::multiplier ? 0 : part * parts.arrays + area.field;
+      std::byte* const array = buffers_[area_of_field(home, field)];
+      addresses_[i] = array == nullptr ? nullptr : array + part * parts.bytes[home] + area.offset;
     }
   }
+  part_ = part;
   next_step_ = 0;
 }
 
@@ -205,16 +215,19 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
   }
   step_has_begun_ = false;
   ++next_step_;
+  if (is_over() && part_ + 1 < schedule_.parts.count) {
+    begin_part(part_ + 1);
+  }
   return true;
 }
 
 bool BoundSchedule::advance(Stream stream, Advance how) {
-  while (next_step_ < schedule_.steps.size() && run_next_step(stream, how)) {
+  while (!is_over() && run_next_step(stream, how)) {
   }
   if (how == Advance::start) {
     transport_.flush();
   }
-  return next_step_ == schedule_.steps.size();
+  return is_over();
 }
 
 std::vector<StepTime> BoundSchedule::profile(Stream stream) {
@@ -225,7 +238,7 @@ std::vector<StepTime> BoundSchedule::profile(Stream stream) {
     return MPI_Wtime();
   };
   std::vector<StepTime> times;
-  for (double before = now(); next_step_ < schedule_.steps.size();) {
+  for (double before = now(); !is_over();) {
     const Step& step = schedule_.steps[next_step_];
     run_next_step(stream, Advance::wait);
     const double after = now();
@@ -235,10 +248,15 @@ std::vector<StepTime> BoundSchedule::profile(Stream stream) {
     }
     before = after;
   }
+  const std::size_t per_part = times.size() / schedule_.parts.count;
+  for (std::size_t i = per_part; i < times.size(); ++i) {
+    times[i % per_part].seconds += times[i].seconds;
+  }
+  times.resize(per_part);
   return times;
 }
 
-void BoundSchedule::replay(const Buffers& buffers, Stream stream, GraphCache& graphs) {
+void BoundSchedule::replay(Buffers buffers, Stream stream, GraphCache& graphs) {
   begin(buffers);
   graphs.run(buffers, stream, [this](Stream on) { advance(on, Advance::wait); });
   next_step_ = schedule_.steps.size();

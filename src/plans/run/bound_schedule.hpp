@@ -39,7 +39,8 @@ class BoundSchedule {
   /// Tells it where the plan's own memory now is.
   void set_memory(std::byte* workspace, std::byte* scratch);
 
-  void begin(const Buffers& buffers);
+  /// `buffers` must last until the operation is over.
+  void begin(Buffers buffers);
 
   /// Runs steps that are left, and returns whether none is now.
   bool advance(Stream stream, Advance how);
@@ -48,7 +49,7 @@ class BoundSchedule {
   std::vector<StepTime> profile(Stream stream);
 
   /// Runs all steps, in whatever graph `graphs` has or makes for these buffers.
-  void replay(const Buffers& buffers, Stream stream, GraphCache& graphs);
+  void replay(Buffers buffers, Stream stream, GraphCache& graphs);
 
  private:
   void bind_stages_of(const FftEngine& engine, const StageResources& resources);
@@ -59,6 +60,8 @@ class BoundSchedule {
   /// Does the rest, if the other ranks have done their part.
   bool try_end_step(const Step& step, const RunContext& context);
 
+  void begin_part(Index part);
+  [[nodiscard]] bool is_over() const { return next_step_ == schedule_.steps.size(); }
   bool run_next_step(Stream stream, Advance how);
   void poll_within_stage() noexcept;
 
@@ -69,6 +72,8 @@ class BoundSchedule {
   std::vector<std::unique_ptr<BoundExchange>> exchanges_;
   std::vector<std::byte*> addresses_;
   std::byte* scratch_ = nullptr;
+  Buffers buffers_;
+  Index part_ = 0;  ///< Of the batch.
   std::size_t next_step_ = 0;
   bool step_has_begun_ = false;
   int in_flight_ = 0;  ///< Exchanges.

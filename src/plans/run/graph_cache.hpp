@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <vector>
 
 #include "geometry/schedule.hpp"
 #include "runtime/communicator.hpp"
@@ -9,25 +10,24 @@
 
 namespace dtfft::detail {
 
-/// The caller's three buffers.
-using Buffers = std::array<std::byte*, caller_areas>;
+/// The caller's arrays in one call, numbered as a Schedule's Areas would be if it took all fields at once.
+using Buffers = Addresses;
 
-/// The CUDA graphs of one operation, by the buffers that they were recorded with. It takes nothing from the heap.
+/// The CUDA graphs of one operation, by the buffers that they were recorded with.
 class GraphCache {
  public:
   /// Recording costs several launches. Unless `records_at_once`, it waits until a set of buffers comes again.
   /// If `together` is given, those ranks record at once, and replay only what they recorded in the same call.
-  GraphCache(bool records_at_once, const Communicator* together)
-      : records_at_once_(records_at_once), together_(together) {}
+  GraphCache(Index buffer_count, bool records_at_once, const Communicator* together);
 
   /// Puts on `stream` what `work` would put there.
-  void run(const Buffers& buffers, Stream stream, const std::function<void(Stream)>& work);
+  void run(Buffers buffers, Stream stream, const std::function<void(Stream)>& work);
 
   void clear();
 
  private:
   struct Entry {
-    Buffers buffers{};
+    std::vector<std::byte*> buffers;
     GpuGraph graph{nullptr, nullptr};
     bool is_used = false;
   };
@@ -36,7 +36,7 @@ class GraphCache {
   static constexpr std::size_t most_entries = 32;
 
   /// Null if there is none.
-  Entry* entry_for(const Buffers& buffers);
+  Entry* entry_for(Buffers buffers);
 
   bool records_at_once_;
   const Communicator* together_;

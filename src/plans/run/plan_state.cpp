@@ -7,8 +7,8 @@
 #include "plans/choose/planner.hpp"
 #include "plans/choose/report_text.hpp"
 #include "plans/problem/agreement.hpp"
+#include "plans/schedule/economy.hpp"
 #include "plans/schedule/global_stages.hpp"
-#include "plans/schedule/scheduler.hpp"
 #include "runtime/hooks.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
@@ -106,14 +106,14 @@ void PlanState::choose_and_bind() {
 }
 
 /// The grid stays, and so do the layouts, the operations that were prepared, and a workspace that was lent.
-void PlanState::bind_again_with(Operation operation) {
-  std::vector<Operation> operations = plan_->prepared();
-  operations.push_back(operation);
+void PlanState::bind_again_with(const Task& task) {
+  std::vector<Task> tasks = plan_->prepared();
+  tasks.push_back(task);
   Choices choices = plan_->choices();
   std::unique_ptr<BoundPlan> next;
   const auto bind_all = [&] {
     next = bind(choices);
-    for (const Operation wanted : operations) {
+    for (const Task& wanted : tasks) {
       if (next->find(wanted) == nullptr) {
         next->prepare(wanted);
       }
@@ -151,34 +151,35 @@ void PlanState::expect_idle() const {
   }
 }
 
-void PlanState::prepare(Operation operation) {
+void PlanState::prepare(const Task& task) {
   expect_idle();
-  if (plan_->find(operation) == nullptr) {
+  if (plan_->find(task) == nullptr) {
     const DeviceScope scope(communicators_.gpu);
-    agree_on_operation(ranks_, problem_, operation);
-    if (!succeeds(plan_->choices().backend, [&] { plan_->prepare(operation); })) {
-      bind_again_with(operation);
+    agree_on_task(ranks_, problem_, task);
+    if (!succeeds(plan_->choices().backend, [&] { plan_->prepare(task); })) {
+      bind_again_with(task);
     }
+    buffers_.reserve_for(task);
     save_tuning();
   }
 }
 
-std::pair<BoundSchedule*, Buffers> PlanState::accept(Operation operation, const Arguments& arguments) {
+std::pair<BoundSchedule*, Buffers> PlanState::accept(const Task& task, const Arguments& arguments) {
   const bool collectively = problem_.options.check.value();
   if (collectively) {
     expect_idle();
-    agree_on_operation(ranks_, problem_, operation);
+    agree_on_task(ranks_, problem_, task);
   }
-  prepare(operation);
+  prepare(task);
   ended_in_test_ = false;
-  BoundSchedule& schedule = plan_->ready(operation);
+  BoundSchedule& schedule = plan_->ready(task);
   if (!collectively) {
-    return {&schedule, buffers_.accept(problem_, plan_->spaces(), operation, arguments)};
+    return {&schedule, buffers_.accept(problem_, plan_->spaces(), task, arguments)};
   }
   Buffers buffers{};
   ranks_.together([&] {
     try {
-      buffers = buffers_.accept(problem_, plan_->spaces(), operation, arguments);
+      buffers = buffers_.accept(problem_, plan_->spaces(), task, arguments);
     } catch (const Error& error) {
       fail(error.code(), "rank {}: {}", ranks_.rank(), error.what());
     }
@@ -199,24 +200,26 @@ void PlanState::run(Steps steps) {
 
 void PlanState::execute(Operation operation, const Arguments& arguments) {
   const DeviceScope scope(communicators_.gpu);
-  const Buffers buffers = accept(operation, arguments).second;
+  const Task task(operation, arguments);
+  const Buffers buffers = accept(task, arguments).second;
   run([&] {
-    plan_->execute(operation, buffers);
+    plan_->execute(task, buffers);
     buffers_.deliver(problem_.options.stream);
   });
 }
 
 void PlanState::start(Operation operation, const Arguments& arguments) {
   const DeviceScope scope(communicators_.gpu);
-  const bool is_ready = plan_->find(operation) != nullptr && plan_->allows_start();
+  const Task task(operation, arguments);
+  const bool is_ready = plan_->find(task) != nullptr && plan_->allows_start();
   if (!is_ready && problem_.ranks > 1 && !problem_.options.check.value()) {
     expect_idle();
-    problem_.check(operation);
-    put_off_ = {operation, buffers_.accept(problem_, plan_->spaces(), operation, arguments)};
+    problem_.check(task);
+    put_off_ = {task, buffers_.accept(problem_, plan_->spaces(), task, arguments)};
     ended_in_test_ = false;
     return;
   }
-  const auto accepted = accept(operation, arguments);
+  const auto accepted = accept(task, arguments);
   plan_->prepare_for_start();
   pending_ = accepted.first;
   pending_->begin(accepted.second);
@@ -226,9 +229,9 @@ void PlanState::start(Operation operation, const Arguments& arguments) {
 bool PlanState::advance(Advance how) {
   const DeviceScope scope(communicators_.gpu);
   if (const std::optional<PutOff> started = std::exchange(put_off_, std::nullopt)) {
-    prepare(started->operation);
+    prepare(started->task);
     plan_->prepare_for_start();
-    pending_ = &plan_->ready(started->operation);
+    pending_ = &plan_->ready(started->task);
     pending_->begin(started->buffers);
   }
   if (pending_ == nullptr || !failure_.empty()) {
@@ -267,7 +270,7 @@ void PlanState::synchronize() {
 
 std::vector<StepTime> PlanState::profile(Operation operation, const Arguments& arguments) {
   const DeviceScope scope(communicators_.gpu);
-  const auto accepted = accept(operation, arguments);
+  const auto accepted = accept({operation, arguments}, arguments);
   std::vector<StepTime> mine;
   pending_ = accepted.first;
   pending_->begin(accepted.second);

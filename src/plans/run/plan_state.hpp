@@ -21,13 +21,13 @@ class PlanState {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] MPI_Comm communicator() const { return ranks_.get(); }
-  [[nodiscard]] const Layout& layout(Space space) const { return plan_->spaces().layout(space); }
+  [[nodiscard]] const Spaces& spaces() const { return plan_->spaces(); }
   [[nodiscard]] Index workspace_bytes() const { return plan_->workspace_bytes(); }
 
   /// Whether this rank writes the plan's log.
   [[nodiscard]] bool logs() const { return ranks_.rank() == 0 && problem_.options.log != Log::off; }
 
-  void prepare(Operation operation);
+  void prepare(const Task& task);
   void execute(Operation operation, const Arguments& arguments);
   void start(Operation operation, const Arguments& arguments);
   bool test();
@@ -41,7 +41,7 @@ class PlanState {
  private:
   /// An operation that was started before it or the back end was prepared. That needs all ranks, so it is put off.
   struct PutOff {
-    Operation operation;
+    Task task;
     Buffers buffers;
   };
 
@@ -49,13 +49,13 @@ class PlanState {
   void save_tuning();
   [[nodiscard]] std::unique_ptr<BoundPlan> bind(const Choices& choices);
   void choose_and_bind();
-  void bind_again_with(Operation operation);
+  void bind_again_with(const Task& task);
 
   /// Runs `work`. If a back end or an engine fails in it that can be done without, rules that out and returns false.
   bool succeeds(Backend backend, const std::function<void()>& work);
 
   /// Prepares the operation if need be, and checks the arguments.
-  std::pair<BoundSchedule*, Buffers> accept(Operation operation, const Arguments& arguments);
+  std::pair<BoundSchedule*, Buffers> accept(const Task& task, const Arguments& arguments);
 
   /// Takes the operation that was started further, and returns whether it is over.
   bool advance(Advance how);

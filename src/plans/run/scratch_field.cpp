@@ -27,7 +27,9 @@ Line transformed(const Line& line, AxisFft fft) {
   const Box box{{}, {fft.length, 1, 1, 1}};
   const Element element{Precision::float64, true};
   fft.axis = 0;
+  fft.padding = 0;
   Line in = line;
+  in.resize(fft.length);
   Line out(fft.length);
   std::array areas{reinterpret_cast<std::byte*>(in.data()), reinterpret_cast<std::byte*>(out.data())};
   ThreadPool thread(1);
@@ -108,6 +110,7 @@ Reference reference_for(const Problem& problem) {
     const Line all = transformed(input[fft.axis], fft);
     spectrum[fft.axis] = kept_modes(all, fft);
     back[fft.axis] = transformed(all, fft.reversed());
+    back[fft.axis].resize(fft.points());
   }
   const double forward = problem.scale(Operation::Type::forward);
   for (Index field = 0; field < problem.options.batch; ++field) {

@@ -35,22 +35,6 @@ bool crosses_nodes(Group group, Grid grid, const RankMap& ranks) {
   return false;
 }
 
-/// The axis along which a Stage is sliced: the slowest in the blocks that has room for `slices`, so that runs stay
-/// long, or else the longest. A pencil's own axis is split among its peers, and would leave most of them out of a
-/// Slice.
-int slicing_axis(const GlobalStage& stage, const Order& order, int slices) {
-  const std::vector<int> transformed = axes_of(stage.ffts);
-  const Point count = stage.before[0].count;
-  int best = batch_axis;
-  for (const int axis : order) {
-    const bool can_be_cut = axis != stage.pencil && std::ranges::count(transformed, axis) == 0;
-    if (can_be_cut && count[axis] >= std::min<Index>(slices, count[best])) {
-      best = axis;
-    }
-  }
-  return best;
-}
-
 /// Rank 0 stands for all.
 int useful_chunks(const StageGap& gap, const Problem& problem, int most) {
   const Box sent = gap.from.after[0];
@@ -69,6 +53,19 @@ Group StageGap::group() const {
     return Group::all;
   }
   return from.pencil + to.pencil == 1 ? Group::row : Group::column;
+}
+
+int slicing_axis(const GlobalStage& stage, const Order& order, int slices) {
+  const std::vector<int> transformed = axes_of(stage.ffts);
+  const Point count = stage.before[0].count;
+  int best = batch_axis;
+  for (const int axis : order) {
+    const bool can_be_cut = axis != stage.pencil && std::ranges::count(transformed, axis) == 0;
+    if (can_be_cut && count[axis] >= std::min<Index>(slices, count[best])) {
+      best = axis;
+    }
+  }
+  return best;
 }
 
 int most_useful_chunks(const Problem& problem, const RankMap& ranks) {

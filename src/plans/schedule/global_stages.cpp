@@ -14,7 +14,7 @@ const FftEngine* pinned_engine(const EngineContext& context) {
 
 /// On a Px1 grid the route transforms z before y, since z is whole from the start. Where z can wait for y, it does, so
 /// that the bits are those of any other grid. That would send its dropped modes, which `auto` does only for an
-/// engine that promises those bits.
+/// engine that promises those bits. With any engine, z waits if its padding would make the exchange larger.
 GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
   for (std::size_t i = 0; i + 1 < route.size(); ++i) {
     GlobalStage& next = route[i + 1];
@@ -26,10 +26,10 @@ GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
     const EngineTraits traits = engine_for(context, fft).traits();
     const bool is_free = route[i].ffts.size() > 1 && !fft.drops();
     const bool is_promised = traits.promises_same_bits || pinned_engine(context) != nullptr;
-    if (can_wait && traits.has_stable_bits && (is_free || is_promised)) {
+    if (can_wait && (fft.slots > fft.points() || (traits.has_stable_bits && (is_free || is_promised)))) {
       route[i].ffts.pop_back();
-      route[i].after = route[i].after.resized(fft.axis, fft.length);
-      next.before = next.before.resized(fft.axis, fft.length);
+      route[i].after = route[i].after.resized(fft.axis, fft.points());
+      next.before = next.before.resized(fft.axis, fft.points());
       next.ffts.push_back(fft);
     }
   }
@@ -40,12 +40,12 @@ GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
 GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) {
   GlobalStages stages;
   for (const GlobalStage& stop : in_axis_order(spaces.route(), context)) {
-    stages.push_back(GlobalStage::idle(stop.before, stop.pencil));
-    stages.back().engine = &copying_engine(context);
+    stages.push_back(copying_stage(stop.before, stop.pencil, context));
     for (const AxisFft& fft : stop.ffts) {
       const FftEngine& engine = engine_for(context, fft);
       const GlobalStage& last = stages.back();
-      if (!last.ffts.empty() && (last.engine != &engine || !engine.joins(context, last.ffts, fft))) {
+      const bool has_room = std::ssize(last.ffts) < context.most_joined_axes;
+      if (!last.ffts.empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts, fft))) {
         stages.push_back(GlobalStage::idle(last.after, stop.pencil));
       }
       stages.back().engine = &engine;
@@ -107,19 +107,15 @@ GlobalStages transpose_stages(const Spaces& spaces, const EngineContext& context
 /// Puts a Stage that only copies between a Redistribution and each Stage that cannot convert to or from floats itself.
 GlobalStages with_converting_copies(const GlobalStages& stages, const EngineContext& context) {
   GlobalStages all;
-  const auto add_copy = [&](const Decomposition& boxes, int pencil) {
-    all.push_back(GlobalStage::idle(boxes, pencil));
-    all.back().engine = &copying_engine(context);
-  };
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const GlobalStage& stage = stages[i];
     const bool converts = stage.only_copies() || stage.engine->traits().converts;
     if (!converts && i > 0 && stages[i - 1].after != stage.before) {
-      add_copy(stage.before, stage.pencil);
+      all.push_back(copying_stage(stage.before, stage.pencil, context));
     }
     all.push_back(stage);
     if (!converts && i + 1 < stages.size() && stage.after != stages[i + 1].before) {
-      add_copy(stage.after, stage.pencil);
+      all.push_back(copying_stage(stage.after, stage.pencil, context));
     }
   }
   return all;
@@ -176,6 +172,10 @@ std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platf
 }
 
 const FftEngine& copying_engine(const EngineContext& context) { return *engines_of(context.options.device).back(); }
+
+GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context) {
+  return {.before = boxes, .after = boxes, .pencil = pencil, .engine = &copying_engine(context)};
+}
 
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
                            Operation operation) {

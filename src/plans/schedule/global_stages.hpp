@@ -19,6 +19,9 @@ std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platf
 /// The engine of the Stages that transform nothing.
 const FftEngine& copying_engine(const EngineContext& context);
 
+/// A Stage that only copies.
+GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context);
+
 /// The Stages of a transform, convolution or transpose, each no more than its engine does at once.
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
                            Operation operation);

@@ -2,14 +2,28 @@
 
 #include <numeric>
 
+#include "plans/schedule/schedule_builder.hpp"
+
 namespace dtfft::detail {
 namespace {
 
 struct Halo {
   Decomposition boxes;
-  Ghosts ghosts;
+  Ghosts ghosts;       ///< On the sides that take part.
+  Ghosts wall_ghosts;  ///< Beyond the sides of the grid, as far as they count as owned.
   Point extents;
   std::vector<bool> periodic;
+
+  /// `cells`, with the wall's ghost cells on each side on which `box` touches a wall.
+  [[nodiscard]] Box with_walls(Box cells, const Box& box) const {
+    for (int axis = 0; axis < 3 && !box.empty(); ++axis) {
+      const Index first = std::min(cells.start[axis], box.start[axis] == 0 ? -wall_ghosts[axis].low : box.start[axis]);
+      const Index end =
+          std::max(cells.end(axis), box.end(axis) == extents[axis] ? extents[axis] + wall_ghosts[axis].high : 0);
+      cells = cells.with(axis, first, end - first);
+    }
+    return cells;
+  }
 
   /// The shifts along an axis by which a periodic image of `owned` meets `outer`.
   [[nodiscard]] std::vector<Index> shifts(int axis, const Box& owned, const Box& outer) const {
@@ -27,12 +41,13 @@ struct Halo {
 
   /// The ghost cells of `holder` that `owner` owns, in the holder's indices.
   void ghost_blocks(int owner, int holder, std::vector<Block>& blocks) const {
-    const Box outer = grown(boxes[holder], ghosts);
-    for (const Index z : shifts(2, boxes[owner], outer)) {
-      for (const Index y : shifts(1, boxes[owner], outer)) {
-        for (const Index x : shifts(0, boxes[owner], outer)) {
+    const Box outer = with_walls(grown(boxes[holder], ghosts), boxes[holder]);
+    const Box owned = with_walls(boxes[owner], boxes[owner]);
+    for (const Index z : shifts(2, owned, outer)) {
+      for (const Index y : shifts(1, owned, outer)) {
+        for (const Index x : shifts(0, owned, outer)) {
           const Point shift{x, y, z, 0};
-          const Box box = intersect(outer, boxes[owner].shifted(shift));
+          const Box box = intersect(outer, owned.shifted(shift));
           if (!box.empty() && (owner != holder || shift != Point{})) {
             blocks.push_back({box, shift});
           }
@@ -42,12 +57,24 @@ struct Halo {
   }
 };
 
-}  // namespace
+Halo halo_of(const Problem& problem, const Task& task, const Decomposition& boxes) {
+  const Space space = task.operation.to;
+  Halo halo{boxes, {}, {}, problem.extents(space), problem.options.periodic};
+  for (int axis = 0; axis < std::ssize(problem.dims); ++axis) {
+    const Ghost all = problem.ghosts(space)[axis];
+    halo.ghosts[axis] = {task.has_side(axis, false) ? all.low : 0, task.has_side(axis, true) ? all.high : 0};
+    halo.wall_ghosts[axis] = task.has(Sides::walls) && !halo.periodic[axis] ? all : Ghost{};
+  }
+  return halo;
+}
 
-Redistribution halo_redistribution(const Problem& problem, Space space, const Decomposition& boxes, HaloMode mode) {
-  Halo halo{boxes, problem.ghosts(space), problem.extents(space), problem.options.periodic};
-  const auto blocks = [halo = std::move(halo), mode](int sender, int receiver, std::vector<Block>& found) {
-    if (mode == HaloMode::fill) {
+/// From the owners of cells to the ranks that hold them as ghost cells, or, to add, the other way.
+Redistribution halo_redistribution(const Problem& problem, const Task& task, const Decomposition& boxes) {
+  const Space space = task.operation.to;
+  const bool fills = task.operation.type == Operation::Type::halo_fill;
+  const auto blocks = [halo = halo_of(problem, task, boxes), fills](int sender, int receiver,
+                                                                    std::vector<Block>& found) {
+    if (fills) {
       halo.ghost_blocks(sender, receiver, found);
       return;
     }
@@ -70,6 +97,7 @@ Redistribution halo_redistribution(const Problem& problem, Space space, const De
           .sender_only_copies = true};
 }
 
+/// Sorts Views into lists in which none overlap. Of two that do, the earlier one is in an earlier list.
 std::vector<Views> in_layers(const Views& views) {
   std::vector<Views> layers;
   for (const View& view : views) {
@@ -81,6 +109,36 @@ std::vector<Views> in_layers(const Views& views) {
     layers[layer].push_back(view);
   }
   return layers;
+}
+
+}  // namespace
+
+void add_halo(const ScheduleInputs& inputs, const CallerArrays& arrays, Schedule& schedule) {
+  const Problem& problem = inputs.problem;
+  const Space space = inputs.task.operation.to;
+  const Element element = problem.element(space);
+  const Decomposition boxes = inputs.spaces.at(space).before;
+  const Box box = grown(boxes[inputs.ranks.rank], problem.ghosts(space));
+  Views fields;
+  for (const View& owned : arrays.output) {
+    fields.push_back(owned.part(grown(owned.box, problem.ghosts(space))));
+  }
+  schedule.field_bytes = box.volume() * element.bytes();
+
+  ScheduleBuilder builder(schedule, inputs);
+  const Views arrived = builder.add_redistribution(
+      halo_redistribution(problem, inputs.task, boxes), "halo", [&](const Slice& /*whole*/, const Views& scatter) {
+        return std::vector{copy_stage("pack", box, element, fields, scatter)};
+      });
+  if (inputs.task.operation.type == Operation::Type::halo_fill) {
+    builder.add_stage(copy_stage("unpack", box, element, arrived, fields));
+    return;
+  }
+  for (Views& layer : in_layers(arrived)) {
+    Stage add = copy_stage("add", box, element, std::move(layer), fields);
+    add.work = CopyWork{Write::add};
+    builder.add_stage(std::move(add));
+  }
 }
 
 }  // namespace dtfft::detail

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <vector>
-
-#include "plans/problem/problem.hpp"
-#include "plans/schedule/redistribution.hpp"
+#include "plans/schedule/caller_arrays.hpp"
+#include "plans/schedule/stage_chain.hpp"
 
 namespace dtfft::detail {
 
-/// The Redistribution from the owners of cells to the ranks that hold them as ghost cells, or, to add, the other way.
-Redistribution halo_redistribution(const Problem& problem, Space space, const Decomposition& boxes, HaloMode mode);
-
-/// Sorts Views into lists in which none overlap. Of two that do, the earlier one is in an earlier list.
-std::vector<Views> in_layers(const Views& views);
+/// Adds the steps that fill ghost cells from their owners, or add them to their owners.
+void add_halo(const ScheduleInputs& inputs, const CallerArrays& arrays, Schedule& schedule);
 
 }  // namespace dtfft::detail

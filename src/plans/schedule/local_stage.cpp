@@ -68,6 +68,9 @@ Stage local_stage(const Problem& problem, const Spaces& spaces, const GlobalStag
     return stage;
   }
   stage.work = TransformWork{ffts, multiplier};
+  for (const AxisFft& fft : ffts) {
+    (fft.forward() ? stage.input : stage.output).box.count[fft.axis] = fft.length;  // With its padding.
+  }
   if (ffts.front().forward() != ffts.back().forward()) {
     return stage;  // A convolution's Stage has physical space on both sides.
   }

@@ -5,8 +5,8 @@
 
 namespace dtfft::detail {
 
-/// One rank's Stage for a GlobalStage, or for a chunk of it. `input` and `output` count the modes that are kept, as a
-/// GlobalStage does; the Stage's Boxes hold all.
+/// One rank's Stage for a GlobalStage, or for a chunk of it. `input` and `output` count the modes that are kept and
+/// the points that are stored, as a GlobalStage does; the Stage's Boxes hold all.
 Stage local_stage(const Problem& problem, const Spaces& spaces, const GlobalStage& global, Operand input,
                   Operand output);
 

@@ -8,8 +8,9 @@
 namespace dtfft::detail {
 namespace {
 
-/// First fit reaches the best packing for some order of the Areas. There are few, so trying orders finds it.
+/// First fit reaches the best packing for some order of the Areas. Where there are few, trying orders finds it.
 constexpr int orders_tried = 96;
+constexpr std::size_t most_reordered = 256;
 
 /// The steps from `first` to `last`.
 struct Lifetime {
@@ -46,9 +47,8 @@ Uses uses_of(const Schedule& schedule) {
     for (const View& view : views) {
       use(view.location.area);
       if (view.location.area == output_area) {
-        const auto [lowest, highest] = offset_range(view);
-        const Index bytes = schedule.areas[output_area].element.bytes();
-        use_output(lowest * bytes, (highest + 1) * bytes);
+        const ByteRange range = bytes_spanned(view, schedule.areas[output_area].element);
+        use_output(range.first, range.end);
       }
     }
   };
@@ -107,14 +107,10 @@ class Packer {
     for (const Exchange& exchange : schedule.exchanges) {
       needs_workspace_[exchange.send_area] = needs_workspace_[exchange.receive_area] = !spare.holds_messages;
     }
-    for (int area = caller_areas; area < std::ssize(areas_); ++area) {
+    for (int area = schedule.caller_areas; area < std::ssize(areas_); ++area) {
       needs_workspace_[area] = needs_workspace_[area] || areas_[area].inbox >= 0;
-      if (areas_[area].home != Area::Home::peer) {
-        areas_[area].home = Area::Home::workspace;
-        areas_[area].offset = 0;
-        if (areas_[area].bytes() > 0 && lives_[area].last >= 0) {
-          order_.push_back(area);
-        }
+      if (areas_[area].home == Area::Home::workspace && areas_[area].bytes() > 0 && lives_[area].last >= 0) {
+        order_.push_back(area);
       }
     }
   }
@@ -122,7 +118,8 @@ class Packer {
   void pack_into(Schedule& schedule) {
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a Schedule is a pure function.
     schedule.workspace_bytes = std::numeric_limits<Index>::max();
-    for (int attempt = 0; attempt < (order_.size() > 1 ? orders_tried : 1); ++attempt) {
+    const int attempts = order_.size() > 1 && order_.size() <= most_reordered ? orders_tried : 1;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
       if (const Index bytes = first_fit(); bytes < schedule.workspace_bytes) {
         schedule.workspace_bytes = bytes;
         schedule.areas = areas_;
@@ -134,7 +131,7 @@ class Packer {
  private:
   /// The lowest offset in a pool that is clear of the first `placed` Areas of the order, and of the results.
   [[nodiscard]] Index lowest_offset(int area, const Pool& pool, std::size_t placed) const {
-    Index offset = pool.range.offset;
+    Index offset = pool.range.first;
     for (bool moved = true; moved;) {
       moved = false;
       const auto avoid = [&](Index first, Index end) {
@@ -169,7 +166,7 @@ class Packer {
           continue;
         }
         area.offset = lowest_offset(order_[i], pool, i);
-        if (area.offset + area.bytes() - pool.range.offset <= pool.range.bytes) {
+        if (area.offset + area.bytes() <= pool.range.end) {
           area.home = pool.home;
           break;
         }

@@ -6,11 +6,6 @@ namespace dtfft::detail {
 
 constexpr Index area_alignment = 256;
 
-struct ByteRange {
-  Index offset = 0;
-  Index bytes = 0;
-};
-
 /// The parts of the caller's buffers that an operation may use for other things while it does not need them.
 struct SpareMemory {
   ByteRange input{};
@@ -19,7 +14,8 @@ struct SpareMemory {
   bool holds_messages = true;  ///< Whether an Exchange may use it.
 };
 
-/// Gives every Area its place, so that Areas in use at the same time do not overlap, and sets the workspace's size.
+/// Gives each Area of the workspace its place, there or in spare memory, so that Areas in use at the same time do not
+/// overlap. Sets the workspace's size.
 void place_areas(Schedule& schedule, const SpareMemory& spare);
 
 }  // namespace dtfft::detail

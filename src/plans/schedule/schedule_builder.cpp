@@ -7,8 +7,11 @@
 namespace dtfft::detail {
 namespace {
 
-bool touches(const Operand& operand, int area) {
-  return std::ranges::any_of(operand.views, [&](const View& view) { return view.location.area == area; });
+/// Whether an Operand lies in one of the caller's inputs, or in one of its outputs.
+bool touches(const Schedule& schedule, const Operand& operand, Area::Home home) {
+  return std::ranges::any_of(operand.views, [&](const View& view) {
+    return schedule.is_callers(view) && schedule.areas[view.location.area].home == home;
+  });
 }
 
 bool unpacks_messages(const Stage& stage) {
@@ -46,8 +49,8 @@ void ScheduleBuilder::append(Stage stage) {
 }
 
 bool ScheduleBuilder::overwrites_own_input(const Stage& stage) const {
-  return context_.options.in_place && touches(stage.input, input_area) && touches(stage.output, output_area) &&
-         !stage.engine->runs_in_place(context_, stage);
+  return context_.options.in_place && touches(schedule_, stage.input, Area::Home::input) &&
+         touches(schedule_, stage.output, Area::Home::output) && !stage.engine->runs_in_place(context_, stage);
 }
 
 void ScheduleBuilder::add_through_temporary(Stage stage) {
@@ -85,8 +88,9 @@ void ScheduleBuilder::add_stage(Stage stage, std::optional<int> inbox) {
 
 void ScheduleBuilder::add_stages(std::vector<Stage> stages, std::optional<int> inbox) {
   for (Stage& stage : stages) {
-    const bool is_last = &stage == &stages.back();
-    add_stage(std::move(stage), is_last ? inbox : std::nullopt);
+    const auto lies_in_inbox = [&](const View& view) { return schedule_.areas[view.location.area].inbox == inbox; };
+    const bool opens = &stage == &stages.back() || std::ranges::any_of(stage.output.views, lies_in_inbox);
+    add_stage(std::move(stage), opens ? std::exchange(inbox, std::nullopt) : std::nullopt);
   }
 }
 

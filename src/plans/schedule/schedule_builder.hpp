@@ -4,22 +4,25 @@
 #include <optional>
 #include <string>
 
-#include "backends/exchange/transport.hpp"
-#include "backends/fft/engine.hpp"
-#include "plans/schedule/redistribution.hpp"
+#include "plans/schedule/stage_chain.hpp"
 
 namespace dtfft::detail {
 
 /// Turns Stages and Redistributions into the steps of one rank's Schedule.
 class ScheduleBuilder {
  public:
-  /// Gives a Slice of a few Stages in a row, the last of which writes its part of `scatter`.
-  using SlicedStages = std::function<std::vector<Stage>(const Slice& slice, Views scatter)>;
+  /// Gives a Slice of a few Stages in a row, the last of which writes its part of `scatter`. It may give them for one
+  /// field after another.
+  using SlicedStages = std::function<std::vector<Stage>(const Slice& slice, const Views& scatter)>;
 
   /// `schedule` has the caller's Areas already.
-  ScheduleBuilder(Schedule& schedule, const EngineContext& context, const LoweringRules& rules, const RankMap& ranks,
-                  const TransportTraits& transport)
-      : schedule_(schedule), context_(context), rules_(rules), ranks_(ranks), transport_(transport) {}
+  ScheduleBuilder(Schedule& schedule, const ScheduleInputs& inputs, bool output_gaps_are_padding = false)
+      : schedule_(schedule),
+        context_(inputs.context),
+        rules_{.input_is_disposable = !inputs.problem.options.preserve_input && !inputs.problem.options.in_place,
+               .output_gaps_are_padding = output_gaps_are_padding},
+        ranks_(inputs.ranks),
+        transport_(inputs.transport) {}
 
   /// Adds the Stages that its engine makes of it; none if it moves nothing. If `inbox` is given, that is opened before
   /// the Stage writes to its peers.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "geometry/schedule.hpp"
 #include "plans/schedule/choices.hpp"
 #include "plans/schedule/chunking.hpp"
@@ -10,17 +8,15 @@
 
 namespace dtfft::detail {
 
-/// One rank's Schedule for an operation. It needs no MPI and no GPU.
+/// How much time a Schedule gives up to save workspace. It is the same on all ranks.
+struct Economy {
+  Overlap overlap = Overlap::both_sides;
+  Index parts = 1;  ///< Of the batch, which run one after another. It divides the number of fields.
+  int rounds = 1;   ///< Above 1, a part is one field, which stays in the caller's output between its Stages.
+};
+
+/// One rank's Schedule for a Task. It needs no MPI and no GPU.
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
-                       Operation operation, Overlap overlap = Overlap::both_sides);
-
-/// Runs `check` on all ranks, and says whether it holds on all.
-using OnAllRanks = std::function<bool(const std::function<bool()>& check)>;
-
-/// The Schedule with the most Overlap that keeps every rank's workspace within its bounds. By default this rank stands
-/// for all, which serves for a prediction.
-Schedule make_affordable_schedule(
-    const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform, Operation operation,
-    const OnAllRanks& on_all_ranks = [](const auto& check) { return check(); });
+                       const Task& task, Economy economy = {});
 
 }  // namespace dtfft::detail

@@ -25,11 +25,15 @@ struct GlobalStage {
 
   void append(const AxisFft& fft) {
     ffts.push_back(fft);
-    after = after.resized(fft.axis, fft.forward() ? fft.slots : fft.length);
+    after = after.resized(fft.axis, fft.forward() ? fft.slots : fft.points());
   }
 };
 
 using GlobalStages = std::vector<GlobalStage>;
+
+/// Spaces whose sizes an in-place plan always makes equal: physical and spectral, the pencils, and the physical
+/// pencils.
+constexpr int family_of(Space space) { return (static_cast<int>(space) + 1) / 3; }
 
 /// Where the data of a Problem lies, given a process grid. No engine has a say in it.
 class Spaces {
@@ -41,6 +45,12 @@ class Spaces {
   /// The data at rest in a space.
   [[nodiscard]] GlobalStage at(Space space) const;
 
+  /// The memory order of a space on this rank. It is the same on all ranks unless it is the caller's or inherited.
+  [[nodiscard]] Order order(Space space) const;
+
+  /// What another plan needs to be `like` this one.
+  [[nodiscard]] PlanBoxes boxes() const;
+
   /// The decompositions that the forward transform visits, with as few exchanges as the Boxes allow.
   [[nodiscard]] const GlobalStages& route() const { return route_; }
 
@@ -49,13 +59,18 @@ class Spaces {
   [[nodiscard]] std::optional<GlobalStage> pinned_spectrum() const;
   [[nodiscard]] GlobalStage next_stop(const AxisFfts& pending, const Point& extents,
                                       const std::optional<GlobalStage>& goal) const;
+  [[nodiscard]] std::optional<GlobalStage> chosen_boxes(Space space) const;
+  [[nodiscard]] GlobalStage pencils_after_route(int axis, const Point& extents,
+                                                const std::optional<GlobalStage>& goal) const;
   [[nodiscard]] Order spectral_order() const;
-  [[nodiscard]] Layout default_layout(Space space, int rank) const;
+  [[nodiscard]] Layout default_layout(Space space) const;
+  [[nodiscard]] bool can_transform(const GlobalStage& stop, const AxisFft& fft) const;
   void find_route();
   void equalize_sizes();
 
   const Problem& problem_;
   Grid grid_;
+  int rank_;
   GlobalStages route_;
   std::array<Layout, space_count> layouts_;
 };

@@ -44,11 +44,11 @@ class CufftEngine final : public FftEngine {
   [[nodiscard]] Device device() const override { return Device::cuda; }
   [[nodiscard]] EngineTraits traits() const override { return {.wants_dense_arrays = true, .mixes_real_lines = true}; }
 
-  /// One call cannot leave out the modes that an earlier axis dropped.
+  /// One call cannot leave out the modes that an earlier axis dropped, or the padding of a later one.
   [[nodiscard]] bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const override {
     const AxisFft& last = group.back();
-    return context.fusion != Fusion::none && last.is_fourier() && next.is_fourier() && !last.drops() &&
-           next.axis == last.axis + 1;
+    return context.fusion != Fusion::none && last.is_fourier() && next.is_fourier() && last.is_whole() &&
+           next.padding == 0 && next.axis == last.axis + 1;
   }
 
   [[nodiscard]] bool overwrites_input(const AxisFfts& ffts) const override {
@@ -68,7 +68,7 @@ class CufftEngine final : public FftEngine {
 
   /// cuFFT cannot scale, so a Stage that has a kernel or a callback anyway should.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override {
-    const auto needs_kernel = [](const AxisFft& fft) { return !fft.is_fourier() || fft.drops(); };
+    const auto needs_kernel = [](const AxisFft& fft) { return !fft.is_fourier() || !fft.is_whole(); };
     const bool computes = stage.multiplies || std::ranges::any_of(stage.ffts, needs_kernel);
     return (stage.packs ? 1 : 0) + (computes ? 2 : 0);
   }

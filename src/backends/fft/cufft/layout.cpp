@@ -41,7 +41,7 @@ bool real_side_fits(const CufftLayout& layout, const AxisFft& fft, const View& r
       starts |= step(layout.axes[i]);
     }
   }
-  return starts % 2 == 0 && real.location.stride[fft.axis] == 1;
+  return starts % 2 == 0 && !real.may_be_odd && real.location.stride[fft.axis] == 1;
 }
 
 }  // namespace

@@ -55,7 +55,6 @@ bool forbids_real_callback(const AxisFft& fft) {
 }
 
 bool is_only(const Views& views, const View& view) { return views.size() == 1 && same_location(views[0], view); }
-bool is_scratch(const View& view) { return view.location.area >= caller_areas; }
 
 /// `stage_` is what is left to do: a Stage that is added may take over its input and its scale.
 class CufftLowering {
@@ -78,9 +77,10 @@ class CufftLowering {
   }
 
  private:
+  [[nodiscard]] bool is_scratch(const View& view) const { return !schedule_.is_callers(view); }
   [[nodiscard]] bool is_real() const { return stage_.input.element != stage_.output.element; }
   [[nodiscard]] bool is_complex_to_real() const { return is_real() && stage_.input.element.complex; }
-  [[nodiscard]] bool drops_modes() const { return std::ranges::any_of(stage_.ffts(), &AxisFft::drops); }
+  [[nodiscard]] bool has_whole_lines() const { return std::ranges::all_of(stage_.ffts(), &AxisFft::is_whole); }
   [[nodiscard]] bool multiplies_or_scales() const { return stage_.multiplier() != nullptr || stage_.scale != 1; }
   [[nodiscard]] bool reads_input(const CufftCall& call) const { return is_only(stage_.input.views, call.in); }
   [[nodiscard]] bool writes_output(const CufftCall& call) const { return is_only(stage_.output.views, call.out); }
@@ -96,13 +96,13 @@ class CufftLowering {
     return stage;
   }
 
-  /// Copies the input, and zeros for the modes that it lacks, to one View, which becomes the input.
+  /// Copies the input, and zeros for the points or modes that it lacks, to one View, which becomes the input.
   void unpack_into(const View& view) {
     Operand& input = stage_.input;
     Views from = std::exchange(input.views, {view});
     for (const AxisFft& fft : stage_.ffts()) {
-      if (!fft.forward() && fft.drops()) {  // One axis at most, since an axis that drops ends a cuFFT call.
-        from.push_back({input.box.with(fft.axis, fft.low, fft.full() - fft.low - fft.high), view.location, true});
+      if (const Box zeros = fft.zeros_in(input.box); !zeros.empty()) {  // One axis at most: others end a cuFFT call.
+        from.push_back({zeros, view.location, true});
       }
     }
     lowered_.push_back(copy_stage("unpack for " + stage_.name, input.box, input.element, std::move(from), {view}));
@@ -234,13 +234,13 @@ class CufftLowering {
 
   /// Real to complex, cuFFT reads pairs. Complex to real over several axes, it needs its input made Hermitian first.
   [[nodiscard]] bool can_load_by_callback(const CufftCall& call) const {
-    return !is_real() || (is_complex_to_real() && call.ffts.size() == 1 && (writes_output(call) || drops_modes()));
+    return !is_real() || (is_complex_to_real() && call.ffts.size() == 1 && (writes_output(call) || !has_whole_lines()));
   }
 
   /// With callbacks on both sides, the input, cuFFT's own array and the output are all alive at once.
   [[nodiscard]] bool would_hold_three_fields(const CufftCall& call) const {
     return !writes_output(call) && fits_callback(stage_.output) && is_scratch(stage_.input.views[0]) &&
-           is_scratch(stage_.output.views[0]) && !drops_modes();
+           is_scratch(stage_.output.views[0]) && has_whole_lines();
   }
 
   [[nodiscard]] Access input_access(const CufftCall& call) const {

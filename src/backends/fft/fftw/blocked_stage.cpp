@@ -179,11 +179,12 @@ class BlockedStage final : public BoundStage {
   /// A Box as a buffer holds it: a halved axis has another length on each side of its AxisFft.
   static Box held(const BlockBuffer& buffer, const Box& box, int axis) { return box.with(axis, 0, buffer.count[axis]); }
 
-  /// Calls `visit` for the strips of a plane, along `axis`, that hold modes which are kept.
+  /// Calls `visit` for the strips of a plane, along `axis`, that hold modes which are kept, or points which are stored.
   template <class Visit>
   void each_strip(const Box& block, const BlockBuffer& buffer, int axis, Index width, Visit visit) const {
-    const Index length = buffer.count[axis];
     const AxisFft* const fft = buffer.modes[axis];
+    const Index length =
+        fft != nullptr ? buffer.count[axis] : std::ranges::find(stage_.ffts(), axis, &AxisFft::axis)->points();
     const bool drops = fft != nullptr && fft->drops();
     for (const auto& [first, end] :
          {std::pair(Index{0}, drops ? fft->low : length), std::pair(drops ? length - fft->high : length, length)}) {
@@ -215,9 +216,8 @@ class BlockedStage final : public BoundStage {
       return;
     }
     const AxisFft& fft = *step.fft;
-    if (!fft.forward() && fft.drops()) {
-      const View dropped = in.at(in_origin, box.with(fft.axis, fft.low, fft.full() - fft.low - fft.high));
-      copy_on_host({dropped.box.count, dropped.location, dropped.location, Write::zero}, nullptr, from, in.element, {});
+    if (const View zeros = in.at(in_origin, fft.zeros_in(box)); !zeros.box.empty()) {
+      copy_on_host({zeros.box.count, zeros.location, zeros.location, Write::zero}, nullptr, from, in.element, {});
     }
     const Copy nest = lines_of(fft, in.at(in_origin, box), out.at(out_origin, box));
     for (Index k = 0; k < nest.count[2]; ++k) {

@@ -22,6 +22,8 @@ CacheBlocks CacheBlocks::between(const Stage& stage, const AxisFft& first, const
   CacheBlocks blocks(stage, {box, first.result(stage.input.element), {first.axis, second.axis}, order, second.axis},
                      threads);
   blocks.leave_out_dropped_modes(first.forward() ? first : second);
+  const AxisFft& physical = first.forward() ? second : first;
+  blocks.buffer_.views = clipped(blocks.buffer_.views, box.with(physical.axis, 0, physical.points()));
   blocks.are_planes_ = product(blocks.extents_) == box.count[first.axis] * box.count[second.axis];
   return blocks;
 }

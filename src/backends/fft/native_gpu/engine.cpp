@@ -32,7 +32,7 @@ bool is_too_long_for_a_tile(const EngineContext& context, const AxisFft& fft) {
   return fft.axis > 0 && line_bytes(context, fft) * 32 / context.spectral.bytes() > context.gpu.most_shared_bytes();
 }
 
-bool can_be_split(const AxisFft& fft) { return fft.is_fourier() && !fft.drops(); }
+bool can_be_split(const AxisFft& fft) { return fft.is_fourier() && fft.is_whole(); }
 
 class NativeGpuEngine final : public FftEngine {
  public:

@@ -8,7 +8,7 @@
 namespace dtfft::detail {
 namespace {
 
-/// Gives an Operand one dense array, without the modes that are dropped, and returns the Views that it had.
+/// Gives an Operand one dense array, without padding and dropped modes, and returns the Views that it had.
 Views make_dense(Operand& operand, const AxisFft& fft, Schedule& schedule) {
   const View whole = schedule.add_temporary(operand.box, natural_order, operand.element);
   Views kept;
@@ -57,7 +57,7 @@ constexpr Index planes_in_l2 = 10;
 
 bool is_plain_complex(const Stage& stage) {
   const AxisFfts& ffts = stage.ffts();
-  return ffts.size() == 1 && ffts[0].axis < 2 && ffts[0].is_fourier() && !ffts[0].halves && !ffts[0].drops() &&
+  return ffts.size() == 1 && ffts[0].axis < 2 && ffts[0].is_fourier() && !ffts[0].halves && ffts[0].is_whole() &&
          std::get<TransformWork>(stage.work).temporaries.empty();
 }
 
@@ -109,9 +109,9 @@ std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Schedule& 
   const auto before = view_of(stage.input) ? std::nullopt : std::optional(unpack_input(stage, schedule));
   const auto after = view_of(stage.output) ? std::nullopt : std::optional(pack_output(stage, schedule));
   const View out = view_of(stage.output).value();
-  const int in_area = view_of(stage.input).value().location.area;
+  const View in = view_of(stage.input).value();
   const bool in_place =
-      in_area == out.location.area || (may_alias && std::max(in_area, out.location.area) < caller_areas);
+      in.location.area == out.location.area || (may_alias && schedule.is_callers(in) && schedule.is_callers(out));
   auto& work = std::get<TransformWork>(stage.work);
   work.temporaries = {in_place ? schedule.add_temporary(out.box, natural_order, stage.output.element) : out};
   return in_order(before, stage, after);

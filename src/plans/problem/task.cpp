@@ -1,0 +1,25 @@
+#include "plans/problem/task.hpp"
+
+#include "support/names.hpp"
+
+namespace dtfft::detail {
+
+Task::Task(Operation what, const Arguments& arguments) : operation(what), fields(arguments.fields) {
+  if (is_halo()) {
+    sides = arguments.sides;
+    sides = has(Sides::all) ? sides : sides | Sides::all;
+  }
+}
+
+std::string Task::text() const {
+  std::string text =
+      fmt::format("{} from {} to {}", name_of(operation.type), name_of(operation.from), name_of(operation.to));
+  text += fields ? fmt::format(", of {} arrays", *fields) : "";
+  for (int axis = 0; axis < 3 && sides != Sides::all; ++axis) {
+    text += has_side(axis, false) ? fmt::format(", on {} low", axis_names[axis]) : "";
+    text += has_side(axis, true) ? fmt::format(", on {} high", axis_names[axis]) : "";
+  }
+  return has(Sides::walls) ? text + ", with walls" : text;
+}
+
+}  // namespace dtfft::detail
