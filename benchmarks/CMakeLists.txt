@@ -10,7 +10,7 @@ if(NOT DTFFT_HAS_FFTW OR NOT FFTW_MPI_LIBRARY OR NOT FFTWF_MPI_LIBRARY)
                       "or set DTFFT_BUILD_BENCHMARKS=OFF.")
 endif()
 
-add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp main.cpp
+add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp main.cpp memory.cpp
                                ${PROJECT_SOURCE_DIR}/src/support/atomic_file.cpp) # The library does not export it.
 set_source_files_properties(comparison.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0) # They parse flags and write JSON.
 target_link_libraries(dtfft_benchmark PRIVATE dtfft_cli ${FFTW_MPI_LIBRARY} ${FFTWF_MPI_LIBRARY} PkgConfig::FFTW

@@ -5,8 +5,8 @@
 
 namespace dtfft::cli {
 
-/// FFTW-MPI with FFTW_MEASURE and a transposed spectrum. Unless `wisdom` is empty, what it measures is kept in files
-/// whose names start so, and read from there the next time.
+/// FFTW-MPI with FFTW_MEASURE and a transposed spectrum, in place if the options say so. Unless `wisdom` is empty, what
+/// it measures is kept in files whose names start so, and read from there the next time.
 Entry fftw_mpi_baseline(const std::string& wisdom);
 
 /// So that no plan profits from the planning of another: FFTW keeps its wisdom for the whole process.
@@ -19,8 +19,8 @@ Entry cufft_baseline();
 inline void expect_plain(const TransformSpec& spec, const Options& options, Device device) {
   const std::size_t fewest_axes = device == Device::cpu ? 3 : 2;
   if (spec.dims.size() < fewest_axes || spec.kind == Kind::r2r || options.device != device || options.batch != 1 ||
-      !options.modes.empty() || !options.transforms.empty()) {
-    refuse("this baseline needs a {} c2c or r2c transform on {}, without batch, modes or transforms.",
+      !options.modes.empty() || !options.support.empty() || !options.transforms.empty()) {
+    refuse("this baseline needs a {} c2c or r2c transform on {}, without batch, modes, support or transforms.",
            fewest_axes == 3 ? "3D" : "2D or 3D", name_of(device));
   }
 }

@@ -34,7 +34,7 @@ Row enter(const Entry& entry, Rig& rig, const TransformSpec& spec, const Options
   return row;
 }
 
-void measure(std::vector<Row>& rows, Rig& rig, Device device, Precision precision, double seconds) {
+void measure(std::vector<Row>& rows, Rig& rig, Device device, Precision precision, const BenchmarkFlags& flags) {
   for (const Row& row : rows) {
     rig.reserve(row.implementation.sequence);
   }
@@ -53,12 +53,14 @@ void measure(std::vector<Row>& rows, Rig& rig, Device device, Precision precisio
     return;
   }
   const CallSequence copy = field_copy(*sequences.back(), device);
-  sequences.push_back(&copy);
-  const std::vector<Timing> timings = rig.time(sequences, seconds);
+  if (flags.times_a_copy) {
+    sequences.push_back(&copy);
+  }
+  const std::vector<Timing> timings = rig.time(sequences, flags.seconds);
   auto next = timings.begin();
   for (Row& row : rows) {
     row.timing = row.failure.empty() ? *next++ : row.timing;
-    row.passes = row.timing.best / timings.back().best;
+    row.passes = flags.times_a_copy ? row.timing.best / timings.back().best : NAN;
   }
 }
 
@@ -90,7 +92,8 @@ struct Sheet {
     const double fields =
         ours ? static_cast<double>(report.workspace_bytes) / static_cast<double>(report.field_bytes) : 0;
     table.push_back({row.name, ours ? choices_text(report) : "", seconds_text(row.timing.best),
-                     fmt::format("{:.2f}", row.passes), ratio_text(speedup), ratio_text(1 / speedup),
+                     std::isnan(row.passes) ? "" : fmt::format("{:.2f}", row.passes), ratio_text(speedup),
+                     ratio_text(1 / speedup),
                      report.predicted_seconds > 0 ? seconds_text(report.predicted_seconds) : "",
                      seconds_text(row.implementation.plan_seconds), ours ? fmt::format("{:.2f}", fields) : "",
                      ours ? bytes_text(report.engine_bytes) : "", fmt::format("{:.0e}", row.error)});
@@ -157,12 +160,15 @@ void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subj
   if (baseline.make) {
     rows.push_back(enter(baseline, rig, spec, options_));
   }
-  measure(rows, rig, device(), spec.precision, flags_.seconds);
+  measure(rows, rig, device(), spec.precision, flags_);
 
   Sheet sheet;
   for (std::size_t r = 0; r < rows.size(); ++r) {
     const double speedup = baseline.make ? rows.back().timing.best / rows[r].timing.best : NAN;
     sheet.add(rows[r], speedup, flags_.profile ? &rig : nullptr);
+    if (rows[r].failure.empty()) {
+      sheet.add_to_last(rows[r], rows[r].implementation.figures);
+    }
     if (figures_ && rows[r].failure.empty()) {
       sheet.add_to_last(rows[r], figures_(rows[r].implementation, rows[r].timing, rig));
     }

@@ -42,6 +42,8 @@ struct BenchmarkFlags {
   int min_ranks = 1;
   bool no_baseline = false;
   double link_gigabits = 0;
+  double workspace_fields = 0.3;
+  bool times_a_copy = true;  ///< That needs three fields of memory.
 };
 
 /// Times every --variant of a subject beside a baseline, and reports each case as soon as it is done.

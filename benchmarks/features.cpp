@@ -24,6 +24,28 @@ Implementation separate_calls(Rig& rig, const TransformSpec& spec, const Options
   return implementation;
 }
 
+/// A batch whose fields are handed over as arrays of their own, the last one first.
+Implementation separate_arrays(Rig& rig, const TransformSpec& spec, const Options& options) {
+  Implementation implementation = fft_implementation(rig.comm(), spec, options);
+  const Index batch = options.batch;
+  for (std::size_t i = 0; i < implementation.operations.size(); ++i) {
+    CheckedCall& call = implementation.sequence.calls[i];
+    implementation.plan->prepare(implementation.operations[i], {.fields = batch});
+    call.run = [plan = implementation.plan, operation = implementation.operations[i], batch,
+                in_step = call.answer.in.field_bytes(), out_step = call.answer.out.field_bytes(),
+                inputs = std::vector<const void*>(batch),
+                outputs = std::vector<void*>(batch)](void* in, void* out) mutable {
+      for (Index field = 0; field < batch; ++field) {
+        inputs[batch - 1 - field] = static_cast<char*>(in) + field * in_step;
+        outputs[batch - 1 - field] = static_cast<char*>(out) + field * out_step;
+      }
+      plan->execute(operation, {.fields = batch, .in_fields = inputs.data(), .out_fields = outputs.data()});
+    };
+  }
+  implementation.operations.clear();
+  return implementation;
+}
+
 /// Written out in real arithmetic, which vectorises, as a careful user's loop would be.
 template <class Real>
 void multiply_on_cpu(Real* spectrum, const Real* factors, Index count, bool complex_factors) {
@@ -71,6 +93,8 @@ Implementation fused_convolution(Rig& rig, const TransformSpec& spec, const Opti
     plan->execute(Operation::convolve(), {.in = in, .out = out, .multiplier = factors->data()});
   };
   implementation.sequence.calls = {{waves.convolution(), run}};
+  const Index bytes = 2 * waves.forward().in.bytes() + implementation.plan->workspace_bytes();
+  implementation.figures["array_and_workspace_bytes"] = total(static_cast<double>(bytes), rig.comm());
   return implementation;
 }
 
@@ -119,6 +143,27 @@ void compare_batch(const BenchmarkFlags& flags) {
 
 void compare_convolution(const BenchmarkFlags& flags) {
   Comparison("convolve", flags).run_all(fused_convolution, {"three steps", stepwise_convolution});
+}
+
+void compare_arrays(const BenchmarkFlags& flags) {
+  const auto batch_of = [batch = flags.batch](const Maker& make) {
+    return [batch, make](Rig& rig, const TransformSpec& spec, Options options) {
+      options.batch = batch;
+      return make(rig, spec, options);
+    };
+  };
+  Comparison("arrays", flags).run_all(batch_of(separate_arrays), {"one array", batch_of(plain_fft)});
+}
+
+void compare_support(const BenchmarkFlags& flags) {
+  const auto halved = [](Rig& rig, const TransformSpec& spec, Options options) {
+    options.support = spec.dims;
+    for (Index& points : options.support) {
+      points = (points + 1) / 2;
+    }
+    return fused_convolution(rig, spec, options);
+  };
+  Comparison("support", flags).run_all(halved, {"padded", fused_convolution});
 }
 
 void compare_cosine(const BenchmarkFlags& flags) {

@@ -32,11 +32,11 @@ Slabs find_slabs(MPI_Comm comm, const Dims& n, bool real) {
 }
 
 template <class Real>
-std::function<void(void*, void*)> plan_call(Rig& rig, const Dims& n, bool real, bool forward) {
+std::function<void(void*, void*)> plan_call(Rig& rig, const Dims& n, bool real, bool forward, bool in_place) {
   const auto as_complex = [](void* p) {
     return static_cast<std::conditional_t<std::is_same_v<Real, float>, fftwf_complex, fftw_complex>*>(p);
   };
-  const auto [from, to] = rig.buffers(forward ? 0 : 1, false);
+  const auto [from, to] = rig.buffers(forward ? 0 : 1, in_place);
   const unsigned flags = FFTW_MEASURE | (forward ? FFTW_MPI_TRANSPOSED_OUT : FFTW_MPI_TRANSPOSED_IN);
   decltype(DTFFT_FFTW(mpi_plan_dft_3d)(0, 0, 0, nullptr, nullptr, rig.comm(), 0, 0)) made = nullptr;
   if (!real) {
@@ -66,11 +66,11 @@ std::function<void(void*, void*)> plan_call(Rig& rig, const Dims& n, bool real, 
 
 // fftw_set_timelimit cannot shorten the planning: ranks run out of time at different points, and MPI then fails.
 template <class Real>
-Implementation make_fftw(Rig& rig, const TransformSpec& spec, const std::string& wisdom) {
+Implementation make_fftw(Rig& rig, const TransformSpec& spec, bool in_place, const std::string& wisdom) {
   const bool real = spec.kind == Kind::r2c;
   DTFFT_FFTW(mpi_init)();
   const Slabs slabs = find_slabs<Real>(rig.comm(), spec.dims, real);
-  rig.reserve(slabs.elements * 2 * static_cast<Index>(sizeof(Real)));
+  rig.reserve(slabs.elements * 2 * static_cast<Index>(sizeof(Real)), in_place);
   const Waves waves(spec, {}, slabs.physical, slabs.spectral);
 
   Implementation implementation;
@@ -80,8 +80,9 @@ Implementation make_fftw(Rig& rig, const TransformSpec& spec, const std::string&
     DTFFT_FFTW(import_wisdom_from_filename)(file.c_str());  // Without it, FFTW measures.
   }
   DTFFT_FFTW(mpi_broadcast_wisdom)(rig.comm());
-  implementation.sequence.calls = {{waves.forward(), plan_call<Real>(rig, spec.dims, real, true)},
-                                   {waves.backward(), plan_call<Real>(rig, spec.dims, real, false)}};
+  implementation.sequence.calls = {{waves.forward(), plan_call<Real>(rig, spec.dims, real, true, in_place)},
+                                   {waves.backward(), plan_call<Real>(rig, spec.dims, real, false, in_place)}};
+  implementation.sequence.in_place = in_place;
   implementation.plan_seconds = largest(MPI_Wtime() - start, rig.comm());
 
   DTFFT_FFTW(mpi_gather_wisdom)(rig.comm());
@@ -101,7 +102,7 @@ Entry fftw_mpi_baseline(const std::string& wisdom) {
           [wisdom](Rig& rig, const TransformSpec& spec, const Options& options) {
             expect_plain(spec, options, Device::cpu);
             const auto make = spec.precision == Precision::float32 ? make_fftw<float> : make_fftw<double>;
-            return make(rig, spec, wisdom);
+            return make(rig, spec, options.in_place, wisdom);
           }};
 }
 

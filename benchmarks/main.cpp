@@ -8,6 +8,7 @@
 #include "command_line.hpp"
 #include "exchange.hpp"
 #include "features.hpp"
+#include "memory.hpp"
 #include "ranks.hpp"
 
 namespace dtfft::cli {
@@ -141,6 +142,15 @@ void add_commands(CLI::App& program) {
   add_count(batch.command, "--batch", batch.flags.batch, "Fields");
   add_benchmark(program, "convolve", "A convolution, against forward, multiply and backward", compare_convolution,
                 real);
+  const Benchmark arrays =
+      add_benchmark(program, "arrays", "Fields in arrays of their own, against a batch in one", compare_arrays, real);
+  add_count(arrays.command, "--batch", arrays.flags.batch, "Fields");
+  add_benchmark(program, "support", "A convolution with half of each axis as support, against a padded one",
+                compare_support, real);
+  const Benchmark memory = add_benchmark(program, "memory", "In place with little workspace, against FFTW-MPI in place",
+                                         compare_memory, real);
+  add_number(memory.command, "--fields", memory.flags.workspace_fields, "max_workspace, in local fields")
+      ->type_name("F");
   add_benchmark(program, "cosine", "dct2 on the last axis, against dft", compare_cosine, real);
   const Benchmark exchange =
       add_benchmark(program, "exchange", "Against one message per peer, and the link's own time", compare_exchange);

@@ -44,4 +44,5 @@ function(dtfft_solver name)
 endfunction()
 
 dtfft_solver(channel_poisson)
+dtfft_solver(free_space_poisson)
 dtfft_solver(taylor_green)

@@ -20,9 +20,9 @@ fi
 source "$(dirname "$0")/setup.sh"
 cd "$root"
 
-packages=("${build_packages[@]}" hdf5-tools iproute2 libgtest-dev libgmock-dev python3)
+packages=("${build_packages[@]}" hdf5-tools iproute2 libfftw3-mpi-dev libgtest-dev libgmock-dev python3)
 if [[ $preset == strict ]]; then
-  packages+=(libfftw3-mpi-dev libhdf5-openmpi-dev python3-matplotlib)
+  packages+=(libhdf5-openmpi-dev python3-matplotlib)
 elif [[ $preset == sanitize ]]; then
   packages+=(clang libclang-rt-dev lld llvm)
 fi

@@ -88,6 +88,9 @@ FftJob read_fft_job(const hdf5::Reader& reader, const FftFlags& flags) {
   if (job.options.batch != 1) {
     refuse("batch cannot be set here. The axes of the dataset before its last three are the batch.");
   }
+  if (!job.options.support.empty()) {
+    refuse("support cannot be set here. The transform has the sizes of the dataset.");
+  }
   if (!job.inverse) {
     job.shape = job.variable.shape;
     job.real_field = !holds_complex(source);

@@ -11,8 +11,8 @@ constexpr std::array defining_keys{"normalize", "transforms", "modes"};
 
 constexpr const char* version_attribute = "dtfft_format_version";
 
-/// A spectrum of any other kind than the usual one says so, and has this version. The rest stay readable by release 1.
-constexpr Index version_with_kind = 2;
+/// That of a spectrum which release 1 cannot undo: one of an unusual kind, or with normalize=forward.
+constexpr Index later_version = 2;
 
 Kind usual_kind(const FftJob& job) { return job.real_field ? Kind::r2c : Kind::c2c; }
 
@@ -77,8 +77,10 @@ void record_origin(hdf5::Writer& writer, const FftJob& job) {
   }
   if (job.kind != usual_kind(job)) {
     writer.set_attribute("kind", name_of(job.kind), path);
-    writer.set_attribute(version_attribute, version_with_kind, path);
-    writer.set_attribute(version_attribute, version_with_kind);
+  }
+  if (job.kind != usual_kind(job) || job.options.normalize == Normalize::forward) {
+    writer.set_attribute(version_attribute, later_version, path);
+    writer.set_attribute(version_attribute, later_version);
   }
 }
 

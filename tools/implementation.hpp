@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dtfft/any_plan.hpp>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,8 +14,9 @@ namespace dtfft::cli {
 struct Implementation {
   CallSequence sequence;
   double plan_seconds = 0;
-  std::shared_ptr<AnyPlan> plan{};      ///< Null for another library.
-  std::vector<Operation> operations{};  ///< Those of the calls, if each call is just one.
+  std::shared_ptr<AnyPlan> plan{};          ///< Null for another library.
+  std::vector<Operation> operations{};      ///< Those of the calls, if each call is just one.
+  std::map<std::string, double> figures{};  ///< What a benchmark found out while making it, by their names in JSON.
 };
 
 /// A plan, and the time that it took the slowest rank. It has no calls yet. Collective, as is all below.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "ranks.hpp"
 
@@ -15,14 +16,15 @@ constexpr double most_repeats = 1e5;
 
 }  // namespace
 
-void Rig::reserve(Index bytes) {
+void Rig::reserve(Index bytes, bool in_place) {
+  const auto needed = in_place ? std::span(buffers_).subspan(1, 1) : std::span<Buffer<char>>(buffers_);
   double growth = 0;
-  for (const Buffer<char>& buffer : buffers_) {
+  for (const Buffer<char>& buffer : needed) {
     growth += static_cast<double>(std::max<Index>(bytes - static_cast<Index>(buffer.size()), 0));
   }
   check_room(device_, growth, "this problem", comm_);
   const auto grow = [&] {
-    for (Buffer<char>& buffer : buffers_) {
+    for (Buffer<char>& buffer : needed) {
       if (static_cast<Index>(buffer.size()) < bytes) {
         buffer = {};
         buffer = Buffer<char>(device_, bytes);
@@ -37,7 +39,7 @@ void Rig::reserve(const CallSequence& sequence) {
   for (const CheckedCall& call : sequence.calls) {
     bytes = std::max({bytes, call.answer.in.bytes(), call.answer.out.bytes()});
   }
-  reserve(bytes);
+  reserve(bytes, sequence.in_place);
 }
 
 std::array<void*, 2> Rig::buffers(std::size_t call, bool in_place) {
@@ -85,6 +87,9 @@ double Rig::time_round(const CallSequence& sequence, Index repeats) {
 }
 
 std::vector<Timing> Rig::time(const std::vector<const CallSequence*>& sequences, double seconds) {
+  for (const CallSequence* sequence : sequences) {
+    reserve(*sequence);
+  }
   std::vector<double> guesses(sequences.size());
   double slowest = MPI_Wtick();
   for (std::size_t t = 0; t < sequences.size(); ++t) {

@@ -40,8 +40,8 @@ class Rig {
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
   [[nodiscard]] const Inspector& inspector() const { return inspector_; }
 
-  /// Grows the buffers, which may move them and lose what they held.
-  void reserve(Index bytes);
+  /// Grows the buffers, or the one for calls in place, which may move them and lose what they held.
+  void reserve(Index bytes, bool in_place = false);
   void reserve(const CallSequence& sequence);
 
   /// The input and output of a call. Out of place, nothing is written over the first call's input.

@@ -26,11 +26,12 @@ struct Axis {
   Index period = 1;
   int point_shift = 0;
   int wave_shift = 0;
+  Index points = n;  ///< Those of the support.
 
   [[nodiscard]] bool fourier() const { return transform == Transform::dft || transform == Transform::r2hc; }
 };
 
-Axis make_axis(Transform transform, Index n, Index slots) {
+Axis whole_axis(Transform transform, Index n, Index slots) {
   switch (transform) {
     case Transform::none:
       return {transform, n, n, 1};
@@ -52,6 +53,17 @@ Axis make_axis(Transform transform, Index n, Index slots) {
     default:
       return {transform, n, slots, 2 * n, 1, 1};
   }
+}
+
+Axis make_axis(const TransformSpec& spec, const Options& options, std::size_t a) {
+  if (a >= spec.dims.size()) {
+    return {};
+  }
+  const Transform usual = spec.kind == Kind::r2r ? Transform::dct2 : Transform::dft;
+  Axis axis = whole_axis(options.transforms.empty() ? usual : options.transforms[a], spec.dims[a],
+                         options.modes.empty() ? spec.dims[a] : options.modes[a]);
+  axis.points = options.support.empty() ? axis.n : options.support[a];
+  return axis;
 }
 
 /// What the unscaled backward transform makes of mode k, given exp(i phase).
@@ -94,7 +106,40 @@ Values synthesize(const Axis& axis, const Values& amplitudes) {
   return values;
 }
 
-Values draw_amplitudes(const Axis& axis, bool real_field, bool dealiased, unsigned seed) {
+/// Zeros all but as many points of the support as analyze() has time for.
+Values thinned(const Axis& axis, Values field) {
+  const Index step = 1 + axis.points / std::max(fewest_waves, summation_budget / axis.n);
+  for (Index j = 0; j < axis.n; ++j) {
+    field[j] = j < axis.points && (axis.points - 1 - j) % step == 0 ? field[j] : 0;
+  }
+  return field;
+}
+
+/// The amplitudes of the waves in a field. A point counts twice, for itself and its mirror image, unless it is its own.
+Values analyze(const Axis& axis, const Values& field) {
+  std::vector<Exact> sums(axis.slots);
+  for (Index j = 0; j < axis.n; ++j) {
+    const Index place = 2 * j + axis.point_shift;
+    const long double weight =
+        (axis.fourier() || place % axis.period == 0 ? 1 : 2) / static_cast<long double>(axis.period);
+    for (Index slot = 0; slot < axis.slots && field[j] != 0.0; ++slot) {
+      const Index k = axis.fourier() ? wavenumber(slot, axis.slots) : slot;
+      const Exact turn = rotation(place, 2 * k + axis.wave_shift, axis.period);
+      const bool sine = axis.transform == Transform::r2hc ? k < 0 : axis.transform >= Transform::dst1;
+      sums[slot] += weight * Exact(field[j]) *
+                    (axis.transform == Transform::dft ? std::conj(turn) : (sine ? turn.imag() : turn.real()));
+    }
+  }
+  return {sums.begin(), sums.end()};
+}
+
+void clear_zero_slot(const Axis& axis, const Options& options, Values& amplitudes) {
+  if (!options.modes.empty() && axis.fourier() && axis.slots % 2 == 0) {
+    amplitudes[axis.slots / 2] = 0;
+  }
+}
+
+Values draw_amplitudes(const Axis& axis, bool real_field, unsigned seed) {
   std::mt19937 random(seed);
   std::uniform_real_distribution<double> unit(0, 1);
   const Index waves = axis.transform == Transform::none ? axis.n : std::max(fewest_waves, summation_budget / axis.n);
@@ -110,9 +155,6 @@ Values draw_amplitudes(const Axis& axis, bool real_field, bool dealiased, unsign
       amplitudes[mirror] = std::conj(amplitudes[slot]);
     }
   }
-  if (dealiased && axis.fourier() && axis.slots % 2 == 0) {
-    amplitudes[axis.slots / 2] = 0;
-  }
   return amplitudes;
 }
 
@@ -124,39 +166,45 @@ Pattern scaled(Pattern pattern, double scale) {
 }  // namespace
 
 Waves::Waves(const TransformSpec& spec, const Options& options, const Layout& physical, const Layout& spectral)
-    : field_{physical, options.batch, spec.kind == Kind::c2c, spec.precision, {}},
+    : spec_(spec),
+      options_(options),
+      field_{physical, options.batch, spec.kind == Kind::c2c, spec.precision, {}},
       amplitudes_{spectral, options.batch, spec.kind != Kind::r2r, spec.precision, {}},
+      input_(field_),
+      spectrum_(amplitudes_),
       filter_{spectral, 1, amplitudes_.complex && options.multiplier != Multiplier::real, spec.precision, {}} {
-  const Transform usual = spec.kind == Kind::r2r ? Transform::dct2 : Transform::dft;
   double points = 1;
   for (unsigned a = 0; a < 3; ++a) {
-    const Axis axis = a >= spec.dims.size()
-                          ? Axis{}
-                          : make_axis(options.transforms.empty() ? usual : options.transforms[a], spec.dims[a],
-                                      options.modes.empty() ? spec.dims[a] : options.modes[a]);
-    amplitudes_.factors[a] = draw_amplitudes(axis, !field_.complex, !options.modes.empty(), a + 1);
+    const Axis axis = make_axis(spec, options, a);
+    amplitudes_.factors[a] = draw_amplitudes(axis, !field_.complex, a + 1);
+    clear_zero_slot(axis, options, amplitudes_.factors[a]);
     field_.factors[a] = synthesize(axis, amplitudes_.factors[a]);
-    Values product = amplitudes_.factors[a];
+    const bool is_padded = axis.points < axis.n;
+    input_.factors[a] = is_padded ? thinned(axis, field_.factors[a]) : field_.factors[a];
+    spectrum_.factors[a] = is_padded ? analyze(axis, input_.factors[a]) : amplitudes_.factors[a];
+    clear_zero_slot(axis, options, spectrum_.factors[a]);
     for (Index slot = 0; slot < axis.slots; ++slot) {
-      const double gain = 1 + 1 / static_cast<double>(1 + a + std::abs(wavenumber(slot, axis.slots)));
-      filter_.factors[a].emplace_back(gain);
-      product[slot] *= gain;
+      filter_.factors[a].emplace_back(1 + 1 / static_cast<double>(1 + a + std::abs(wavenumber(slot, axis.slots))));
     }
-    filtered_[a] = synthesize(axis, product);
     points *= static_cast<double>(axis.period);
   }
-  const bool ortho = options.normalize == Normalize::ortho;
-  forward_gain_ = ortho ? std::sqrt(points) : points;
-  backward_gain_ = options.normalize == Normalize::none ? 1 : 1 / forward_gain_;
+  if (options.normalize != Normalize::forward) {
+    forward_gain_ = options.normalize == Normalize::ortho ? std::sqrt(points) : points;
+    backward_gain_ = options.normalize == Normalize::none ? 1 : 1 / forward_gain_;
+  }
 }
 
-Answer Waves::forward() const { return {field_, scaled(amplitudes_, forward_gain_)}; }
+Answer Waves::forward() const { return {input_, scaled(spectrum_, forward_gain_)}; }
 
 Answer Waves::backward() const { return {amplitudes_, scaled(field_, backward_gain_)}; }
 
 Answer Waves::convolution() const {
-  Answer answer{field_, scaled(field_, forward_gain_ * backward_gain_)};
-  answer.out.factors = filtered_;
+  Answer answer{input_, scaled(input_, forward_gain_ * backward_gain_)};
+  for (std::size_t a = 0; a < 3; ++a) {
+    Values product = spectrum_.factors[a];
+    std::ranges::transform(product, filter_.factors[a], product.begin(), std::multiplies());
+    answer.out.factors[a] = synthesize(make_axis(spec_, options_, a), product);
+  }
   return answer;
 }
 

@@ -17,7 +17,7 @@ struct Answer {
 /// double and with no FFT, so forward and backward each have an answer that does not depend on the other.
 class Waves {
  public:
-  /// Honours transforms, modes, normalize, batch and multiplier.
+  /// Honours transforms, modes, support, normalize, batch and multiplier.
   Waves(const TransformSpec& spec, const Options& options, const Layout& physical, const Layout& spectral);
 
   [[nodiscard]] Answer forward() const;
@@ -27,10 +27,13 @@ class Waves {
   [[nodiscard]] Answer transpose(const Layout& from, const Layout& to) const;
 
  private:
-  Pattern field_;
+  TransformSpec spec_;
+  Options options_;
+  Pattern field_;  ///< What backward makes of the amplitudes.
   Pattern amplitudes_;
+  Pattern input_;     ///< The field, but on an axis with `support` only some of its points.
+  Pattern spectrum_;  ///< The amplitudes of that.
   Pattern filter_;
-  Factors filtered_;
   double forward_gain_ = 1;
   double backward_gain_ = 1;
 };

@@ -59,7 +59,7 @@ bool overlap(const PlacedView& a, const PlacedView& b) {
       }
     }
   }
-  std::ranges::sort(strides, std::greater(), &Stride::bytes);
+  std::ranges::sort(storage, std::greater(), &Stride::bytes);  // Those that are not in use stay last.
 
   // Step up from a's lowest byte and down from b's highest. They meet if the steps cover nearly all the distance.
   const Index distance =

@@ -29,6 +29,11 @@ if(DTFFT_HAS_FORTRAN)
                                       $<TARGET_FILE:fortran_test>)
   dtfft_test_settings(fortran.stops 120)
   if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+    add_executable(default_integer_8 default_integer_8.f90)
+    target_compile_options(default_integer_8 PRIVATE -fdefault-integer-8)
+    target_link_libraries(default_integer_8 PRIVATE dtfft::fortran)
+    mpi_test(fortran.default_integer_8 1 default_integer_8)
+
     add_test(NAME fortran.wrong_type COMMAND ${CMAKE_Fortran_COMPILER} -fsyntax-only -I${DTFFT_MODULE_DIR}
                                              ${CMAKE_CURRENT_SOURCE_DIR}/wrong_type.f90)
     set_tests_properties(fortran.wrong_type PROPERTIES PASS_REGULAR_EXPRESSION

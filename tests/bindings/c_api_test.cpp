@@ -193,6 +193,60 @@ TEST_F(CApi, TakesTheCallersLayoutWorkspaceAndFortranCommunicator) {
   EXPECT_OK(dtfft_free(DTFFT_CPU, workspace));
 }
 
+TEST_F(CApi, TakesFieldsInArraysOfTheirOwn) {
+  create({{"batch", "3"}, {"normalize", "backward"}, {"ghost", "0,0,1"}});
+  const dtfft_layout physical = layout(DTFFT_PHYSICAL);
+  const dtfft_layout spectral = layout(DTFFT_SPECTRAL);
+  std::array<std::vector<Complex>, 2> u{std::vector<Complex>(physical.size), std::vector<Complex>(physical.size)};
+  auto v = u;
+  std::array<std::vector<Complex>, 2> u_hat{std::vector<Complex>(spectral.size), std::vector<Complex>(spectral.size)};
+  const auto list = [](auto& fields) { return std::array<void*, 2>{fields[0].data(), fields[1].data()}; };
+  const auto expect = [](const auto& fields, const dtfft_layout& where, auto value, double factor, int ghosts = 0) {
+    each(
+        where,
+        [&](int64_t at, int64_t x, int64_t y, int64_t z) {
+          EXPECT_LT(
+              std::abs(fields[0][at] - factor * value(x, y, z)) + std::abs(fields[1][at] + factor * value(x, y, z)),
+              1e-11);
+        },
+        ghosts);
+  };
+  each(physical, [&](int64_t at, int64_t x, int64_t y, int64_t z) { u[1][at] = -(u[0][at] = wave(x, y, z)); });
+
+  EXPECT_OK(dtfft_prepare_execute_many(plan, DTFFT_FORWARD, 2));
+  EXPECT_OK(dtfft_execute_many(plan, DTFFT_FORWARD, 2, list(u).data(), list(u_hat).data()));
+  expect(u_hat, spectral, peak, 1);
+  EXPECT_OK(dtfft_start_execute_many(plan, DTFFT_BACKWARD, 2, list(u_hat).data(), list(v).data()));
+  EXPECT_OK(dtfft_wait(plan));
+  expect(v, physical, wave, 1);
+  EXPECT_OK(
+      dtfft_convolve_many(plan, std::vector<Complex>(spectral.size, 2).data(), 2, list(u).data(), list(v).data()));
+  expect(v, physical, wave, 2);
+  EXPECT_OK(dtfft_transpose_many(plan, DTFFT_PHYSICAL, DTFFT_SPECTRAL, 2, list(u).data(), list(u_hat).data()));
+  expect(u_hat, spectral, wave, 1);
+  const auto along_z = static_cast<dtfft_halo_mode>(DTFFT_HALO_FILL | int{DTFFT_Z_SIDES});
+  EXPECT_OK(dtfft_halo_many(plan, DTFFT_PHYSICAL, along_z, 2, list(u).data()));
+  expect(u, physical, wave, 1, 1);
+
+  EXPECT_TRUE(
+      refused(dtfft_execute_many(plan, DTFFT_FORWARD, 4, nullptr, nullptr), "4 fields, but a plan with batch=3"));
+  EXPECT_TRUE(refused(dtfft_execute_many(plan, DTFFT_FORWARD, -1, nullptr, nullptr), "-1 fields"));
+  EXPECT_TRUE(refused(dtfft_execute_many(plan, DTFFT_FORWARD, 2, nullptr, list(u_hat).data()), "null"));
+}
+
+TEST_F(CApi, MakesAPlanLikeOneThatIsGone) {
+  const std::string pencils = std::to_string(ranks()) + "x1";
+  create({{"grid", pencils.c_str()}});
+  const dtfft_layout physical = layout(DTFFT_PHYSICAL);
+  EXPECT_OK(dtfft_options_set(options, "grid", "auto"));
+  EXPECT_OK(dtfft_options_set_like(options, plan));
+  EXPECT_OK(dtfft_plan_destroy(&plan));
+  EXPECT_TRUE(refused(dtfft_options_set_like(options, plan), "plan is null"));
+  create();
+  const dtfft_layout alike = layout(DTFFT_PHYSICAL_X_PENCIL);
+  EXPECT_TRUE(std::equal(physical.count, physical.count + 3, alike.count));
+}
+
 TEST_F(CApi, DescribesAPlan) {
   int calls = 0;
   const auto count = [](const char*, int, int, void* context) { ++*static_cast<int*>(context); };
@@ -273,7 +327,7 @@ TEST_F(CApi, NullsAndWrongEnumsAreErrors) {
   EXPECT_TRUE(refused(dtfft_options_set(options, "batch", nullptr), "'value'"));
   EXPECT_TRUE(refused(dtfft_options_set(options, "backend", "pigeon"), "alltoall"));
   EXPECT_TRUE(refused(dtfft_options_set_layout(options, DTFFT_PHYSICAL, nullptr), "'layout'"));
-  EXPECT_TRUE(refused(dtfft_options_set_layout(options, dtfft_space{5}, &found), "5 is not a dtfft_space"));
+  EXPECT_TRUE(refused(dtfft_options_set_layout(options, dtfft_space{8}, &found), "8 is not a dtfft_space"));
   EXPECT_TRUE(refused(dtfft_allocate(dtfft_device{2}, 8, &memory), "dtfft_device"));
   EXPECT_TRUE(refused(dtfft_allocate(DTFFT_CPU, -8, &memory), "-8"));
   EXPECT_OK(dtfft_plan_destroy(nullptr));

@@ -36,7 +36,7 @@ class Header:
         *words, name = re.findall(r"\w+", re.sub(r"\[\d*\]", "", text))
         stars = text.count("*") + text.count("[")
         if stars == 2:
-            return f"type(c_ptr),intent(inout)::{name}"
+            return f"type(c_ptr),intent({'in' if '* const*' in text else 'inout'})::{name}"
         if stars == 0 or words[-1] == "void":
             return f"{'type(c_ptr)' if stars else self.type(words[-1])},value::{name}"
         return f"{self.type(words[-1])},intent({'in' if 'const' in words else 'inout'})::{name}"

@@ -26,6 +26,10 @@ program fortran_test
   call in_place()
   call own_layout_and_workspace()
   call addresses()
+  call plans_that_agree()
+  call arrays_of_their_own()
+  call sides_and_walls()
+  call starts_and_reports()
   call bad_arguments()
   call options_as_text()
   call advisor()
@@ -115,6 +119,143 @@ contains
     call expect(all(dtfft_wavenumber([1, 5, 6, 8], 8) == [0, 4, -3, -1]), 'even wavenumbers')
     call expect(all(dtfft_wavenumber([5, 6], 9) == [4, -4]), 'odd wavenumbers')
     call expect(all(dtfft_half_spectrum_weight([1, 2, 5, 5], [8, 8, 8, 9]) == [1, 2, 1, 2]), 'weights')
+  end subroutine
+
+  subroutine allocate_real(a, l)
+    real(dp), allocatable, intent(out) :: a(:, :, :)
+    type(dtfft_layout), intent(in) :: l
+    complex(dp), allocatable :: wave(:, :, :)
+    call fill(wave, l)
+    allocate (a(l%lb(1):l%ub(1), l%lb(2):l%ub(2), l%lb(3):l%ub(3)), source=wave%re)
+  end subroutine
+
+  subroutine plans_that_agree()
+    type(dtfft_options) :: options
+    type(dtfft_plan) :: other
+    real(dp), allocatable, dimension(:, :, :) :: u, pencil, expected
+
+    if (ranks == 4) call options%set('grid', '4x1')
+    call plan%create(MPI_COMM_WORLD, n, DTFFT_R2C, DTFFT_DOUBLE, options)
+    call allocate_real(u, plan%layout(DTFFT_PHYSICAL))
+    call allocate_real(expected, plan%layout(DTFFT_PHYSICAL_Y_PENCIL))
+    pencil = 0*expected
+    call plan%transpose(DTFFT_PHYSICAL, DTFFT_PHYSICAL_Y_PENCIL, u, pencil)
+    call expect(all(abs(pencil - expected) < tiny(pi)), 'a real-to-complex plan transposes real fields')
+
+    call other%create(MPI_COMM_WORLD, n, DTFFT_R2R, DTFFT_DOUBLE, like=plan)
+    pencil = 0
+    call other%transpose(DTFFT_X_PENCIL, DTFFT_Y_PENCIL, u, pencil)
+    call expect(all(abs(pencil - expected) < tiny(pi)), 'and so does a plan like it')
+    call other%create(MPI_COMM_WORLD, n + 1, DTFFT_R2R, DTFFT_DOUBLE, stat=stat, errmsg=message, like=plan)
+    call expect_error('8x6x5, but that of this one is 9x7x6')
+
+    ! On 4 ranks these have as many elements as the slabs of 8x8x8 do.
+    call options%set('grid', 'slab')
+    call other%create(MPI_COMM_WORLD, [8, 8, 8], DTFFT_R2R, DTFFT_DOUBLE, options)
+    deallocate (u)
+    allocate (u(8, 2, 8*4/ranks), source=0.0_dp)
+    call allocate_real(pencil, other%layout(DTFFT_Y_PENCIL))
+    call other%transpose(DTFFT_X_PENCIL, DTFFT_Y_PENCIL, u, pencil, stat, message)
+    call expect_error('but its layout has (8, 8, ')
+    call other%destroy()
+  end subroutine
+
+  subroutine arrays_of_their_own()
+    type(dtfft_options) :: options
+    type(dtfft_layout) :: p
+    complex(dp), allocatable, target, dimension(:, :, :) :: u, v, u_hat, v_hat, expected
+    complex(dp), allocatable, target :: vector(:, :, :, :), list(:, :, :, :)
+    integer :: c
+
+    call options%set('batch', 3)
+    call options%set('normalize', 'forward')
+    call plan%create(MPI_COMM_WORLD, n, DTFFT_C2C, DTFFT_DOUBLE, options)
+    p = plan%layout(DTFFT_PHYSICAL)
+    call fill(u, p)
+    v = 2*u
+    call fill(expected, plan%layout(DTFFT_SPECTRAL), spectrum=.true.)
+    expected = expected/product(n)
+    u_hat = 0*expected
+    v_hat = 0*expected
+    call plan%prepare_forward_many(2)
+    call plan%forward_many([dtfft_field(u), dtfft_field(v)], [dtfft_field(u_hat), dtfft_field(v_hat)])
+    call expect(near(u_hat, expected) .and. near(v_hat, 2*expected), 'two fields of a batch of three')
+    call plan%forward_many([dtfft_field(u), dtfft_field(v)], [dtfft_field(u_hat)], stat, message)
+    call expect_error('2 inputs but 1 outputs')
+    call plan%forward_many([(dtfft_field(u), c=1, 4)], [(dtfft_field(u_hat), c=1, 4)], stat, message)
+    call expect_error('4 fields, but a plan with batch=3')
+
+    call options%set_layout(DTFFT_PHYSICAL, p%lo, p%hi, components=3)
+    call plan%create(MPI_COMM_WORLD, n, DTFFT_C2C, DTFFT_DOUBLE, options)
+    call fill(expected, plan%layout(DTFFT_SPECTRAL), spectrum=.true.)
+    allocate (list(size(expected, 1), size(expected, 2), size(expected, 3), 3))
+    allocate (vector(3, size(u, 1), size(u, 2), size(u, 3)))
+    do c = 1, 3
+      list(:, :, :, c) = c*expected/product(n)
+    end do
+    call plan%start_backward_many(dtfft_fields(list), dtfft_components(vector))
+    call plan%wait()
+    call expect(all([(near(vector(c, :, :, :), c*u), c=1, 3)]), 'the components of a vector field')
+    v_hat = 0*expected + 2
+    call plan%convolve_many(dtfft_field(v_hat), dtfft_components(vector), dtfft_components(vector), stat, message)
+    call expect_error('not in place')
+  end subroutine
+
+  subroutine sides_and_walls()
+    type(dtfft_options) :: options
+    type(dtfft_layout) :: p
+    real(dp), allocatable, target :: u(:, :, :)
+
+    call options%set('ghost', '1,1,1')
+    call options%set('periodic', '1,1,0')
+    call options%set('grid', 'slab')
+    call plan%create(MPI_COMM_WORLD, n, DTFFT_R2R, DTFFT_DOUBLE, options)
+    p = plan%layout(DTFFT_PHYSICAL)
+    allocate (u(p%lb(1):p%ub(1), p%lb(2):p%ub(2), p%lb(3):p%ub(3)), source=0.0_dp)
+    u(1:n(1), 1:n(2), p%lo(3):p%hi(3)) = 1
+    if (rank == 0) u(1:n(1), 1:n(2), 0) = 7
+    call plan%halo(DTFFT_PHYSICAL, DTFFT_HALO_FILL + DTFFT_X_LOW, u)
+    call expect(all(nint([u(0, 1, p%lo(3)), u(n(1) + 1, 1, p%lo(3)), u(0, 1, p%lb(3))]) == [1, 0, 0]), 'one side')
+    call plan%halo_many(DTFFT_PHYSICAL, DTFFT_HALO_FILL + DTFFT_WALLS, [dtfft_field(u)])
+    call expect(all(nint(u(:, :, p%lb(3))) == merge(7, 1, rank == 0)), 'the corners carry the wall''s value')
+  end subroutine
+
+  subroutine starts_and_reports()
+    type(dtfft_options) :: options
+    complex(dp), allocatable, asynchronous, dimension(:, :, :) :: u, v, u_hat, expected
+    character(:), allocatable :: text
+
+    call options%set('normalize', 'backward')
+    call plan%create(MPI_COMM_WORLD, int(n, int64), DTFFT_C2C, DTFFT_DOUBLE, options)
+    call fill(u, plan%layout(DTFFT_PHYSICAL))
+    call fill(expected, plan%layout(DTFFT_SPECTRAL), spectrum=.true.)
+    u_hat = 0*expected
+    v = 0*u
+    call plan%start_forward(u, u_hat)
+    call plan%wait()
+    call plan%start_backward(u_hat, v)
+    call plan%wait()
+    call expect(near(u_hat, expected) .and. near(v, u), 'started transforms')
+    u_hat = 3
+    call plan%start_convolve(u_hat, u, v)
+    call plan%wait()
+    call expect(near(v, 3*u), 'a started convolution')
+    call plan%profile_forward(u, u_hat, text)
+    call expect(index(text, 'dft x') > 0 .and. near(u_hat, expected), 'a profile')
+    call expect(index(dtfft_system_info(MPI_COMM_WORLD), 'p2p') > 0, 'system information')
+    call options%set('grid', 'slab')
+    text = dtfft_explain([512, 512, 512], DTFFT_R2C, DTFFT_SINGLE, dtfft_machine(ranks=8, gpu='h100'), options)
+    call expect(index(text, 'grid 1x8') > 0, 'a plan on paper')
+    call plan%create(MPI_COMM_WORLD, [2_int64**32 + 8, 4_int64], DTFFT_C2C, DTFFT_DOUBLE, stat=stat, errmsg=message)
+    call expect_error('4294967304')
+    call forwards_its_stat()
+    call forwards_its_stat(stat)
+    call expect(stat == DTFFT_SUCCESS, 'a stat that was passed on')
+  end subroutine
+
+  subroutine forwards_its_stat(status)
+    integer, intent(out), optional :: status
+    call plan%create(MPI_COMM_WORLD, n, DTFFT_C2C, DTFFT_DOUBLE, stat=status)
   end subroutine
 
   subroutine transforms_transposes_and_halos()

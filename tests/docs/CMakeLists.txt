@@ -19,3 +19,34 @@ if(DTFFT_HAS_FORTRAN AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   list(TRANSFORM MPI_Fortran_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_modules)
   docs_test(fortran ${CMAKE_Fortran_COMPILER} -std=f2018 -fopenacc -fsyntax-only -I${DTFFT_MODULE_DIR} ${mpi_modules})
 endif()
+
+# docs_code(PAGE LANGUAGE FILE) takes a page's blocks as they stand, so that what readers see is what is run.
+function(docs_code page language file)
+  add_custom_command(
+    OUTPUT ${file}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/extract_blocks.py ${PROJECT_SOURCE_DIR}/docs/${page}
+            ${language} ${file}
+    DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page} extract_blocks.py compile_docs.py)
+endfunction()
+
+docs_code(migrating.md cpp recipes_cpp.inc)
+dtfft_test(recipes RANKS 1 3 4 SOURCES recipes_test.cpp recipes_cpp.inc)
+target_include_directories(recipes_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(recipes_test PRIVATE dtfft_harness)
+
+find_library(FFTW_MPI_LIBRARY NAMES libfftw3_mpi.a fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS})
+if(DTFFT_HAS_FFTW AND FFTW_MPI_LIBRARY)
+  docs_code(migrating.md c recipes_c.inc)
+  target_sources(recipes_test PRIVATE fftw_recipe_test.cpp recipes_c.inc)
+  target_link_libraries(recipes_test PRIVATE ${FFTW_MPI_LIBRARY} PkgConfig::FFTW)
+endif()
+
+if(DTFFT_HAS_FORTRAN)
+  docs_code(migrating.md fortran recipes.F90)
+  add_executable(fortran_recipes_test fortran_recipes_test.f90 recipes.F90)
+  target_link_libraries(fortran_recipes_test PRIVATE dtfft::fortran)
+  foreach(ranks 1 4 6)
+    add_test(NAME fortran_recipes.${ranks} COMMAND ${DTFFT_MPIRUN} ${ranks} $<TARGET_FILE:fortran_recipes_test>)
+    dtfft_test_settings(fortran_recipes.${ranks} 60)
+  endforeach()
+endif()

@@ -12,6 +12,7 @@ endfunction()
 
 foreach(device cpu cuda)
   dtfft_solver_test(poisson ${device})
+  dtfft_solver_test(free_space ${device})
   dtfft_solver_test(vortex ${device})
   if(DTFFT_HAS_HDF5)
     dtfft_solver_test(restart ${device})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: solvers.sh BIN_FOLDER poisson|vortex|restart|bad_input [PLAN_OPTION...]
+# Usage: solvers.sh BIN_FOLDER poisson|free_space|vortex|restart|bad_input [PLAN_OPTION...]
 # Runs the example solvers small, and checks the numbers that they give.
 set -euo pipefail
 
@@ -58,6 +58,15 @@ poisson() {
       expect_near "$setting $name" "$(sed -n "s/^$name = //p" "$scratch/errors")" 0 1e-13
     done
   done
+}
+
+# The method is of second order. A periodic image would add an error that does not shrink.
+free_space() {
+  local coarse fine
+  coarse=$(run 3 free_space_poisson n=24 | sed -n 's/^error = //p')
+  fine=$(run 4 free_space_poisson n=48 grid=2x2 | sed -n 's/^error = //p')
+  expect_near error "$fine" 0 2e-4
+  expect_near "error ratio" "$(LC_ALL=C awk -v a="$coarse" -v b="$fine" 'BEGIN { print a / b }')" 4 0.1
 }
 
 vortex() {

@@ -2,9 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <dtfft/error.hpp>
+#include <random>
 #include <set>
 
 #include "geometry/layouts.hpp"
+#include "geometry/overlap.hpp"
 #include "support/random.hpp"
 
 namespace dtfft::detail {
@@ -146,6 +148,37 @@ TEST(Geometry, ACanonicalCopyMovesTheSameElements) {
   }
   const Location dense{0, 0, dense_strides({2, 3, 4, 5}, natural_order)};
   EXPECT_EQ(canonical({{2, 3, 4, 5}, dense, dense}).count[0], 120);
+}
+
+TEST(Overlap, IsFoundExactlyAmongInterleavedArrays) {
+  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto draw = [&](Index most) { return static_cast<Index>(random() % (most + 1)); };
+  const auto bytes_of = [](const detail::PlacedView& array) {
+    std::set<Index> bytes;
+    const detail::Point& n = array.view.box.count;
+    for (Index i = 0; i < array.view.box.volume() * array.element.bytes(); ++i) {
+      const Index cell = i / array.element.bytes();
+      const detail::Box at{{cell % n[0], cell / n[0] % n[1], cell / n[0] / n[1], 0}, {}};
+      bytes.insert(array.address + array.view.part(at).location.offset * array.element.bytes() +
+                   i % array.element.bytes());
+    }
+    return bytes;
+  };
+  int apart = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    const auto array = [&]() -> detail::PlacedView {
+      const detail::Box box{{}, {1 + draw(2), 1 + draw(2), 1 + draw(1), 1}};
+      const detail::Point stride{(2 + draw(3)) * (draw(3) == 0 ? -1 : 1), 12 + draw(6), 50 + draw(3), 0};
+      return {{box, {0, 20, stride}}, {Precision::float32, draw(1) == 0}, 4 * draw(20)};
+    };
+    const detail::PlacedView a = array();
+    const detail::PlacedView b = array();
+    const bool share = std::ranges::any_of(bytes_of(a), [all = bytes_of(b)](Index byte) { return all.contains(byte); });
+    ASSERT_EQ(overlap(a, b), share) << trial;
+    apart += share ? 0 : 1;
+  }
+  EXPECT_GT(apart, 200);
+  EXPECT_LT(apart, 1800);
 }
 
 }  // namespace

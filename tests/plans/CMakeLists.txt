@@ -1,6 +1,6 @@
 dtfft_test(plans RANKS 1 2 3 4 7 12 SOURCES choices_test.cpp cpu_engines_test.cpp layouts_test.cpp paper_test.cpp
-                                            property_test.cpp refusals_test.cpp same_bits_test.cpp transforms_test.cpp
-                                            waiting_test.cpp wire_test.cpp)
+                                            porting_test.cpp property_test.cpp refusals_test.cpp same_bits_test.cpp
+                                            transforms_test.cpp waiting_test.cpp wire_test.cpp)
 if(DTFFT_HAS_CUDA)
   target_sources(plans_test PRIVATE cuda_test.cpp native_gpu_test.cpp nccl_test.cpp)
 endif()
@@ -33,6 +33,7 @@ target_link_libraries(dtfft_simulation PUBLIC dtfft_harness)
 target_compile_options(dtfft_simulation PRIVATE -O0)
 dtfft_precompile(dtfft_simulation REUSE_FROM dtfft_mpi_main)
 
-dtfft_test(schedule SOURCES gpu_layouts_test.cpp other_machines_test.cpp overlap_test.cpp schedule_test.cpp scratch_field_test.cpp)
+dtfft_test(schedule SOURCES gpu_layouts_test.cpp other_machines_test.cpp overlap_test.cpp schedule_test.cpp
+                            scratch_field_test.cpp traffic_test.cpp)
 target_compile_definitions(schedule_test PRIVATE GPU_LAYOUTS="${PROJECT_SOURCE_DIR}/tests/release1/stored/gpu_layouts.txt")
 target_link_libraries(schedule_test PRIVATE dtfft_simulation)

@@ -7,13 +7,19 @@
 
 namespace dtfft::test {
 
-PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, std::vector<int> node_of,
+PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, const std::vector<int>& node_of,
                      const std::vector<Space>& bricks, std::uint64_t seed)
+    : PaperPlan(problem, choices, node_of, [&, ranks = static_cast<int>(node_of.size())](Problem& own, int rank) {
+        add_random_layouts(own, bricks, seed, rank, ranks);
+      }) {}
+
+PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, std::vector<int> node_of,
+                     const std::function<void(Problem& own, int rank)>& add_layouts)
     : problem_(problem), choices_(choices), node_of_(std::move(node_of)) {
   std::array<detail::Boxes, detail::space_count> boxes;
   for (int rank = 0; rank < ranks(); ++rank) {
     Problem own = problem;
-    add_random_layouts(own, bricks, seed, rank, ranks());
+    add_layouts(own, rank);
     problems_.emplace_back(own.dims, own.kind, own.precision, own.options, ranks(), rank);
     for (const auto& [space, layout] : own.options.layouts) {
       boxes[static_cast<int>(space)].push_back(detail::box_of(layout, own.options.batch));

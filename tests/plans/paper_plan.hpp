@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 
 #include "plans/schedule/scheduler.hpp"
@@ -13,8 +14,12 @@ namespace dtfft::test {
 class PaperPlan {
  public:
   /// `bricks` are the spaces that get a random Layout of the caller's.
-  PaperPlan(const Problem& problem, const detail::Choices& choices, std::vector<int> node_of,
+  PaperPlan(const Problem& problem, const detail::Choices& choices, const std::vector<int>& node_of,
             const std::vector<Space>& bricks = {}, std::uint64_t seed = 1);
+
+  /// `add_layouts` gives a rank its own.
+  PaperPlan(const Problem& problem, const detail::Choices& choices, std::vector<int> node_of,
+            const std::function<void(Problem& own, int rank)>& add_layouts);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] int ranks() const { return static_cast<int>(node_of_.size()); }

@@ -58,8 +58,9 @@ TEST(AllocationWatch, NamesTheLibraryThatAllocates) {
 }
 
 std::vector<Operation> operations_of(const Problem& problem) {
-  std::vector<Operation> operations{Operation::forward(), Operation::backward(), Operation::convolve(),
-                                    Operation::transpose(Space::x_pencil, problem.spaces().back())};
+  std::vector<Operation> operations{
+      Operation::forward(), Operation::backward(), Operation::convolve(),
+      Operation::transpose(Space::x_pencil, problem.dims.size() == 2 ? Space::y_pencil : Space::z_pencil)};
   if (!problem.options.ghost.empty()) {
     operations.push_back(Operation::halo(Space::physical, HaloMode::fill));
     operations.push_back(Operation::halo(Space::physical, HaloMode::add));
@@ -79,6 +80,10 @@ class Allocations : public OnDevice {
     for (const Operation operation : operations_of(asked)) {
       made.prepare(operation);
       jobs.emplace_back(asked, made, MPI_COMM_WORLD, operation, test.seed);
+      if (asked.options.batch > 1) {
+        made.prepare(operation, {.fields = 2});
+        jobs.emplace_back(asked, made, MPI_COMM_WORLD, operation, test.seed, Placement{.fields = 2});
+      }
     }
     int within_fftw = 0;
     for (Job& job : jobs) {

@@ -38,9 +38,14 @@ class Benchmarks(ProgramTest):
         self.assertEqual(len(self.cases(f"cufft --dims 9x8x4 {EVERY_TYPE}", ranks=2)), 4)
 
     def test_features(self) -> None:
-        for name in ("modes", "batch", "convolve", "convolve --set multiplier=real", "cosine"):
+        for name in ("modes", "batch", "convolve", "convolve --set multiplier=real", "cosine", "arrays", "support"):
             with self.subTest(name):
                 self.assertEqual(len(self.cases(f"{name} --dims 12x9x7 {EVERY_TYPE}", ranks=2)), 4)
+
+    def test_memory(self) -> None:
+        (case,) = self.cases("memory --dims 32x32x32 --device cpu --fields 0.5", ranks=2)
+        self.assertLessEqual(case["variants"][0]["workspace_fields"], 0.5)
+        self.assertGreater(case["variants"][0]["rounds"], 1)
 
     def test_a_variant_that_cannot_be_planned_fails_the_run_but_not_the_others(self) -> None:
         result = self.start("variants --dims 8x8x8 --variant grid=5x5 --variant default --seconds 0 --output r.json")

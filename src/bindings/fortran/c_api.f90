@@ -71,6 +71,10 @@ module dtfft_c_api
       import
       type(c_ptr), value :: options, stream
     end function
+    integer(c_int) function c_options_set_like(options, plan) bind(c, name='dtfft_options_set_like')
+      import
+      type(c_ptr), value :: options, plan
+    end function
     integer(c_int) function c_options_destroy(options) bind(c, name='dtfft_options_destroy')
       import
       type(c_ptr), intent(inout) :: options
@@ -141,6 +145,15 @@ module dtfft_c_api
       type(c_ptr), value :: plan, field
       integer(c_int), value :: space, mode
     end function
+    integer(c_int) function c_start_execute(plan, direction, in, out) bind(c, name='dtfft_start_execute')
+      import
+      type(c_ptr), value :: plan, in, out
+      integer(c_int), value :: direction
+    end function
+    integer(c_int) function c_start_convolve(plan, multiplier, in, out) bind(c, name='dtfft_start_convolve')
+      import
+      type(c_ptr), value :: plan, multiplier, in, out
+    end function
     integer(c_int) function c_start_transpose(plan, from, to, in, out) bind(c, name='dtfft_start_transpose')
       import
       type(c_ptr), value :: plan, in, out
@@ -173,6 +186,48 @@ module dtfft_c_api
       import
       type(c_ptr), value :: plan
       integer(c_int), value :: space, mode
+    end function
+    integer(c_int) function c_execute_many(plan, direction, count, in, out) bind(c, name='dtfft_execute_many')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: direction, count
+      type(c_ptr), intent(in) :: in(*), out(*)
+    end function
+    integer(c_int) function c_start_execute_many(plan, direction, count, in, out) &
+        bind(c, name='dtfft_start_execute_many')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: direction, count
+      type(c_ptr), intent(in) :: in(*), out(*)
+    end function
+    integer(c_int) function c_prepare_execute_many(plan, direction, count) bind(c, name='dtfft_prepare_execute_many')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: direction, count
+    end function
+    integer(c_int) function c_transpose_many(plan, from, to, count, in, out) bind(c, name='dtfft_transpose_many')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: from, to, count
+      type(c_ptr), intent(in) :: in(*), out(*)
+    end function
+    integer(c_int) function c_convolve_many(plan, multiplier, count, in, out) bind(c, name='dtfft_convolve_many')
+      import
+      type(c_ptr), value :: plan, multiplier
+      integer(c_int), value :: count
+      type(c_ptr), intent(in) :: in(*), out(*)
+    end function
+    integer(c_int) function c_halo_many(plan, space, mode, count, fields) bind(c, name='dtfft_halo_many')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: space, mode, count
+      type(c_ptr), intent(in) :: fields(*)
+    end function
+    integer(c_int) function c_profile(plan, direction, in, out, text) bind(c, name='dtfft_profile')
+      import
+      type(c_ptr), value :: plan, in, out
+      integer(c_int), value :: direction
+      type(c_ptr), intent(inout) :: text
     end function
     integer(c_int) function c_plan_set_workspace(plan, memory, bytes) bind(c, name='dtfft_plan_set_workspace')
       import
@@ -211,6 +266,11 @@ module dtfft_c_api
       import
       integer(c_int), value :: comm
       integer(c_int), intent(inout) :: gpu
+    end function
+    integer(c_int) function c_system_info_f(comm, text) bind(c, name='dtfft_system_info_f')
+      import
+      integer(c_int), value :: comm
+      type(c_ptr), intent(inout) :: text
     end function
     integer(c_int) function c_file_open_f(comm, name, file) bind(c, name='dtfft_file_open_f')
       import
@@ -317,6 +377,16 @@ module dtfft_c_api
       type(c_ptr), value :: file
       character(kind=c_char), intent(in) :: object(*), name(*)
       type(c_ptr), intent(inout) :: text
+    end function
+    integer(c_int) function c_explain_sized(ndims, dims, kind, precision, options, machine, text, sizes) &
+        bind(c, name='dtfft_explain_sized')
+      import
+      integer(c_int), value :: ndims, kind, precision
+      integer(c_int64_t), intent(in) :: dims(*)
+      type(c_ptr), value :: options
+      type(c_machine), intent(in) :: machine
+      type(c_ptr), intent(inout) :: text
+      type(c_sizes), value :: sizes
     end function
     integer(c_int) function c_advise_sized(ndims, dims, kind, precision, options, capacity, candidates, count, &
         given, sizes) bind(c, name='dtfft_advise_sized')

@@ -7,7 +7,11 @@ module dtfft_constants
   integer, parameter :: DTFFT_SINGLE = 0, DTFFT_DOUBLE = 1
   integer, parameter :: DTFFT_PHYSICAL = 0, DTFFT_SPECTRAL = 1
   integer, parameter :: DTFFT_X_PENCIL = 2, DTFFT_Y_PENCIL = 3, DTFFT_Z_PENCIL = 4
+  integer, parameter :: DTFFT_PHYSICAL_X_PENCIL = 5, DTFFT_PHYSICAL_Y_PENCIL = 6, DTFFT_PHYSICAL_Z_PENCIL = 7
   integer, parameter :: DTFFT_HALO_FILL = 0, DTFFT_HALO_ADD = 1
+  integer, parameter :: DTFFT_X_LOW = 256, DTFFT_X_HIGH = 512, DTFFT_Y_LOW = 1024, DTFFT_Y_HIGH = 2048
+  integer, parameter :: DTFFT_Z_LOW = 4096, DTFFT_Z_HIGH = 8192, DTFFT_WALLS = 16384
+  integer, parameter :: DTFFT_X_SIDES = 768, DTFFT_Y_SIDES = 3072, DTFFT_Z_SIDES = 12288
   integer, parameter :: DTFFT_CPU = 0, DTFFT_CUDA = 1
 
   integer, parameter :: DTFFT_PLAN_NDIMS = 0, DTFFT_PLAN_KIND = 1, DTFFT_PLAN_PRECISION = 2, DTFFT_PLAN_DEVICE = 3

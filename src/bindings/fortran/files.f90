@@ -1,8 +1,10 @@
 !> Distributed fields in HDF5 files. All calls are collective. See plans.f90 for the procedures that end in _buffers.
 module dtfft_files
   use mpi_f08, only: MPI_Comm
+  use dtfft_array_checks
   use dtfft_c_api
   use dtfft_constants
+  use dtfft_field_lists
   use dtfft_plans
   use dtfft_support
   implicit none
@@ -16,11 +18,12 @@ module dtfft_files
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure, private :: open_f08, open_integer, create_f08, create_integer
-    procedure, private :: set_integer, set_real, set_text, get_integer, get_real, get_text
+    procedure, private :: set_integer, set_integer_64, set_real, set_text
+    procedure, private :: get_integer, get_integer_64, get_real, get_text
     generic :: open => open_f08, open_integer
     generic :: create => create_f08, create_integer
-    generic :: set_attribute => set_integer, set_real, set_text
-    generic :: get_attribute => get_integer, get_real, get_text
+    generic :: set_attribute => set_integer, set_integer_64, set_real, set_text
+    generic :: get_attribute => get_integer, get_integer_64, get_real, get_text
     procedure :: commit, close, dims, variable, sources
     include 'file_bindings.inc'
   end type
@@ -33,7 +36,7 @@ contains
     class(dtfft_file), intent(inout) :: self
     type(MPI_Comm), intent(in) :: comm
     character(*), intent(in) :: name
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call open_integer(self, comm%MPI_VAL, name, stat, errmsg)
   end subroutine
@@ -42,7 +45,7 @@ contains
     class(dtfft_file), intent(inout) :: self
     integer, intent(in) :: comm
     character(*), intent(in) :: name
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call self%close()
     call finish(c_file_open_f(comm, to_c(name), self%handle), stat, errmsg)
@@ -52,8 +55,8 @@ contains
     class(dtfft_file), intent(inout) :: self
     type(MPI_Comm), intent(in) :: comm
     character(*), intent(in) :: name
-    logical, intent(in), optional :: replace
-    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: replace
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call create_integer(self, comm%MPI_VAL, name, replace, stat, errmsg)
   end subroutine
@@ -62,20 +65,20 @@ contains
     class(dtfft_file), intent(inout) :: self
     integer, intent(in) :: comm
     character(*), intent(in) :: name
-    logical, intent(in), optional :: replace
-    integer, intent(out), optional :: stat
+    class(*), intent(in), optional :: replace
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer(c_int) :: replacing
     call self%close()
     replacing = 1
-    if (present(replace)) replacing = merge(1, 0, replace)
+    if (present(replace)) replacing = to_c_int(replace)
     call finish(c_file_create_f(comm, to_c(name), replacing, self%handle), stat, errmsg)
   end subroutine
 
   !> Gives a new file its name, and closes it.
   subroutine commit(self, stat, errmsg)
     class(dtfft_file), intent(inout) :: self
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call finish(c_file_commit(self%handle), stat, errmsg)
     call self%close()
@@ -90,7 +93,7 @@ contains
   function dims(self, path, stat, errmsg)
     class(dtfft_file), intent(in) :: self
     character(*), intent(in) :: path
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer(c_int64_t), allocatable :: dims(:)
     integer(c_int64_t) :: found(most_axes)
@@ -106,7 +109,7 @@ contains
     character(*), intent(in) :: path
     integer(c_int64_t), allocatable, intent(out) :: dims(:)
     character(:), allocatable, intent(out), optional :: applied
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer(c_int64_t) :: found(most_axes)
     integer(c_int) :: ndims
@@ -121,7 +124,7 @@ contains
   !> A line for each file that this file's data comes from.
   function sources(self, stat, errmsg)
     class(dtfft_file), intent(in) :: self
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: sources
     type(c_ptr) :: text
@@ -135,14 +138,14 @@ contains
     character(*), intent(in) :: path
     type(dtfft_plan), intent(in) :: plan
     integer, intent(in) :: space
-    type(buffer), intent(in) :: field
+    type(dtfft_field), intent(in) :: field
     integer(c_int64_t), intent(out), optional :: non_finite
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
     integer(c_int64_t) :: count
     count = 0
-    fault = fault_of(plan, field, space, 'field')
+    fault = fault_of(facts_of(plan), field, space, 'field')
     call conclude(fault, c_file_read(self%handle, to_c(path), handle_of(plan), space, usable(field, fault), count), &
                   stat, errmsg)
     if (present(non_finite)) non_finite = count
@@ -153,15 +156,15 @@ contains
     character(*), intent(in) :: path
     type(dtfft_plan), intent(in) :: plan
     integer, intent(in) :: space
-    type(buffer), intent(in) :: field
+    type(dtfft_field), intent(in) :: field
     real(c_double), intent(in) :: fill
     integer(c_int64_t), intent(out), optional :: missing, non_finite
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
     integer(c_int64_t) :: counts(2)
     counts = 0
-    fault = fault_of(plan, field, space, 'field')
+    fault = fault_of(facts_of(plan), field, space, 'field')
     call conclude(fault, c_file_read_variable(self%handle, to_c(path), handle_of(plan), space, usable(field, fault), &
                                               fill, counts(1), counts(2)), stat, errmsg)
     if (present(missing)) missing = counts(1)
@@ -173,11 +176,11 @@ contains
     character(*), intent(in) :: path
     type(dtfft_plan), intent(in) :: plan
     integer, intent(in) :: space
-    type(buffer), intent(in) :: values
-    integer, intent(out), optional :: stat
+    type(dtfft_field), intent(in) :: values
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    fault = fault_of(plan, values, space, 'field')
+    fault = fault_of(facts_of(plan), values, space, 'field')
     call conclude(fault, c_file_write(self%handle, to_c(path), handle_of(plan), space, usable(values, fault)), &
                   stat, errmsg)
   end subroutine
@@ -185,11 +188,21 @@ contains
   subroutine set_integer(self, name, value, object, stat, errmsg)
     class(dtfft_file), intent(in) :: self
     character(*), intent(in) :: name
-    integer, intent(in) :: value
+    integer(c_int), intent(in) :: value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_file_set_integers(self%handle, owner(object), to_c(name), 1, [int(value, c_int64_t)]), stat, errmsg)
+    call set_integer_64(self, name, int(value, c_int64_t), object, stat, errmsg)
+  end subroutine
+
+  subroutine set_integer_64(self, name, value, object, stat, errmsg)
+    class(dtfft_file), intent(in) :: self
+    character(*), intent(in) :: name
+    integer(c_int64_t), intent(in) :: value
+    character(*), intent(in), optional :: object
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_file_set_integers(self%handle, owner(object), to_c(name), 1, [value]), stat, errmsg)
   end subroutine
 
   subroutine set_real(self, name, value, object, stat, errmsg)
@@ -197,7 +210,7 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(in) :: value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call finish(c_file_set_reals(self%handle, owner(object), to_c(name), 1, [value]), stat, errmsg)
   end subroutine
@@ -206,7 +219,7 @@ contains
     class(dtfft_file), intent(in) :: self
     character(*), intent(in) :: name, value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call finish(c_file_set_text(self%handle, owner(object), to_c(name), to_c(value)), stat, errmsg)
   end subroutine
@@ -214,16 +227,28 @@ contains
   subroutine get_integer(self, name, value, object, stat, errmsg)
     class(dtfft_file), intent(in) :: self
     character(*), intent(in) :: name
-    integer, intent(out) :: value
+    integer(c_int), intent(out) :: value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int64_t) :: found
+    call get_integer_64(self, name, found, object, stat, errmsg)
+    value = int(found)
+    if (value /= found) call refuse("the attribute '"//trim(name)//"' is "//decimal(found)// &
+                                    ', which a default integer cannot hold.', stat, errmsg)
+  end subroutine
+
+  subroutine get_integer_64(self, name, value, object, stat, errmsg)
+    class(dtfft_file), intent(in) :: self
+    character(*), intent(in) :: name
+    integer(c_int64_t), intent(out) :: value
+    character(*), intent(in), optional :: object
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     integer(c_int64_t) :: found(1)
     found = 0
     call finish(c_file_get_integers(self%handle, owner(object), to_c(name), 1, found), stat, errmsg)
-    value = int(found(1))
-    if (value /= found(1)) call refuse("the attribute '"//trim(name)//"' is "//decimal(found(1))// &
-                                       ', which a default integer cannot hold.', stat, errmsg)
+    value = found(1)
   end subroutine
 
   subroutine get_real(self, name, value, object, stat, errmsg)
@@ -231,7 +256,7 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(out) :: value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     real(c_double) :: found(1)
     found = 0
@@ -244,13 +269,20 @@ contains
     character(*), intent(in) :: name
     character(:), allocatable, intent(out) :: value
     character(*), intent(in), optional :: object
-    integer, intent(out), optional :: stat
+    class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: pointer
     pointer = c_null_ptr
     call finish(c_file_get_text(self%handle, owner(object), to_c(name), pointer), stat, errmsg)
     value = from_c(pointer)
   end subroutine
+
+  pure type(c_ptr) function handle_of(plan)
+    type(dtfft_plan), intent(in) :: plan
+    type(plan_facts) :: facts
+    facts = facts_of(plan)
+    handle_of = facts%handle
+  end function
 
   pure function owner(object)
     character(*), intent(in), optional :: object

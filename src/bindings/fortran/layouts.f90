@@ -17,7 +17,8 @@ module dtfft_layouts
     integer(c_int64_t) :: offset = 0  !< Elements before the one at `start`.
     integer(c_int64_t) :: size = 0  !< Elements of one field. The fields of a batch lie this far apart.
   contains
-    procedure :: at
+    procedure, private :: at_32, at_64
+    generic :: at => at_32, at_64
   end type
 
   !> The memory of a real array as complex numbers, for transforms in place.
@@ -25,27 +26,79 @@ module dtfft_layouts
     module procedure as_complex4, as_complex8
   end interface
 
+  !> The wavenumber at `index`, from 1, of a Fourier axis with `n` slots. On the halved x axis, `n` is the full length.
+  interface dtfft_wavenumber
+    module procedure wavenumber_32, wavenumber_32_64, wavenumber_64_32, wavenumber_64
+  end interface
+
+  !> How often the mode at `x`, from 1, of a half spectrum counts in a sum over the full one: 1 or 2.
+  interface dtfft_half_spectrum_weight
+    module procedure weight_32, weight_32_64, weight_64_32, weight_64
+  end interface
+
 contains
 
   !> The position of global (x, y, z) in an array of one dimension that starts at 1.
-  elemental integer(c_int64_t) function at(self, x, y, z)
+  elemental integer(c_int64_t) function at_64(self, x, y, z) result(at)
     class(dtfft_layout), intent(in) :: self
-    integer, intent(in) :: x, y
-    integer, intent(in), optional :: z
+    integer(c_int64_t), intent(in) :: x, y
+    integer(c_int64_t), intent(in), optional :: z
     at = 1 + self%offset + (x - self%start(1))*self%stride(1) + (y - self%start(2))*self%stride(2)
     if (present(z)) at = at + (z - self%start(3))*self%stride(3)
   end function
 
-  !> The wavenumber at `index`, from 1, of a Fourier axis with `n` slots. On the halved x axis, `n` is the full length.
-  elemental integer function dtfft_wavenumber(index, n)
-    integer, intent(in) :: index, n
-    dtfft_wavenumber = merge(index - 1, index - 1 - n, index - 1 <= n/2)
+  elemental integer(c_int64_t) function at_32(self, x, y, z) result(at)
+    class(dtfft_layout), intent(in) :: self
+    integer(c_int), intent(in) :: x, y
+    integer(c_int), intent(in), optional :: z
+    at = at_64(self, int(x, c_int64_t), int(y, c_int64_t))
+    if (present(z)) at = at + (z - self%start(3))*self%stride(3)
   end function
 
-  !> How often the mode at `x`, from 1, of a half spectrum counts in a sum over the full one: 1 or 2.
-  elemental integer function dtfft_half_spectrum_weight(x, nx)
-    integer, intent(in) :: x, nx
-    dtfft_half_spectrum_weight = merge(1, 2, x == 1 .or. x - 1 == nx - (x - 1))
+  elemental integer(c_int64_t) function wavenumber_64(index, n) result(k)
+    integer(c_int64_t), intent(in) :: index, n
+    k = merge(index - 1, index - 1 - n, index - 1 <= n/2)
+  end function
+
+  elemental integer(c_int) function wavenumber_32(index, n) result(k)
+    integer(c_int), intent(in) :: index
+    integer(c_int), intent(in) :: n
+    k = int(wavenumber_64(int(index, c_int64_t), int(n, c_int64_t)), c_int)
+  end function
+
+  elemental integer(c_int) function wavenumber_32_64(index, n) result(k)
+    integer(c_int), intent(in) :: index
+    integer(c_int64_t), intent(in) :: n
+    k = int(wavenumber_64(int(index, c_int64_t), int(n, c_int64_t)), c_int)
+  end function
+
+  elemental integer(c_int64_t) function wavenumber_64_32(index, n) result(k)
+    integer(c_int64_t), intent(in) :: index
+    integer(c_int), intent(in) :: n
+    k = int(wavenumber_64(int(index, c_int64_t), int(n, c_int64_t)), c_int64_t)
+  end function
+
+  elemental integer(c_int64_t) function weight_64(x, nx) result(weight)
+    integer(c_int64_t), intent(in) :: x, nx
+    weight = merge(1, 2, x == 1 .or. x - 1 == nx - (x - 1))
+  end function
+
+  elemental integer(c_int) function weight_32(x, nx) result(weight)
+    integer(c_int), intent(in) :: x
+    integer(c_int), intent(in) :: nx
+    weight = int(weight_64(int(x, c_int64_t), int(nx, c_int64_t)), c_int)
+  end function
+
+  elemental integer(c_int) function weight_32_64(x, nx) result(weight)
+    integer(c_int), intent(in) :: x
+    integer(c_int64_t), intent(in) :: nx
+    weight = int(weight_64(int(x, c_int64_t), int(nx, c_int64_t)), c_int)
+  end function
+
+  elemental integer(c_int64_t) function weight_64_32(x, nx) result(weight)
+    integer(c_int64_t), intent(in) :: x
+    integer(c_int), intent(in) :: nx
+    weight = int(weight_64(int(x, c_int64_t), int(nx, c_int64_t)), c_int64_t)
   end function
 
   !> `like` is the space whose usual order settles what the strides leave open, as along an axis of one element.
@@ -93,12 +146,12 @@ contains
   end function
 
   !> The layout of an array with the bounds lb:ub, which owns lo:hi. All are by dimension.
-  pure type(dtfft_layout) function layout_from_bounds(order, lb, ub, lo, hi) result(layout)
-    integer, intent(in) :: order(3), lb(3), ub(3), lo(3), hi(3)
+  pure type(dtfft_layout) function layout_from_bounds(order, lb, ub, lo, hi, components) result(layout)
+    integer, intent(in) :: order(3), lb(3), ub(3), lo(3), hi(3), components
     integer(c_int64_t) :: extent(3), step(3)
     extent = max(int(ub, c_int64_t) - lb + 1, 0_c_int64_t)
-    step = max([1_c_int64_t, extent(1), extent(1)*extent(2)], 1_c_int64_t)
-    layout = dtfft_layout(order, lb, ub, lo, hi, size=product(extent))
+    step = components*max([1_c_int64_t, extent(1), extent(1)*extent(2)], 1_c_int64_t)
+    layout = dtfft_layout(order, lb, ub, lo, hi, size=components*product(extent))
     if (layout%size > 0) layout%offset = sum((lo - lb)*step)
     layout%start(order) = lo
     layout%count(order) = max(hi - lo + 1, 0)

@@ -34,6 +34,15 @@ bool keeps_bounds(const Schedule& chunked, const std::function<Schedule()>& unch
   return chunked.workspace_bytes <= std::max(plain, std::min(bound, max_workspace));
 }
 
+/// A CPU process also grows by the pages of its peers' inboxes that it writes to, which is about one inbox.
+Index mapped_bytes(const Schedule& schedule) {
+  Index bytes = 0;
+  for (const Inbox& inbox : schedule.inboxes) {
+    bytes = std::max(bytes, schedule.areas[inbox.area].bytes());
+  }
+  return schedule.rounds > 1 ? bytes : 0;
+}
+
 /// The divisors of `number` above 1, ascending.
 std::vector<Index> divisors_of(Index number) {
   std::vector<Index> divisors;
@@ -96,7 +105,7 @@ Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, 
     Schedule next;
     const Index excess = largest([&] {
       next = with(economies[i]);
-      return next.workspace_bytes - limit;
+      return next.workspace_bytes + (problem.on_gpu() ? 0 : mapped_bytes(next)) - limit;
     });
     if (excess < least_excess) {
       least_excess = excess;

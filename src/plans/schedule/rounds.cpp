@@ -1,5 +1,6 @@
 #include "plans/schedule/rounds.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "plans/schedule/tile_store.hpp"
@@ -53,6 +54,20 @@ std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const CallerArr
     runs.push_back({{copying_stage(stages.back().after, stages.back().pencil, inputs.context)}, output_axis});
   }
   return runs;
+}
+
+std::vector<Box> parts_in(const std::vector<Box>& blocks, const Box& box) {
+  std::vector<Box> parts;
+  for (const Box& block : blocks) {
+    if (const Box common = intersect(block, box); !common.empty()) {
+      parts.push_back(common);
+    }
+  }
+  return parts;
+}
+
+Index volume_of(const std::vector<Box>& boxes) {
+  return std::transform_reduce(boxes.begin(), boxes.end(), Index{0}, std::plus(), std::mem_fn(&Box::volume));
 }
 
 GlobalStages stages_in(const std::vector<SlicedRun>& runs) {
@@ -126,21 +141,25 @@ class RoundScheduler {
 
   void release_input_of(int round) { run_ == 0 ? keep_input_from(round + 1) : tiles_.release({run_, round}); }
 
-  /// Makes the tiles in which the next run finds some blocks, and returns their Views.
+  /// Makes the tiles in which the next run finds some blocks, and returns their Views. Where both runs go along one
+  /// axis, a round fills a whole Slice. That is cut further, since a tile must fit where earlier ones have been.
   Views tiles_for(const std::vector<Box>& blocks) {
     const StageGap gap = chain_.gap_after(last_);
-    const bool is_for_last_run = run_ + 2 == runs_.size();
-    Views all;
-    for (int round = 0; round < rounds_; ++round) {
-      std::vector<Box> parts;
-      for (const Box& block : blocks) {
-        parts.push_back(intersect(block, slice_of(run_ + 1, round).of(gap.to.before[inputs_.ranks.rank])));
+    const Box all = gap.to.before[inputs_.ranks.rank];
+    const int other_axis = slowest_axis(gap.order, all.with(runs_[run_ + 1].axis, 0, 1));
+    Views views;
+    for (int round = 0; round < rounds_ && !all.empty(); ++round) {
+      const Box slice = slice_of(run_ + 1, round).of(all);
+      const Index tiles = std::clamp<Index>(
+          volume_of(parts_in(blocks, slice)) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
+      const ByteRange overwritten = run_ + 2 == runs_.size() ? results_[round] : ByteRange{};
+      for (Index tile = 0; tile < tiles; ++tile) {
+        const Views added = tiles_.add({run_ + 1, round}, parts_in(blocks, slice.part(other_axis, tile, tiles)),
+                                       gap.order, gap.element, overwritten);
+        views.insert(views.end(), added.begin(), added.end());
       }
-      const Views views =
-          tiles_.add({run_ + 1, round}, parts, gap.order, gap.element, is_for_last_run ? results_[round] : ByteRange{});
-      all.insert(all.end(), views.begin(), views.end());
     }
-    return all;
+    return views;
   }
 
   void add_round(int round) {

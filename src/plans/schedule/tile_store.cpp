@@ -40,10 +40,8 @@ Views TileStore::add(Reader reader, const std::vector<Box>& boxes, const Order& 
   Views views;
   Index elements = 0;
   for (const Box& box : boxes) {
-    if (!box.empty()) {
-      views.push_back(dense_view(box, order, area, elements));
-      elements += box.volume();
-    }
+    views.push_back(dense_view(box, order, area, elements));
+    elements += box.volume();
   }
   if (elements > 0) {
     const std::optional<Index> for_good = free_offset(elements * element.bytes(), overwritten);

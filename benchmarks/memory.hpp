@@ -1,0 +1,11 @@
+#pragma once
+
+#include "comparison.hpp"
+
+namespace dtfft::cli {
+
+/// Transforms in place with little workspace. On CPUs the baseline is FFTW-MPI in place; a GPU's field may fill most of
+/// its memory, and has none.
+void compare_memory(const BenchmarkFlags& flags);
+
+}  // namespace dtfft::cli
