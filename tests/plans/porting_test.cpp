@@ -147,6 +147,8 @@ TEST_P(Porting, PaddingIsNeitherStoredNorSent) {
     }
   }
   cases.push_back({.dims = {6, 8, 10}, .options = "support=1x1x1 grid=slab"});
+  cases.push_back(
+      {.dims = {6, 3, 7}, .options = "support=4x1x5 modes=5x1x3 spectrum=x_pencil", .bricks = {Space::physical}});
   check_each(cases, 6);
   EXPECT_EQ(plan(cases[0]).extents(Space::physical), (Dims{7, 6, 5}));
   expect_refused({.dims = {8, 8, 8}, .options = "support=4x9x4"}, {"4x9x4", "9 points on y", "only 8"});

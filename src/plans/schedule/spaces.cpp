@@ -105,8 +105,8 @@ GlobalStage Spaces::next_stop(const AxisFfts& pending, const Point& extents,
 bool Spaces::can_transform(const GlobalStage& stop, const AxisFft& fft) const {
   const auto modes_stay_whole = [&] {
     Point extents{1, 1, 1, 1};
-    extents[fft.axis] = fft.length;
-    return Decomposition::pencils(stop.pencil, extents, grid_).holds_whole(fft.axis, fft.length);
+    extents[fft.axis] = fft.slots;
+    return Decomposition::pencils(stop.pencil, extents, grid_).holds_whole(fft.axis, fft.slots);
   };
   return stop.before.holds_whole(fft.axis, fft.points()) && (stop.pencil < 0 || modes_stay_whole());
 }
