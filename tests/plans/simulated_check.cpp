@@ -95,8 +95,10 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
       memory[rank][1][i] =
           std::isnan(expected[i]) && layout.offset == 0 ? NAN : memory[rank][1][i];  // Padding is free.
     }
-    ASSERT_TRUE(
-        alike(memory[rank][1], expected, tolerance, problem.kind == Kind::r2r && operation == Operation::forward()))
+    // Dropped modes are exactly 0. Under `support`, others can be 0 by chance.
+    const bool exact_zeros = problem.kind == Kind::r2r && operation == Operation::forward() &&
+                             problem.extents(Space::physical) == problem.extents(Space::x_pencil);
+    ASSERT_TRUE(alike(memory[rank][1], expected, tolerance, exact_zeros))
         << detail::name_of(operation.type) << " on rank " << rank;
     ASSERT_TRUE(!problem.options.preserve_input || alike(memory[rank][0], before[rank][0], 0, false));
   }

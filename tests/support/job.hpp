@@ -14,8 +14,8 @@ namespace dtfft::test {
 /// The relative L2 error that the library promises.
 constexpr double error_bound(Precision precision) { return precision == Precision::float32 ? 1e-6 : 2e-15; }
 
-/// The same for `wire=single`, in which each exchange rounds once.
-constexpr double wire_error_bound = 1e-7;
+/// The same for `wire=single`, in which each exchange rounds once. A convolution has up to six.
+constexpr double wire_error_bound = 3e-7;
 
 /// The largest relative L2 error that this thread has seen.
 double& largest_error(Precision precision);

@@ -32,10 +32,13 @@ Views views_of(const Problem& problem, const Spaces& spaces, const Task& task, I
 
 bool may_interleave(const Problem& problem, Space space) {
   const auto given = problem.options.layouts.find(space);
-  const View owned = view_of(given == problem.options.layouts.end() ? Layout{} : given->second, 1, 0);
+  const Layout layout = given == problem.options.layouts.end() ? Layout{} : given->second;
+  const View owned = view_of(layout, 1, 0);
   const View all = owned.part(grown(owned.box, problem.ghosts(space)));
   const auto [lowest, highest] = offset_range(all);
-  return !all.box.empty() && 2 * (highest - lowest + 1) >= 3 * all.box.volume();  // The least is two rows of each.
+  const bool has_room_within = 2 * (highest - lowest + 1) >= 3 * all.box.volume();  // The least is two rows of each.
+  const bool has_room_beside = layout.size >= 2 * all.box.volume();                 // A Box of one row has no gaps.
+  return !all.box.empty() && (has_room_within || has_room_beside);
 }
 
 bool fields_are_independent(const Problem& problem, const Task& task) {
