@@ -20,6 +20,7 @@ option(DTFFT_BUILD_TOOLS "Build the dtfft command" ${PROJECT_IS_TOP_LEVEL})
 option(DTFFT_BUILD_TESTS "Build the tests" OFF)
 option(DTFFT_BUILD_EXAMPLES "Build the examples" ${DTFFT_BUILD_TESTS})
 option(DTFFT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(DTFFT_PYTHON "Build the Python package. It needs nanobind" OFF)
 option(DTFFT_WERROR "Treat warnings as errors" OFF)
 option(DTFFT_LINT "List unity sources for clang-tidy in compile_commands.json" OFF)
 

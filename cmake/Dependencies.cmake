@@ -27,6 +27,10 @@ function(dtfft_report part remedy)
   endif()
 endfunction()
 
+if(DTFFT_PYTHON)
+  include(${CMAKE_CURRENT_LIST_DIR}/Python.cmake)
+endif()
+
 set(MPI_CXX_SKIP_MPICXX ON)
 dtfft_require(MPI "libopenmpi-dev openmpi-bin (or libmpich-dev mpich)" COMPONENTS C CXX)
 dtfft_require(Threads libc6-dev)

@@ -25,7 +25,7 @@ endforeach()
 # Gives dtfft_lint the include folders and macros of all C++ targets in and below `folder`.
 function(dtfft_borrow_flags folder)
   get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-  list(REMOVE_ITEM targets dtfft_lint)
+  list(REMOVE_ITEM targets dtfft_lint nanobind-static)
   foreach(target ${targets})
     target_include_directories(dtfft_lint PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
     target_compile_definitions(dtfft_lint PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)

@@ -6,20 +6,12 @@ source "$(dirname "$0")/setup.sh"
 cd "$root"
 
 install_packages "${build_packages[@]}" libgtest-dev libgmock-dev libfftw3-mpi-dev libhdf5-openmpi-dev git \
-  clang-format clang-tidy-22 shellcheck python3-venv
-
-# Debian has no ruff.
-venv=${XDG_CACHE_HOME:-$HOME/.cache}/dtfft/linters
-if ! cmp -s scripts/linters.txt "$venv/linters.txt"; then
-  echo "Installing with pip, in $venv: $(xargs <scripts/linters.txt)"
-  /usr/bin/python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet -r scripts/linters.txt
-  cp scripts/linters.txt "$venv"
-fi
+  clang-format clang-tidy-22 shellcheck
+install_python
 
 # clang-tidy takes longest, so the others run beside it. cmake/Lint.cmake makes its sources. Version 22 is the first
 # that skips system headers, and so takes a third of the time.
-cmake --preset strict >/dev/null
+cmake --preset strict "${with_python[@]}" >/dev/null
 run-clang-tidy-22 -quiet -p build-strict /dtfft_lint.dir/ &>build-strict/tidy.log &
 tidy=$!
 
@@ -38,9 +30,9 @@ lint "$sources" clang-format --dry-run --Werror
 lint "$sources" scripts/check_includes.py
 lint 'src/*.cpp src/*.hpp src/*.cuh' scripts/check_type_names.py
 lint '*.sh .ci/run' shellcheck --external-sources --source-path=scripts
-lint '*.py' "$venv/bin/ruff" check --quiet
-lint '*.py' "$venv/bin/ruff" format --diff --quiet
-lint '*.py :!packaging/spack' "$venv/bin/mypy"
+lint '*.py *.pyi' "$venv/bin/ruff" check --quiet
+lint '*.py *.pyi' "$venv/bin/ruff" format --diff --quiet
+lint '*.py :!packaging/spack :!tests/bindings/python' "$venv/bin/mypy"
 if ! wait "$tidy"; then
   cat build-strict/tidy.log
   failed+=(clang-tidy)

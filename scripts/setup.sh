@@ -38,3 +38,16 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
     -o DPkg::Lock::Timeout=120 "${missing[@]}"
 }
+
+# Sets `venv` to a virtual environment with scripts/requirements.txt, and `with_python` to what builds pydtfft for it.
+install_python() {
+  install_packages python3-dev python3-venv
+  venv=${XDG_CACHE_HOME:-$HOME/.cache}/dtfft/python
+  with_python=(-DDTFFT_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
+  if ! cmp -s "$root/scripts/requirements.txt" "$venv/requirements.txt"; then
+    echo "Installing with pip, in $venv: $(xargs <"$root/scripts/requirements.txt")"
+    /usr/bin/python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet -r "$root/scripts/requirements.txt"
+    cp "$root/scripts/requirements.txt" "$venv"
+  fi
+}

@@ -5,8 +5,9 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
   cat <<'END'
 Usage: scripts/test.sh [PRESET] [options of ctest]
 
-Installs what is missing from apt, builds dtfft with its tests, and runs them. PRESET is test (the default),
-strict (warnings as errors, and the benchmarks) or sanitize (AddressSanitizer and UndefinedBehaviorSanitizer).
+Installs what is missing from apt and PyPI, builds dtfft and pydtfft with their tests, and runs them. PRESET is test
+(the default), strict (warnings as errors, and the benchmarks) or sanitize (AddressSanitizer and
+UndefinedBehaviorSanitizer, without Python).
 END
   exit
 fi
@@ -27,7 +28,9 @@ elif [[ $preset == sanitize ]]; then
   packages+=(clang libclang-rt-dev lld llvm)
 fi
 install_packages "${packages[@]}"
+with_python=()
+[[ $preset == sanitize ]] || install_python
 
-cmake --preset "$preset"
+cmake --preset "$preset" "${with_python[@]}"
 cmake --build --preset "$preset"
 ctest --preset "$preset" "$@"

@@ -51,3 +51,7 @@ if(DTFFT_BUILD_EXAMPLES)
     mpi_test(poisson_fortran 3 poisson_fortran)
   endif()
 endif()
+
+if(DTFFT_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -24,6 +24,13 @@ mpi() { timeout 120 "$root/tests/support/mpirun.sh" "$@"; }
 
 first_program() { quietly timeout 120 "$root/tests/bindings/first_program.sh" 2 "$1"; }
 
+# Makes dtfft.git, a repository of the files as they are now, so that changes are tested before they are committed.
+make_repository() {
+  git init --quiet --bare --initial-branch=main dtfft.git
+  git --git-dir="$scratch/dtfft.git" --work-tree="$root" -C "$root" add --all
+  git --git-dir=dtfft.git --work-tree="$root" -c user.name=test -c user.email=test@localhost commit --quiet -m test
+}
+
 # consume PREFIX LANGUAGE SUFFIX builds and runs the first program in a project that enables LANGUAGE alone.
 consume() {
   step "find_package from $2 alone"

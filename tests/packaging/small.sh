@@ -22,10 +22,7 @@ fi
 [[ $output == *HDF5_PREFER_PARALLEL=OFF* ]] || fail "$output"
 
 step "FetchContent from C alone"
-# A repository of the files as they are now, so that changes are tested before they are committed.
-git init --quiet --bare --initial-branch=main dtfft.git
-git --git-dir="$scratch/dtfft.git" --work-tree="$root" -C "$root" add --all
-git --git-dir=dtfft.git --work-tree="$root" -c user.name=test -c user.email=test@localhost commit --quiet -m test
+make_repository
 quietly cmake -S consumer -B fetched -DLANGUAGE=C -DSOURCE="$scratch/first_program.c" \
   -DDTFFT_URL="file://$scratch/dtfft.git" "${switches[@]}" -DBUILD_SHARED_LIBS=OFF -DDTFFT_WERROR=ON \
   -DDTFFT_INSTALL=ON -DDTFFT_BUILD_TOOLS=ON -DDTFFT_BUILD_TESTS=ON -DDTFFT_BUILD_EXAMPLES=OFF \

@@ -1,0 +1,34 @@
+# The package pydtfft. pip builds it through pyproject.toml. Otherwise it is put together in the build folder's python/.
+find_package(nanobind CONFIG REQUIRED HINTS ${Python_SITELIB}/nanobind/cmake)
+
+set(CMAKE_UNITY_BUILD OFF) # For nanobind's own sources.
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "")
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp plans.cpp reports.cpp files.cpp)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON
+                                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/pydtfft)
+target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${DTFFT_WERROR}>:-Werror>)
+
+# The library is inside the module, and stays apart from any libdtfft that the process has too.
+target_link_libraries(_core PRIVATE dtfft_internal)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+# A process loads each of NVIDIA's libraries once, and PyTorch fails on older ones than its own. So those that pip has
+# installed come first, even before LD_LIBRARY_PATH.
+if(DTFFT_HAS_CUDA)
+  set(wheels cu${CUDAToolkit_VERSION_MAJOR} nccl cuda_runtime cuda_nvrtc cufft nvjitlink)
+  list(TRANSFORM wheels REPLACE ".+" $ORIGIN/../nvidia/\\0/lib OUTPUT_VARIABLE beside)
+  list(TRANSFORM wheels REPLACE ".+" ${Python_SITELIB}/nvidia/\\0/lib OUTPUT_VARIABLE in_environment)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "${beside}" BUILD_RPATH "${in_environment}")
+  target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION pydtfft)
+else()
+  file(GLOB files CONFIGURE_DEPENDS pydtfft/*.py pydtfft/*.pyi pydtfft/py.typed)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/pydtfft)
+  foreach(file ${files})
+    cmake_path(GET file FILENAME name)
+    file(CREATE_LINK ${file} ${PROJECT_BINARY_DIR}/python/pydtfft/${name} SYMBOLIC)
+  endforeach()
+endif()

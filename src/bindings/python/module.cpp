@@ -1,0 +1,111 @@
+#include "module.hpp"
+
+#include <nanobind/ndarray.h>
+
+namespace dtfft::python {
+namespace {
+
+void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type = nb::module_::import_("pydtfft._errors").attr("Error");
+    const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");  // It may name a file.
+    PyErr_SetObject(type.ptr(), type(message, nb::cast(error.code()).attr("name")).ptr());
+  }
+}
+
+/// The address of a DLPack array and its signature: shape, strides, type and device. A stride that no index multiplies
+/// is given as 0. None if the array cannot be exported.
+nb::object describe(nb::handle object) {
+  nb::ndarray<nb::ro> array;
+  if (!nb::try_cast(object, array, false)) {
+    return nb::none();
+  }
+  nb::list shape;
+  nb::list strides;
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
+    shape.append(array.shape(axis));
+    strides.append(array.shape(axis) > 1 && array.size() > 0 ? array.stride(axis) : 0);
+  }
+  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+  const char* kind = code == nb::dlpack::dtype_code::Float ? "f" : (code == nb::dlpack::dtype_code::Complex ? "c" : "");
+  const bool on_gpu =
+      array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
+  return nb::make_tuple(reinterpret_cast<Address>(array.data()),
+                        nb::make_tuple(shape, strides, kind, array.itemsize(), on_gpu));
+}
+
+void bind_enums(nb::module_& module) {
+  nb::enum_<Kind>(module, "Kind").value("c2c", Kind::c2c).value("r2c", Kind::r2c).value("r2r", Kind::r2r);
+  nb::enum_<Precision>(module, "Precision").value("float32", Precision::float32).value("float64", Precision::float64);
+  nb::enum_<Device>(module, "Device").value("cpu", Device::cpu).value("cuda", Device::cuda);
+  nb::enum_<Space>(module, "Space")
+      .value("physical", Space::physical)
+      .value("spectral", Space::spectral)
+      .value("x_pencil", Space::x_pencil)
+      .value("y_pencil", Space::y_pencil)
+      .value("z_pencil", Space::z_pencil)
+      .value("physical_x_pencil", Space::physical_x_pencil)
+      .value("physical_y_pencil", Space::physical_y_pencil)
+      .value("physical_z_pencil", Space::physical_z_pencil);
+  nb::enum_<Operation::Type>(module, "OperationType")
+      .value("forward", Operation::Type::forward)
+      .value("backward", Operation::Type::backward)
+      .value("convolve", Operation::Type::convolve)
+      .value("transpose", Operation::Type::transpose)
+      .value("halo_fill", Operation::Type::halo_fill)
+      .value("halo_add", Operation::Type::halo_add);
+  nb::enum_<Sides>(module, "Sides", nb::is_flag())
+      .value("x_low", Sides::x_low)
+      .value("x_high", Sides::x_high)
+      .value("y_low", Sides::y_low)
+      .value("y_high", Sides::y_high)
+      .value("z_low", Sides::z_low)
+      .value("z_high", Sides::z_high)
+      .value("x", Sides::x)
+      .value("y", Sides::y)
+      .value("z", Sides::z)
+      .value("all", Sides::all)
+      .value("walls", Sides::walls);
+  nb::enum_<ErrorCode>(module, "ErrorCode")
+      .value("invalid_argument", ErrorCode::invalid_argument)
+      .value("unsupported", ErrorCode::unsupported)
+      .value("mismatch", ErrorCode::mismatch)
+      .value("out_of_memory", ErrorCode::out_of_memory)
+      .value("invalid_state", ErrorCode::invalid_state)
+      .value("mpi", ErrorCode::mpi)
+      .value("gpu", ErrorCode::gpu)
+      .value("io", ErrorCode::io)
+      .value("internal", ErrorCode::internal);
+}
+
+}  // namespace
+
+Progress progress_of(const Progress& function) {
+  return [function](std::string_view task, int done, int total) {
+    const nb::gil_scoped_acquire gil;
+    try {
+      function(task, done, total);
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable("the progress function of pydtfft");
+    }
+  };
+}
+
+}  // namespace dtfft::python
+
+NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
+  using namespace dtfft::python;
+  nb::set_leak_warnings(false);  // A plan may well live until the interpreter ends.
+  nb::register_exception_translator(raise_as_python);
+  bind_enums(module);
+  bind_plans(module);
+  bind_reports(module);
+  bind_files(module);
+  module.def("describe", describe);
+  module.def("version", dtfft::version);
+  module.def("gpu_count", dtfft::gpu_count);
+  module.def(
+      "select_gpu", [](MPI_Fint comm) { return dtfft::select_gpu(MPI_Comm_f2c(comm)); }, WithoutGil());
+}

@@ -1,0 +1,223 @@
+"""What pydtfft needs of NumPy, CuPy and PyTorch. The last two are imported only once one of their arrays is met."""
+
+import importlib
+from abc import ABC, abstractmethod
+from functools import cache
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._errors import Error
+
+Array = Any
+"""An array of NumPy or CuPy, or a tensor of PyTorch."""
+
+Shape = tuple[int, ...]
+DType = np.dtype[Any]
+
+
+class Allocation(NamedTuple):
+    """The memory that an array lies in."""
+
+    address: int
+    bytes: int
+    rounding: int = 1  # The allocator may have added less than this to what was asked for.
+
+
+class Library(ABC):
+    """An array library."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.xp = module
+
+    @abstractmethod
+    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+        """The array's address and signature through DLPack, or None if its memory cannot be used as it is."""
+
+    @abstractmethod
+    def device_of(self, array: Array) -> str: ...
+
+    def type_of(self, array: Array) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def is_writable(self, array: Array) -> bool:
+        return True
+
+    def note_written(self, array: Array) -> None:  # noqa: B027
+        """Tells the library that an array has changed."""
+
+    @abstractmethod
+    def allocate(self, size: int, device: str) -> Array:
+        """So many bytes."""
+
+    @abstractmethod
+    def allocation_of(self, array: Array) -> Allocation: ...
+
+    @abstractmethod
+    def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
+        """An array in the Allocation of `memory`. The offset and the strides count elements."""
+
+    @abstractmethod
+    def to_numpy(self, array: Array) -> Array: ...
+
+    @abstractmethod
+    def from_numpy(self, array: Array, device: str) -> Array: ...
+
+    def current_stream(self) -> int:
+        raise NotImplementedError
+
+    def order(self, earlier: int, later: int) -> None:
+        """Makes what is put on one stream from now on wait for what is on another."""
+        raise NotImplementedError
+
+    def require(self, device: str, only: str) -> None:
+        if device != only:
+            raise Error(f"the plan's device is {device}, but {self.xp.__name__} has arrays only on {only}.")
+
+
+class NumPy(Library):
+    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+        flags = array.flags
+        return _core.describe(array) if flags.aligned and (flags.writeable or not written) else None
+
+    def device_of(self, array: Array) -> str:
+        return "cpu"
+
+    def is_writable(self, array: Array) -> bool:
+        return bool(array.flags.writeable)
+
+    def allocate(self, size: int, device: str) -> Array:
+        self.require(device, "cpu")
+        # The kernels are fastest on whole cache lines, and NumPy aligns to a quarter of one.
+        memory = np.empty(size + 64, np.uint8)
+        return np.frombuffer(memory.data, np.uint8, size, -memory.ctypes.data % 64)
+
+    def allocation_of(self, array: Array) -> Allocation:
+        owner = self._owner(array)
+        found = _core.describe(owner) if owner.flags.forc else None
+        return Allocation(found[0], owner.nbytes) if found else Allocation(0, 0)
+
+    def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
+        size = dtype.itemsize
+        return np.ndarray(shape, dtype, self._owner(memory), offset * size, [stride * size for stride in strides])
+
+    def to_numpy(self, array: Array) -> Array:
+        return array
+
+    def from_numpy(self, array: Array, device: str) -> Array:
+        self.require(device, "cpu")
+        return array
+
+    @staticmethod
+    def _owner(array: Array) -> Array:
+        return array.base if isinstance(array.base, np.ndarray) else array
+
+
+class CuPy(Library):
+    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+        return _core.describe(array.__dlpack__(stream=-1))
+
+    def device_of(self, array: Array) -> str:
+        return "cuda"
+
+    def allocate(self, size: int, device: str) -> Array:
+        self.require(device, "cuda")
+        return self.xp.empty(size, np.uint8)
+
+    def allocation_of(self, array: Array) -> Allocation:
+        owner = array.base
+        if owner is not None and owner.flags.forc and owner.nbytes > array.nbytes:
+            return Allocation(owner.data.ptr, owner.nbytes)
+        return Allocation(array.data.mem.ptr, array.data.mem.size, rounding=512)
+
+    def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
+        size = dtype.itemsize
+        first = self.xp.cuda.MemoryPointer(memory.data.mem, offset * size)
+        return self.xp.ndarray(shape, dtype, first, tuple(stride * size for stride in strides))
+
+    def to_numpy(self, array: Array) -> Array:
+        return array.get()
+
+    def from_numpy(self, array: Array, device: str) -> Array:
+        self.require(device, "cuda")
+        return self.xp.asarray(array)
+
+    def current_stream(self) -> int:
+        return int(self.xp.cuda.get_current_stream().ptr)
+
+    def order(self, earlier: int, later: int) -> None:
+        event = self.xp.cuda.Event(disable_timing=True)
+        self.xp.cuda.runtime.eventRecord(event.ptr, earlier)
+        self.xp.cuda.runtime.streamWaitEvent(later, event.ptr)
+
+
+class Torch(Library):
+    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+        if array.requires_grad and self.xp.is_grad_enabled():
+            raise Error("a tensor requires a gradient, which this call would lose. Use pydtfft.torch, or detach it.")
+        if array.is_conj() or array.is_neg() or not (array.is_cuda or array.is_cpu):
+            return None
+        return _core.describe(self.xp.utils.dlpack.to_dlpack(array))
+
+    def device_of(self, array: Array) -> str:
+        return str(array.device.type)
+
+    def note_written(self, array: Array) -> None:
+        if not array.is_inference():
+            self.xp.autograd.graph.increment_version(array)
+
+    def allocate(self, size: int, device: str) -> Array:
+        return self.xp.empty(size, dtype=self.xp.uint8, device=device)
+
+    def allocation_of(self, array: Array) -> Allocation:
+        storage = array.untyped_storage()
+        return Allocation(storage.data_ptr(), storage.nbytes())
+
+    def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
+        tensor = self.xp.empty(0, dtype=getattr(self.xp, dtype.name), device=memory.device)
+        return tensor.set_(memory.untyped_storage(), offset, shape, strides)
+
+    def to_numpy(self, array: Array) -> Array:
+        return array.numpy(force=True)
+
+    def from_numpy(self, array: Array, device: str) -> Array:
+        return self.xp.as_tensor(array, device=device)
+
+    def current_stream(self) -> int:
+        # torch.cuda.current_stream() takes several microseconds to wrap this number.
+        return int(self.xp._C._cuda_getCurrentRawStream(self.xp._C._cuda_getDevice()))
+
+    def order(self, earlier: int, later: int) -> None:
+        cuda = self.xp.cuda
+        first, second = (
+            cuda.ExternalStream(stream) if stream else cuda.default_stream() for stream in (earlier, later)
+        )
+        second.wait_stream(first)
+
+
+_LIBRARIES: dict[str, type[Library]] = {"numpy": NumPy, "cupy": CuPy, "torch": Torch}
+
+
+@cache
+def _named(name: str) -> Library:
+    return _LIBRARIES[name](importlib.import_module(name))
+
+
+@cache
+def library_of(array_type: type) -> Library:
+    """The library that arrays of this type belong to."""
+    for base in array_type.__mro__:
+        package = base.__module__.partition(".")[0]
+        if package in _LIBRARIES and base.__name__ in ("ndarray", "Tensor"):
+            return _named(package)
+    raise Error(f"a {array_type.__name__} is not an array of NumPy or CuPy, or a tensor of PyTorch.")
+
+
+def library_for(xp: ModuleType | str | None, device: str) -> Library:
+    """The library of the module `xp`. The default is NumPy on the CPU, and CuPy on a GPU."""
+    name = getattr(xp, "__name__", xp) if xp is not None else "cupy" if device == "cuda" else "numpy"
+    if name not in _LIBRARIES:
+        raise Error(f"xp is {xp!r}, but must be the module numpy, cupy or torch.")
+    return _named(name)

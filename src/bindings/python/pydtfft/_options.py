@@ -1,0 +1,135 @@
+"""Turns the arguments of a plan, in NumPy's order and Python's types, into the library's."""
+
+import operator
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._errors import Error, one_of
+from ._libraries import DType, Shape
+
+_PER_AXIS = ("transforms", "modes", "support", "ghost", "pencil_ghost", "periodic")
+
+
+def shape_of(shape: Any, fewest_axes: int = 2) -> Shape:
+    try:
+        lengths = tuple(map(operator.index, shape))
+    except TypeError:
+        raise Error(f"the shape is {shape!r}, but must be a sequence of integers, such as (64, 64, 128).") from None
+    if not fewest_axes <= len(lengths) <= 3 or not all(0 < length < 2**31 for length in lengths):
+        raise Error(f"the shape is {lengths}, but must have {fewest_axes} to 3 lengths, each from 1 to 2**31 - 1.")
+    return lengths
+
+
+def dtype_of(dtype: Any) -> DType:
+    """Takes whatever names a type in NumPy, and PyTorch's types."""
+    try:
+        found = np.dtype(str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype)
+    except TypeError:
+        found = dtype
+    if dtype is None or str(found) not in ("float32", "float64", "complex64", "complex128"):
+        raise Error(f"the type is {dtype!r}, but must be float32, float64, complex64 or complex128.")
+    return np.dtype(found)
+
+
+def precision_of(dtype: DType) -> _core.Precision:
+    return _core.Precision[np.finfo(dtype).dtype.name]
+
+
+def kind_of(dtype: DType, kind: str | None, transforms: str = "") -> _core.Kind:
+    """By default real data makes a half spectrum, unless the `transforms`, x first, have another kind on x."""
+    if kind is None:
+        kind = "c2c" if dtype.kind == "c" else "r2c" if transforms.partition(",")[0] in ("", "dft") else "r2r"
+    found = one_of(_core.Kind.__members__, kind, "kind")
+    if (found == _core.Kind.c2c) != (dtype.kind == "c"):
+        raise Error(f"a plan of the kind {found.name} cannot take {dtype}.")
+    return found
+
+
+def _text_of(value: Any, separator: str) -> str:
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Sequence | np.ndarray):
+        return separator.join(_text_of(entry, ":") for entry in value)
+    return str(value)
+
+
+def _per_axis_text(key: str, value: Any, ndim: int) -> str:
+    """One value stands for all axes."""
+    is_size = key in ("modes", "support")
+    text = _text_of(value, ",").strip()
+    if is_size and text.lower() == "all":
+        return text
+    entries = re.split("[,xX×]" if is_size else ",", text)
+    if len(entries) == 1 and not isinstance(value, tuple | list):
+        entries *= ndim
+    if len(entries) != ndim:
+        raise Error(f"{key} is {value!r}, but the shape has {ndim} axes. Give a value for each, or one for all.")
+    return ("x" if is_size else ",").join(reversed(entries))
+
+
+def options_of(given: Mapping[str, Any], ndim: int) -> _core.Options:
+    options = _core.Options()
+    options.set("normalize", "backward")
+    for key, value in given.items():
+        if value is not None:
+            name = key.lower()
+            options.set(key, _per_axis_text(name, value, ndim) if name in _PER_AXIS else _text_of(value, "x"))
+    return options
+
+
+def value_of(key: str, text: str) -> Any:
+    """An option of the library as Python's types, in NumPy's order."""
+    if key in ("ghost", "pencil_ghost"):
+        widths = (entry.split(":") for entry in reversed(text.split(",")))
+        return tuple((int(width[0]), int(width[-1])) for width in widths)
+    if key in _PER_AXIS and text != "all":
+        return tuple(value_of("", entry) for entry in reversed(re.split("[,x]", text)))
+    if key in ("tuning_file", "kernel_cache"):
+        return text
+    return int(text) if text.isdigit() else {"true": True, "false": False}.get(text, text)
+
+
+def ghost_key(space: str) -> str | None:
+    """The option that has the ghost cells of a space."""
+    return {"physical": "ghost", "spectral": None}.get(space, "pencil_ghost")
+
+
+def stream_of(stream: Any) -> int:
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream or 0))
+    if not isinstance(handle, int) or handle < 0:
+        raise Error(f"the stream is {stream!r}, but must be a stream of CuPy or PyTorch, or its handle.")
+    return handle
+
+
+def operation_of(name: str, spaces: Sequence[_core.Space] = (), mode: str = "fill") -> _core.Operation:
+    physical, spectral = _core.Space.physical, _core.Space.spectral
+    defaults = {
+        "forward": (physical, spectral),
+        "backward": (spectral, physical),
+        "convolve": (physical, physical),
+        "transpose": (),
+        "halo": (physical, physical),
+    }
+    ends = one_of(defaults, name, "kind of operation")
+    name = name.strip().lower()
+    if name == "halo" and len(spaces) <= 1:
+        modes = {"fill": _core.OperationType.halo_fill, "add": _core.OperationType.halo_add}
+        return _core.Operation(one_of(modes, mode, "halo mode"), *(2 * tuple(spaces) or ends))
+    if len(spaces) + len(ends) != 2:
+        raise Error(f"{name} was given {len(spaces)} spaces. A transpose takes two, a halo one, and the others none.")
+    return _core.Operation(_core.OperationType[name], *(ends or spaces))
+
+
+def sides_of(sides: str | Sequence[str] | None, walls: bool) -> _core.Sides:
+    names = ["all"] if sides is None else sides.replace(",", " ").split() if isinstance(sides, str) else sides
+    if not names:
+        raise Error("no side is named. Leave `sides` out for all of them.")
+    found = _core.Sides.walls if walls else _core.Sides(0)
+    for name in names:
+        found |= one_of(_core.Sides.__members__, name, "side")
+    return found

@@ -1,0 +1,371 @@
+"""The plan, and its operations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from types import TracebackType
+from typing import Any
+
+from mpi4py import MPI
+
+from . import _core, _options
+from ._boxes import set_box
+from ._call import Call
+from ._errors import Error, handle_of, one_of, together
+from ._handle import Handle
+from ._libraries import Array, DType, Shape, library_of
+from ._reports import Report, StepTime, report_of
+from ._space import Space
+
+_LISTS = (list, tuple)
+_FORWARD = _options.operation_of("forward")
+_BACKWARD = _options.operation_of("backward")
+_CONVOLVE = _options.operation_of("convolve")
+
+# MPI may use the arrays of a started operation even when its plan is gone, so they are kept until it is over.
+_in_flight: set[Call] = set()
+
+
+class Plan:
+    """A distributed FFT of a global array of two or three axes.
+
+    A real `dtype` makes a real-to-complex plan, like `numpy.fft.rfftn`, and a complex one a complex plan. If the last
+    of the `transforms` is not "dft", or `kind` is "r2r", real data stays real.
+
+    Every option of dtfft is a keyword, such as `device="cuda"`, `batch=3` or `modes=(42, 42, 42)`. A per-axis option is
+    in NumPy's order, or one value for all axes. `normalize` is "backward" unless it is given.
+
+    - `boxes` gives this rank's own part of a space: `{"physical": (slice(0, 8), slice(None), slice(None))}`.
+    - `like` is a plan whose process grid and boxes this one gets.
+    - `stream` is the CUDA stream that the plan runs on. Each call waits for the array library's current stream, and
+      that waits for the call, so any stream gives the same results.
+    - `progress(task, done, total)` is called while the plan is measured.
+
+    Making a plan and its operations are collective: all ranks call them, in the same order. Closing it waits for no
+    other rank, and may be left to the garbage collector.
+
+    An operation takes an array with the whole batch, or a list of up to `batch` fields, and gives the same kind back.
+    An array with other strides than those of `Space.empty` is copied.
+    """
+
+    def __init__(
+        self,
+        comm: MPI.Comm,
+        shape: Sequence[int],
+        dtype: Any = "float64",
+        *,
+        kind: str | None = None,
+        boxes: Mapping[str, Sequence[slice] | None] | None = None,
+        like: "Plan | None" = None,
+        stream: Any = None,
+        progress: Callable[[str, int, int], object] | None = None,
+        **options: Any,
+    ) -> None:
+        with together(comm):
+            shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
+            given = _options.options_of(options, len(shape))
+            plan_kind = _options.kind_of(dtype, kind, given.get("transforms"))
+            given.set_stream(_options.stream_of(stream))
+            for name, box in (boxes or {}).items():
+                set_box(given, one_of(_core.Space.__members__, name, "space"), box, shape, plan_kind)
+            if like is not None:
+                if not isinstance(like, Plan):
+                    raise Error(f"like is {like!r}, but must be a plan.")
+                given.set_like(like._handle.core)
+            if progress is not None:
+                given.set_progress(progress)
+        core = _core.Plan(handle_of(comm), shape[::-1], plan_kind, _options.precision_of(dtype), given)
+        self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream)
+        self._is_checked: bool = self.option("check")
+        self._spoils_input = not self.option("preserve_input")
+        self._started: Call | None = None
+
+    def close(self) -> None:
+        """Frees the plan. Its arrays stay valid."""
+        self._handle.close()
+
+    def __enter__(self) -> "Plan":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<pydtfft.Plan {self.kind} {self.shape} {self.dtype} on {self.device}>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a pydtfft.Plan cannot be copied or pickled. Make another with like=plan.")
+
+    @property
+    def shape(self) -> Shape:
+        """The lengths of the transforms."""
+        return self._handle.shape
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements in physical space."""
+        return self._handle.dtype
+
+    @property
+    def kind(self) -> str:
+        """One of "c2c", "r2c" and "r2r"."""
+        return self._handle.kind.name
+
+    @property
+    def device(self) -> str:
+        """Either "cpu" or "cuda"."""
+        return self._handle.device
+
+    def option(self, key: str) -> Any:
+        """The value of an option, with the defaults and the environment filled in."""
+        return self._handle.option(key)
+
+    @cached_property
+    def physical(self) -> Space:
+        """The input of `forward`."""
+        return Space(self._handle, _core.Space.physical)
+
+    @cached_property
+    def spectral(self) -> Space:
+        """The output of `forward`."""
+        return Space(self._handle, _core.Space.spectral)
+
+    @cached_property
+    def multiplier(self) -> Space:
+        """The multiplier of `convolve`: one field of spectral space, which is real with `multiplier="real"`."""
+        return Space(self._handle, _core.Space.spectral, is_multiplier=True)
+
+    @cached_property
+    def x_pencil(self) -> Space:
+        """Spectral elements, with all of the last axis on each rank."""
+        return Space(self._handle, _core.Space.x_pencil)
+
+    @cached_property
+    def y_pencil(self) -> Space:
+        """Spectral elements, with all of the last axis but one on each rank."""
+        return Space(self._handle, _core.Space.y_pencil)
+
+    @cached_property
+    def z_pencil(self) -> Space:
+        """Spectral elements, with all of the first of three axes on each rank."""
+        return Space(self._handle, _core.Space.z_pencil)
+
+    @cached_property
+    def physical_x_pencil(self) -> Space:
+        """As `x_pencil`, with the type and the global shape of physical space."""
+        return Space(self._handle, _core.Space.physical_x_pencil)
+
+    @cached_property
+    def physical_y_pencil(self) -> Space:
+        """As `y_pencil`, with the type and the global shape of physical space."""
+        return Space(self._handle, _core.Space.physical_y_pencil)
+
+    @cached_property
+    def physical_z_pencil(self) -> Space:
+        """As `z_pencil`, with the type and the global shape of physical space."""
+        return Space(self._handle, _core.Space.physical_z_pencil)
+
+    def forward(self, u: Array, out: Array | None = None) -> Array:
+        """Transforms from physical to spectral space."""
+        return self._run(self._call(self._forward, u, out))
+
+    def backward(self, u_hat: Array, out: Array | None = None) -> Array:
+        """Transforms from spectral to physical space."""
+        return self._run(self._call(self._backward, u_hat, out))
+
+    def convolve(self, multiplier: Array, u: Array, out: Array | None = None) -> Array:
+        """Gives `backward(multiplier * forward(u))`, in fewer passes over memory."""
+        return self._run(self._call(self._convolve, multiplier, u, out))
+
+    def transpose(self, source: Space | str, target: Space | str, u: Array, out: Array | None = None) -> Array:
+        """Moves data between two spaces with the same global shape and type."""
+        return self._run(self._call(self._transpose, source, target, u, out))
+
+    def halo(
+        self,
+        space: Space | str,
+        u: Array,
+        mode: str = "fill",
+        sides: str | Sequence[str] | None = None,
+        walls: bool = False,
+    ) -> None:
+        """Fills the ghost cells of `u` from their owners, or with `mode="add"` adds them to their owners.
+
+        `u` includes its ghost cells, as `space.empty(ghosts=True)` does. `sides` names some of them, as in
+        `("x", "z_low")`. With `walls`, the ghost cells beyond a side that is not periodic are passed on to the corners.
+        """
+        self._run(self._call(self._halo, space, u, mode, sides, walls))
+
+    def start(self, operation: str, *arguments: Any, **keywords: Any) -> None:
+        """Begins an operation, and waits for no other rank: `plan.start("forward", u, out=u_hat)`.
+
+        The arguments are those of the method of that name. Until `wait`, the arrays belong to the plan, and it takes
+        no other operation.
+        """
+        call = self._call(self._builder(operation), *arguments, **keywords)
+        call.begin()
+        self._handle.core.start(call.operation, call.arguments)
+        _in_flight.add(call)
+        self._started = call
+
+    def test(self) -> bool:
+        """Takes the started operation as far as it gets without waiting, and says whether it is over."""
+        is_over = self._handle.core.test()
+        if is_over:
+            self._finish_started()
+        return is_over
+
+    def wait(self) -> Array:
+        """Completes the started operation, and gives its result."""
+        self._handle.core.wait()
+        self._finish_started()
+        call, self._started = self._started, None
+        return call and call.result
+
+    def prepare(
+        self,
+        operation: str,
+        *spaces: Space | str,
+        fields: int | None = None,
+        mode: str = "fill",
+        sides: str | Sequence[str] | None = None,
+        walls: bool = False,
+    ) -> None:
+        """Allocates and compiles for an operation now, and not at its first use: `plan.prepare("convolve")`.
+
+        A transpose takes its two spaces, and a halo its space. `fields` is the length of the lists that it will get.
+        """
+        with together(self._handle.comm):
+            chosen = _options.operation_of(operation, [self._space(space)._id for space in spaces], mode)
+            chosen_sides = _options.sides_of(sides, walls)
+        self._handle.core.prepare(chosen, fields, chosen_sides)
+
+    def profile(self, operation: str, *arguments: Any, **keywords: Any) -> list[StepTime]:
+        """Runs an operation, given as for `start`, and gives the time of each of its steps on this rank."""
+        call = self._call(self._builder(operation), *arguments, **keywords)
+        call.begin()
+        steps = self._handle.core.profile(call.operation, call.arguments)
+        call.finish()
+        return [StepTime(*step) for step in steps]
+
+    def report(self, operation: str = "forward", *spaces: Space | str, mode: str = "fill") -> Report:
+        """What the plan chose, and this rank's steps in an operation, which is given as for `prepare`."""
+        chosen = _options.operation_of(operation, [self._space(space)._id for space in spaces], mode)
+        return report_of(self._handle.core.report(chosen))
+
+    def describe(self) -> str:
+        """The problem and the report of the forward transform, as text. Its sizes are x first."""
+        return self._handle.core.describe()
+
+    def synchronize(self) -> None:
+        """Waits until the GPU has done the plan's work. It does nothing on the CPU."""
+        self._handle.core.synchronize()
+
+    @property
+    def workspace_bytes(self) -> int:
+        """The workspace that this rank needs for the operations that are prepared."""
+        return self._handle.core.workspace_bytes()
+
+    def set_workspace(self, memory: Array) -> None:
+        """Lends a contiguous array of one axis to a plan that was made with `workspace="caller"`. Collective."""
+        with together(self._handle.comm):
+            library = library_of(memory.__class__)
+            found = library.describe(memory, True)
+            if found is None or found[1][1] not in ([0], [1]) or library.device_of(memory) != self.device:
+                raise Error(f"the workspace must be a contiguous, writable array of one axis on {self.device}.")
+        self.synchronize()
+        self._handle.core.set_workspace(found[0], memory.nbytes)
+        self._handle.lent["workspace"] = memory
+
+    def _space(self, space: Space | str) -> Space:
+        if not isinstance(space, Space):
+            found: Space = getattr(self, one_of(_core.Space.__members__, space, "space").name)
+            return found
+        if space._handle is not self._handle:
+            raise Error(f"that {space.name} space belongs to another plan.")
+        return space
+
+    def _builder(self, operation: str) -> Callable[..., Call]:
+        builders: dict[str, Callable[..., Call]] = {
+            "forward": self._forward,
+            "backward": self._backward,
+            "convolve": self._convolve,
+            "transpose": self._transpose,
+            "halo": self._halo,
+        }
+        return one_of(builders, operation, "kind of operation")
+
+    def _call(self, build: Callable[..., Call], *arguments: Any, **keywords: Any) -> Call:
+        if not self._is_checked:
+            return build(*arguments, **keywords)
+        with together(self._handle.comm):
+            return build(*arguments, **keywords)
+
+    def _run(self, call: Call) -> Array:
+        call.begin()
+        self._handle.core.execute(call.operation, call.arguments)
+        call.finish()
+        return call.result
+
+    def _finish_started(self) -> None:
+        if self._started in _in_flight:
+            _in_flight.remove(self._started)
+            self._started.finish()
+
+    def _forward(self, u: Array, out: Array = None) -> Call:
+        return self._between(_FORWARD, self.physical, self.spectral, u, out)
+
+    def _backward(self, u_hat: Array, out: Array = None) -> Call:
+        return self._between(_BACKWARD, self.spectral, self.physical, u_hat, out)
+
+    def _convolve(self, multiplier: Array, u: Array, out: Array = None) -> Call:
+        return self._between(_CONVOLVE, self.physical, self.physical, u, out, (multiplier,))
+
+    def _transpose(self, source: Space | str, target: Space | str, u: Array, out: Array = None) -> Call:
+        source, target = self._space(source), self._space(target)
+        operation = _core.Operation(_core.OperationType.transpose, source._id, target._id)
+        return self._between(operation, source, target, u, out)
+
+    def _between(
+        self,
+        operation: _core.Operation,
+        source: Space,
+        target: Space,
+        u: Array,
+        out: Array,
+        multiplier: tuple[Array, ...] = (),
+    ) -> Call:
+        call = Call(self._handle.stream)
+        spoiled = self._spoils_input
+        is_list = isinstance(u, _LISTS)
+        if is_list:
+            inputs = [call.input(source, field, True, spoiled=spoiled) for field in u]
+            if out is None:
+                out = [target._forms[False, True].allocate(library_of(field.__class__)) for field in u]
+            elif not isinstance(out, _LISTS) or len(out) != len(u):
+                raise Error(f"the input is a list of {len(u)} fields, so `out` must be one too.")
+            outputs = [call.output(target, field, True) for field in out]
+        else:
+            inputs = [call.input(source, u, False, spoiled=spoiled)]
+            if out is None:
+                out = target._forms[False, False].allocate(library_of(u.__class__))
+            outputs = [call.output(target, out, False)]
+        factors = call.input(self.multiplier, multiplier[0], True, role="multiplier") if multiplier else 0
+        call.operation, call.result = operation, out
+        call.arguments = _core.Arguments(inputs, outputs, is_list, factors, None)
+        return call
+
+    def _halo(
+        self,
+        space: Space | str,
+        u: Array,
+        mode: str = "fill",
+        sides: str | Sequence[str] | None = None,
+        walls: bool = False,
+    ) -> Call:
+        call = Call(self._handle.stream)
+        space = self._space(space)
+        is_list = isinstance(u, _LISTS)
+        fields = [call.output(space, field, is_list, ghosts=True) for field in (u if is_list else [u])]
+        call.operation, call.result = _options.operation_of("halo", [space._id], mode), u
+        call.arguments = _core.Arguments([], fields, is_list, 0, _options.sides_of(sides, walls))
+        return call

@@ -1,0 +1,191 @@
+"""A rank's part of a distributed array."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import _core, _modes, _one_rank
+from ._errors import Error
+from ._form import Form
+from ._handle import Handle
+from ._libraries import Array, DType, Shape, library_for, library_of
+from ._options import ghost_key
+
+
+class Space:
+    """One of a plan's distributions of a global array, such as `plan.physical` or `plan.spectral`.
+
+    Its arrays are indexed (z, y, x), whatever their order in memory. With a batch above 1 they have a leading axis.
+    Where a method takes `xp`, that is the module `numpy`, `cupy` or `torch`. The default is NumPy on the CPU, and CuPy
+    on a GPU.
+    """
+
+    name: str
+    dtype: DType
+    """The type of the elements."""
+    global_shape: Shape
+    """The shape of the whole array."""
+    shape: Shape
+    """The shape of this rank's part, without ghost cells. A rank may own nothing."""
+    slices: tuple[slice, ...]
+    """Where that part lies: `whole[space.slices]`."""
+    interior: tuple[Any, ...]
+    """Where the part lies in an array that has ghost cells: `with_ghosts[space.interior]`."""
+
+    def __init__(self, handle: Handle, space: _core.Space, is_multiplier: bool = False) -> None:
+        """Spaces are made by their plan."""
+        self._handle = handle
+        self._id = space
+        self.name = "multiplier" if is_multiplier else space.name
+        is_real = not handle.core.is_complex(space) or (is_multiplier and handle.option("multiplier") == "real")
+        self._real = np.finfo(handle.dtype).dtype
+        self.dtype = self._real if is_real else np.result_type(self._real, np.complex64)
+
+        ndim = len(handle.shape)
+        layout = handle.core.layout(space)
+        start, count, strides = (tuple(reversed(triple[:ndim])) for triple in layout[:3])
+        offset, size = layout[3:]
+        self._ranges = [range(first, first + n) for first, n in zip(start, count, strict=True)]
+        key = ghost_key(space.name)
+        ghosts = handle.option(key) if key and all(count) else ((0, 0),) * ndim
+        batch = 1 if is_multiplier else handle.option("batch")
+        leading = (batch,) if batch > 1 else ()
+
+        self.global_shape = (*leading, *reversed(handle.core.extents(space)))
+        self.shape = (*leading, *count)
+        self.slices = (*(slice(0, n) for n in leading), *(slice(owned.start, owned.stop) for owned in self._ranges))
+        self.interior = (..., *(slice(low, low + n) for (low, _), n in zip(ghosts, count, strict=True)))
+
+        def form(with_ghosts: bool, single: bool) -> Form:
+            widths = ghosts if with_ghosts else ((0, 0),) * ndim
+            fields = () if single else leading
+            return Form(
+                space=space.name,
+                shape=(*fields, *(n + low + high for n, (low, high) in zip(count, widths, strict=True))),
+                strides=(*(size for _ in fields), *strides),
+                offset=offset - sum(low * stride for (low, _), stride in zip(widths, strides, strict=True)),
+                size=size * (1 if single else batch),
+                dtype=self.dtype,
+                device=handle.device,
+                in_place=handle.option("in_place"),
+            )
+
+        self._forms = {(a, b): form(a, b) for a in (False, True) for b in (False, True)}
+
+    def __repr__(self) -> str:
+        box = ", ".join(f"{part.start}:{part.stop}" for part in self.slices)
+        return f"<pydtfft.Space {self.name}: [{box}] of {self.global_shape}, {self.dtype}>"
+
+    def empty(self, xp: ModuleType | None = None, *, ghosts: bool = False, single: bool = False) -> Array:
+        """A new array, which the plan reads and writes without a copy.
+
+        With `ghosts` it includes the ghost cells. With `single` it is one field, without the axis of the batch.
+        """
+        return self._forms[ghosts, single].allocate(library_for(xp, self._handle.device))
+
+    def zeros(self, xp: ModuleType | None = None, *, ghosts: bool = False, single: bool = False) -> Array:
+        """As `empty`, filled with zeros."""
+        array = self.empty(xp, ghosts=ghosts, single=single)
+        array[...] = 0
+        return array
+
+    def full(self, values: Array, *, single: bool = False) -> Array:
+        """A new array of the library of `values`, which are broadcast and converted to fill it."""
+        library = library_of(values.__class__)
+        if self.dtype.kind != "c" and library.type_of(values).startswith("complex"):
+            raise Error(f"the values have the type {library.type_of(values)}, but {self.name} holds {self.dtype}.")
+        array = self._forms[False, single].allocate(library)
+        array[...] = values
+        return array
+
+    def view(self, array: Array, *, ghosts: bool = False, single: bool = False) -> Array:
+        """The memory of an array of another space, as an array of this one.
+
+        This is for a plan with `in_place=True`: `plan.forward(u, out=plan.spectral.view(u))`. The array must come from
+        `empty`, `zeros` or `full`.
+        """
+        library, form = library_of(array.__class__), self._forms[ghosts, single]
+        if not form.in_place:
+            raise Error("the spaces of a plan share memory only with in_place=True.")
+        _, size, rounding = library.allocation_of(array)
+        if library.device_of(array) != form.device or not 0 <= size - form.bytes < rounding:
+            raise Error(
+                f"the array lies in {size} bytes on {library.device_of(array)}, but {self.name} space needs"
+                f" {form.bytes} on {form.device}. Make it with empty() of this plan's spaces."
+            )
+        return form.view(library, array)
+
+    def indices(self, xp: ModuleType | None = None) -> tuple[Array, ...]:
+        """The global indices of this rank's part on each axis, shaped to broadcast: `z, y, x = space.indices()`."""
+        return self._along_axes([np.array(owned, np.int64) for owned in self._ranges], xp)
+
+    def wavenumbers(self, xp: ModuleType | None = None, *, lengths: Sequence[float] | None = None) -> tuple[Array, ...]:
+        """The wavenumbers of this rank's modes on each axis, shaped to broadcast: `kz, ky, kx = space.wavenumbers()`.
+
+        On a Fourier axis they are those of `numpy.fft.fftfreq` or `rfftfreq`, for a period of 2 pi. On a cosine or sine
+        axis they are those for an interval of pi, and on an axis that is not transformed they are 0. `lengths` gives
+        other periods and intervals.
+        """
+        if self._is_physical:
+            raise Error(f"{self.name} space has no wavenumbers. Use its indices(), or ask plan.spectral.")
+        if lengths is not None and len(lengths) != len(self._ranges):
+            raise Error(f"lengths is {lengths}, but the plan has {len(self._ranges)} axes.")
+        values = [
+            _modes.wavenumbers(*self._axis(axis), None if lengths is None else lengths[axis]).astype(self._real)
+            for axis in range(len(self._ranges))
+        ]
+        return self._along_axes(values, xp)
+
+    def weights(self, xp: ModuleType | None = None) -> Array:
+        """How often each point counts in a sum of squares, shaped to broadcast.
+
+        It is 2 for the modes of a half spectrum that stand for a pair, 1/2 at some ends of cosine and sine axes, and
+        otherwise 1. With `normalize="ortho"`, `sum(weights * abs(u)**2)` is the same in physical and spectral space.
+        """
+        product = np.ones((1,) * len(self._ranges), self._real)
+        for axis, points in enumerate(self._handle.shape):
+            transform, indices, slots, is_halved = self._axis(axis)
+            if self._is_physical:
+                factors = _modes.physical_weights(transform, indices, points)
+            else:
+                factors = _modes.spectral_weights(transform, indices, slots, is_halved, points)
+            if factors is not None:
+                product = product * factors.astype(self._real).reshape(self._along(axis))
+        return library_for(xp, self._handle.device).from_numpy(product, self._handle.device)
+
+    def gather(self, array: Array, root: int = 0) -> Array | None:
+        """The whole array on the rank `root`, of the library of `array`, and None on the others. Collective."""
+        return _one_rank.gather(self, array, root)
+
+    def scatter(self, whole: Array | None, root: int = 0, *, xp: ModuleType | None = None) -> Array:
+        """This rank's part of the array that the rank `root` gives, on the plan's device. Collective.
+
+        The part belongs to `xp`, or else to the library of `whole`. On a GPU, a NumPy array gives one of CuPy.
+        """
+        return _one_rank.scatter(self, whole, root, xp)
+
+    @property
+    def _is_physical(self) -> bool:
+        return self._id.name.startswith("physical")
+
+    def _owned(self, array: Array, single: bool) -> Array:
+        """The array without its ghost cells, if it has them."""
+        return array[self.interior] if tuple(array.shape) == self._forms[True, single].shape else array
+
+    def _axis(self, axis: int) -> tuple[str, _modes.Indices, int, bool]:
+        """An axis's transform, this rank's indices on it, its slots before halving, and whether it is halved."""
+        handle = self._handle
+        keeps_all = self._id != _core.Space.spectral or handle.option("modes") == "all"
+        is_halved = handle.kind == _core.Kind.r2c and axis == len(handle.shape) - 1
+        slots = handle.shape[axis] if keeps_all else handle.option("modes")[axis]
+        return handle.option("transforms")[axis], np.array(self._ranges[axis], np.int64), slots, is_halved
+
+    def _along(self, axis: int) -> Shape:
+        return tuple(len(owned) if other == axis else 1 for other, owned in enumerate(self._ranges))
+
+    def _along_axes(self, values: list[Array], xp: ModuleType | None) -> tuple[Array, ...]:
+        device = self._handle.device
+        library = library_for(xp, device)
+        return tuple(library.from_numpy(line.reshape(self._along(axis)), device) for axis, line in enumerate(values))

@@ -1,0 +1,12 @@
+function(python_test name)
+  add_test(NAME python.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  dtfft_test_settings(python.${name} 600)
+  set_property(TEST python.${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python OMP_NUM_THREADS=1)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  python_test(${ranks} ${DTFFT_MPIRUN} ${ranks} ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider)
+endforeach()
+if(DTFFT_HAS_HDF5)
+  python_test(programs ./programs.sh ${Python_EXECUTABLE})
+endif()

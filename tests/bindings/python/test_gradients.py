@@ -1,0 +1,132 @@
+"""Gradients against those of torch.fft on the whole field."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pydtfft
+import pytest
+from mpi4py import MPI
+
+from support import Arrays, assert_part, comm, on_host, random, refused
+
+torch = pytest.importorskip("torch")
+transforms = pytest.importorskip("pydtfft.torch")
+
+AXES = (-3, -2, -1)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def tensors(request):
+    if request.param == "cuda" and not (pydtfft.gpu_count() and torch.cuda.is_available()):
+        pytest.skip("There is no GPU")
+    return Arrays(torch, request.param)
+
+
+class Whole:
+    """A plan's transforms of whole tensors, by torch.fft and a matrix for each axis that picks the modes."""
+
+    def __init__(self, plan):
+        self.plan, self.norm = plan, plan.option("normalize")
+        self.picks = []
+        keeps_all = plan.option("modes") == "all"
+        modes = plan.shape if keeps_all else plan.option("modes")
+        for axis, (n, m) in enumerate(zip(plan.shape, modes, strict=True)):
+            is_halved = axis == 2 and plan.kind == "r2c"
+            k = np.arange(m // 2 + 1) if is_halved else np.fft.fftfreq(m, 1 / m).round().astype(int)
+            pick = np.eye(n // 2 + 1 if is_halved else n)[k] * ((2 * abs(k) < m) | keeps_all)[:, None]
+            self.picks.append(torch.tensor(pick, dtype=torch.complex128))
+
+    def forward(self, u):
+        spectrum = (torch.fft.rfftn if self.plan.kind == "r2c" else torch.fft.fftn)(u, self.plan.shape, AXES, self.norm)
+        return torch.einsum("...zyx,az,by,cx->...abc", spectrum, *self.picks)
+
+    def backward(self, u_hat):
+        spectrum = torch.einsum("...abc,az,by,cx->...zyx", u_hat, *self.picks)
+        u = (torch.fft.irfftn if self.plan.kind == "r2c" else torch.fft.ifftn)(
+            spectrum, self.plan.shape, AXES, self.norm
+        )
+        return u[(..., *map(slice, self.plan.physical.global_shape[-3:]))]
+
+    def convolve(self, multiplier, u):
+        return self.backward(multiplier * self.forward(u))
+
+
+@pytest.mark.parametrize("operation", ["forward", "backward", "convolve"])
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((6, 5, 8), {}),
+        ((2, 1, 7), {"normalize": "ortho", "multiplier": "real", "preserve_input": False}),
+        ((9, 8, 12), {"modes": (6, 5, 8), "normalize": "forward", "batch": 2}),
+        ((9, 8, 12), {"modes": (5, 8, 7), "support": (4, 8, 5), "ghost": 1, "in_place": True}),
+    ],
+)
+def test_gradients_match_torch_fft(tensors, operation, dtype, shape, options):
+    with tensors.plan(shape, dtype, **options) as plan:
+        *sources, target = {
+            "forward": (plan.physical, plan.spectral),
+            "backward": (plan.spectral, plan.physical),
+            "convolve": (plan.multiplier, plan.physical, plan.physical),
+        }[operation]
+        values = [random(space.global_shape, space.dtype, seed) for seed, space in enumerate(sources)]
+        goal = random(target.global_shape, target.dtype, seed=7)
+
+        wholes = [torch.tensor(whole, requires_grad=True) for whole in values]
+        expected = getattr(Whole(plan), operation)(*wholes)
+        (expected - torch.tensor(goal)).abs().pow(3).sum().backward()
+
+        parts = [tensors.part(space, whole).requires_grad_() for space, whole in zip(sources, values, strict=True)]
+        result = getattr(transforms, operation)(plan, *parts)
+        (result - tensors.of(goal[target.slices])).abs().pow(3).sum().backward()
+
+        assert_part(result, target, expected.numpy(force=True))
+        for part, space, whole in zip(parts, sources, wholes, strict=True):
+            assert_part(part.grad, space, whole.grad.numpy(force=True))
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [("dct1", "dft"), ("dct2", "dct3"), ("dst2", "dst3"), ("dst1", "r2hc"), ("dct4", "dst4"), ("none", "dft")],
+)
+@pytest.mark.parametrize("options", [{}, {"modes": (3, 3), "normalize": "none"}])
+def test_first_and_second_derivatives_match_differences(kinds, options):
+    if comm.size > 1:
+        pytest.skip("One rank is enough")
+    with pydtfft.Plan(MPI.COMM_SELF, (5, 4), transforms=kinds, **options) as plan:
+        u, u_hat, multiplier = (
+            torch.tensor(random(space.shape, space.dtype), requires_grad=True)
+            for space in (plan.physical, plan.spectral, plan.multiplier)
+        )
+
+        def all_three(u, u_hat, multiplier):
+            return (
+                transforms.forward(plan, u),
+                transforms.backward(plan, u_hat),
+                transforms.convolve(plan, multiplier, u),
+            )
+
+        assert torch.autograd.gradcheck(all_three, (u, u_hat, multiplier), fast_mode=True)
+        assert torch.autograd.gradgradcheck(all_three, (u, u_hat, multiplier), fast_mode=True)
+
+
+def test_a_plans_own_calls_do_not_lose_a_gradient_silently(tensors):
+    with tensors.plan((6, 5, 8)) as plan:
+        u = plan.physical.zeros(torch).requires_grad_()
+        with refused("pydtfft.torch"):
+            plan.forward(u)
+
+        saved = plan.physical.zeros(torch)
+        loss = (u * saved).sum()
+        plan.backward(plan.spectral.zeros(torch), out=saved)
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            loss.backward()
+
+
+def test_the_example_of_the_manual():
+    page = (Path(__file__).parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
+    names = {"comm": comm}
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], names)
+    of_the_mean = comm.allreduce(on_host(names["factors"].grad.real).min(initial=0), MPI.MIN)
+    assert of_the_mean == pytest.approx(-2 * 32 * 48 * 64 * 0.5**2, rel=0.02)

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# pydtfft as pip builds it: from a git URL to a source archive, and from that into fresh virtual environments.
+# Needs Debian's python3-dev, python3-venv, python3-mpi4py-fft, python3-pytest, python3-scipy, mpich and libmpich-dev.
+set -euo pipefail
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/common.sh"
+unset PYTHONPATH CMAKE_C_COMPILER_LAUNCHER CMAKE_CXX_COMPILER_LAUNCHER
+export PYTHONDONTWRITEBYTECODE=1
+/usr/bin/python3 -m venv fresh
+make_repository
+
+step "a missing dependency names its package"
+if output=$(SKBUILD_CMAKE_DEFINE=CMAKE_DISABLE_FIND_PACKAGE_fmt=ON fresh/bin/pip install "git+file://$scratch/dtfft.git" 2>&1); then
+  fail "it was installed without fmt"
+fi
+[[ $output == *libfmt-dev* ]] || fail "$output"
+
+step "from a source archive, unoptimised to save time"
+quietly git clone dtfft.git clone
+quietly fresh/bin/pip install build
+quietly fresh/bin/python -m build --sdist --outdir . clone
+rm -rf clone
+SKBUILD_CMAKE_BUILD_TYPE=None quietly fresh/bin/pip wheel --no-deps pydtfft-*.tar.gz
+quietly fresh/bin/pip install pydtfft-*.whl
+[[ $(mpi 3 fresh/bin/python first_program.py) == *"error of du/dy is "?.?e-1[345] ]] || fail "the first program is wrong"
+compgen -G 'fresh/lib/*/site-packages/pydtfft/_core.pyi' >/dev/null || fail "the stub is missing"
+
+step "mpi4py on another MPI"
+output=$(MPI4PY_LIBMPI=libmpich.so.12 fresh/bin/python -c "import pydtfft" 2>&1) && fail "it was imported"
+[[ $output == *"built on the MPI "*"libmpi.so"*"mpi4py uses "*libmpich* ]] || fail "$output"
+wrapper=$(MPI4PY_LIBMPI=libmpich.so.12 fresh/bin/python -P fresh/lib/*/site-packages/pydtfft/_which_mpi.py)
+[[ $wrapper == */mpicc.mpich ]] || fail "a build would take '$wrapper'"
+
+step "the tests, with Debian's older NumPy and mpi4py, and mpi4py-fft"
+/usr/bin/python3 -m venv --system-site-packages older
+quietly older/bin/pip install --no-deps pydtfft-*.whl
+older/bin/python -c 'import mpi4py_fft'
+for ranks in 1 4; do
+  quietly mpi "$ranks" older/bin/python -m pytest -p no:cacheprovider "$root/tests/bindings/python"
+done
+step "passed"
