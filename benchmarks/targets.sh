@@ -4,7 +4,7 @@
 #   cpu       against FFTW-MPI, and estimate against patient
 #   engines   the native CPU engine against engine=fftw. mkl.py compares it with MKL
 #   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU
-#   features  dealiasing, batches and convolution on the CPU
+#   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
 #   planning  with estimate, with measure, and from a stored table and kernel cache
 # Settings, from the environment:
 #   BIN           the folder of dtfft_benchmark [build/bin]
@@ -74,12 +74,17 @@ gpu() {
   run gpu_modes "2.6 passes" 1 modes --device cuda --dims 768x768x768
   run gpu_convolve_double "6.5 passes" 1 convolve --device cuda --dims 512x512x512
   run gpu_convolve_single "7.0 passes" 1 convolve --device cuda --dims 384x384x384 --precision single
+  run gpu_support "a speed-up of 2, in half the memory" 1 support --device cuda --dims 1024x1024x1024
+  run gpu_arrays "a time ratio of at most 1.05" 1 arrays --device cuda --dims 256x256x256 --dims 512x512x512 --batch 3
 }
 
 features() {
   run modes_cpu "a speed-up of 1.4" 16 modes --device cpu --dims 384x384x384
   run batch "a speed-up of 1.3" 8 batch --device cpu --dims 32x32x32
   run convolve "a speed-up of 1.15" 8 convolve --device cpu --dims 256x256x256
+  run support "a speed-up of 1.8, in half the memory" 16 support --device cpu --dims 512x512x512
+  run memory "a speed-up of 1, and growth by 0.3 fields" 4 memory --device cpu --dims 256x256x256
+  run arrays "a time ratio of at most 1.05" 16 arrays --device cpu --dims 64x64x64 --dims 256x256x256 --batch 3
 }
 
 # Each plan has a fresh process, and the driver's own cache of compiled code starts empty.

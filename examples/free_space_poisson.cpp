@@ -76,7 +76,7 @@ void solve(example::CommandLine& command_line) {
   const double* const phi = potential.data();
   const double squares = example::parallel_sum(options.device, box, [=] DTFFT_HOST_DEVICE(Cell c) {
     const double r = distance_from_centre(c, n) + 1e-30;
-    const double exact = -std::erf(r / (std::sqrt(2.0) * sigma)) / (4 * pi * r);
+    const double exact = -std::erf(r / (std::numbers::sqrt2 * sigma)) / (4 * pi * r);
     return (phi[c.index] / exact - 1) * (phi[c.index] / exact - 1);
   });
   if (example::rank() == 0) {

@@ -32,7 +32,8 @@ bool add_up_to(std::span<const Stride> strides, Index low, Index high, Index& tr
   const Index last = std::min(longest.most, high / longest.bytes);
   for (Index steps = ceil_div(std::max<Index>(low - rest, 0), longest.bytes); steps <= last; ++steps) {
     const Index taken = steps * longest.bytes;
-    if (++tries > most_tries || add_up_to(strides.subspan(1), low - taken, high - taken, tries)) {
+    ++tries;
+    if (tries > most_tries || add_up_to(strides.subspan(1), low - taken, high - taken, tries)) {
       return true;
     }
   }

@@ -21,12 +21,13 @@ if(DTFFT_HAS_FORTRAN AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
 endif()
 
 # docs_code(PAGE LANGUAGE FILE) takes a page's blocks as they stand, so that what readers see is what is run.
+# That happens now and not in the build, since clang-tidy reads them too.
 function(docs_code page language file)
-  add_custom_command(
-    OUTPUT ${file}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/extract_blocks.py ${PROJECT_SOURCE_DIR}/docs/${page}
-            ${language} ${file}
-    DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page} extract_blocks.py compile_docs.py)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/extract_blocks.py
+                          ${PROJECT_SOURCE_DIR}/docs/${page} ${language} ${CMAKE_CURRENT_BINARY_DIR}/${file}.new
+                  COMMAND_ERROR_IS_FATAL ANY)
+  configure_file(${CMAKE_CURRENT_BINARY_DIR}/${file}.new ${file} COPYONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page})
 endfunction()
 
 docs_code(migrating.md cpp recipes_cpp.inc)

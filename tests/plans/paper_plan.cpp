@@ -52,7 +52,10 @@ std::string PaperPlan::text() const {
   return text;
 }
 
-PaperPlan random_gpu_plan(Random& random, Engine engine) {
+namespace {
+
+/// The sizes, and the options that have a value for each axis.
+Problem random_axes(Random& random, Engine engine) {
   Problem problem{Dims(random.one_in(5) ? 2 : 3),
                   random.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r}),
                   random.pick<Precision>({Precision::float32, Precision::float64}),
@@ -78,6 +81,14 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
     options.ghost.push_back(ghosts ? Ghost{random.between(0, 2), random.between(0, 2)} : Ghost{});
   }
   options.modes.resize(drops ? problem.dims.size() : 0);
+  return problem;
+}
+
+}  // namespace
+
+PaperPlan random_gpu_plan(Random& random, Engine engine) {
+  Problem problem = random_axes(random, engine);
+  Options& options = problem.options;
   options.batch = random.one_in(3) ? random.between(2, 5) : 1;
   options.normalize =
       random.pick<Normalize>({Normalize::none, Normalize::backward, Normalize::ortho, Normalize::forward});

@@ -101,6 +101,13 @@ TEST_P(Porting, FieldsInArraysOfTheirOwn) {
                        .interleaved = true});
     }
   }
+  for (const Dims& one_row : {Dims{1, 1, 1}, Dims{4, 1, 1}, Dims{2, 2, 1}}) {
+    cases.push_back({.dims = one_row,
+                     .options = "batch=3",
+                     .bricks = {Space::physical, Space::spectral},
+                     .separate = true,
+                     .interleaved = true});
+  }
   check_each(cases, 6);
 }
 

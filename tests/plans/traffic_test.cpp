@@ -42,6 +42,11 @@ Layout foreign_pencil(int axis, const Triple& n, Grid grid, int place) {
   return dense_layout(start, count);
 }
 
+TEST(Traffic, APaddedTransformOnOneNodeTakesSlabs) {
+  const Report report = explain({512, 512, 512}, Kind::r2c, Precision::float64, {.support = {256, 256, 256}}, {16});
+  EXPECT_EQ(report.grid, (Grid{1, 16}));
+}
+
 TEST(Traffic, ACallersPencilsCostNoMoreThanOurs) {
   const Triple n{31, 29, 35};
   for (const Grid grid : {Grid{2, 2}, Grid{2, 3}, Grid{4, 3}}) {

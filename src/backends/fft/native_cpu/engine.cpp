@@ -28,6 +28,18 @@ std::string why_too_long(const AxisFft& fft) {
              : fmt::format("its {} points are more than the {} that a line may have", fft.length, longest_native_line);
 }
 
+/// The share of a Stage's lines that one of its FFTs transforms. It skips the padding of axes that are physical by
+/// then.
+double share_outside_padding(const AxisFfts& ffts, const AxisFft& fft) {
+  double share = 1;
+  for (const AxisFft& other : ffts) {
+    if (other.axis != fft.axis && (other.forward() ? &other > &fft : &other < &fft)) {
+      share *= static_cast<double>(other.points()) / static_cast<double>(other.length);
+    }
+  }
+  return share;
+}
+
 class NativeCpuEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::native; }
@@ -52,7 +64,8 @@ class NativeCpuEngine final : public FftEngine {
   [[nodiscard]] StageCost cost(const Stage& stage) const override {
     double flops = flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1);
     for (const AxisFft& fft : stage.ffts()) {
-      flops += flops_of(stage, {fft}, 0) * (cpu::is_product_of_radices(fft.period()) ? 1 : convolution_flops);
+      flops += flops_of(stage, {fft}, 0) * share_outside_padding(stage.ffts(), fft) *
+               (cpu::is_product_of_radices(fft.period()) ? 1 : convolution_flops);
     }
     return {.flops = time_per_flop * flops};
   }
