@@ -2,6 +2,8 @@
 #include <dtfft/dtfft.h>
 #include <fftw3-mpi.h>
 
+#include <algorithm>
+
 #include "support/on_device.hpp"
 
 namespace {

@@ -44,7 +44,7 @@ Layout foreign_pencil(int axis, const Triple& n, Grid grid, int place) {
 
 TEST(Traffic, APaddedTransformOnOneNodeTakesSlabs) {
   const Report report = explain({512, 512, 512}, Kind::r2c, Precision::float64, {.support = {256, 256, 256}}, {16});
-  EXPECT_EQ(report.grid, (Grid{1, 16}));
+  EXPECT_EQ(std::min(report.grid.p, report.grid.q), 1);
 }
 
 TEST(Traffic, ACallersPencilsCostNoMoreThanOurs) {

@@ -98,6 +98,9 @@ class FftEngine {
   /// Whether the forward transform `next` can be done in the same Stage as `group`. Backward Stages mirror these.
   [[nodiscard]] virtual bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const = 0;
 
+  /// Whether one Stage should take all fields that lie in arrays of their own, rather than one field at a time.
+  [[nodiscard]] virtual bool joins_fields(const EngineContext& /*context*/) const { return false; }
+
   /// Whether a Stage of these transforms would destroy its input.
   [[nodiscard]] virtual bool overwrites_input(const AxisFfts& /*ffts*/) const { return false; }
 

@@ -29,4 +29,10 @@ struct LineArguments {
   Segment segments[segment_count];
 };
 
+/// The arguments of several groups of lines, whose tiles take turns in one launch.
+template <class Arguments, int group_count>
+struct GroupArguments {
+  Arguments groups[group_count];
+};
+
 }  // namespace dtfft::detail

@@ -1,5 +1,7 @@
 #include "kernels/fft/line_kernel.hpp"
 
+#include <cstring>
+
 #include "runtime/cuda_check.hpp"
 
 namespace dtfft::detail {
@@ -20,18 +22,25 @@ Memory twiddles_on_gpu(const LineList& list, const LineChoice& choice) {
 LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler)
     : choice_(choice),
       kernel_(line_compiler(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
-      twiddles_(twiddles_on_gpu(list, choice)) {
+      twiddles_(twiddles_on_gpu(list, choice)),
+      groups_per_launch_(groups_per_launch(list)) {
   kernel_.keep_shared_memory_for(choice.resident);
   for (const LineGroup& group : list.groups) {
     // Going down, the pass along y begins with what that along x has left in L2, and ends where that along z begins.
     launches_.emplace_back(list, group, choice, twiddles_.get(), list.axis == 1);
   }
+  arguments_.resize(groups_per_launch_ * launches_.front().argument_bytes());
 }
 
 void LineKernel::run(Addresses areas, Stream stream) {
-  for (LineLaunch& launch : launches_) {
-    void* arguments = launch.arguments(areas);
-    kernel_.launch(launch.tiles(), choice_.block_threads(), &arguments, stream);
+  void* arguments = arguments_.data();
+  for (Index group = 0; group < std::ssize(launches_); ++group) {
+    LineLaunch& launch = launches_[group];
+    const Index place = group % groups_per_launch_;
+    std::memcpy(&arguments_[place * launch.argument_bytes()], launch.arguments(areas), launch.argument_bytes());
+    if (place + 1 == groups_per_launch_) {
+      kernel_.launch(groups_per_launch_ * launch.tiles(), choice_.block_threads(), &arguments, stream);
+    }
   }
 }
 

@@ -21,6 +21,8 @@ class LineKernel {
   Kernel kernel_;
   Memory twiddles_;
   std::vector<LineLaunch> launches_;
+  Index groups_per_launch_;
+  std::vector<std::byte> arguments_;  ///< GroupArguments.
 };
 
 /// A kernel's TwiddleTable, on the current GPU.

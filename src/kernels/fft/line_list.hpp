@@ -55,7 +55,7 @@ struct LineList {
   [[nodiscard]] Index lines() const;
 };
 
-/// The limits of LineList::of(). A launch's arguments hold its segments, and each group is a launch.
+/// The limits of LineList::of(). A launch's arguments hold its segments, and a group may need a launch of its own.
 constexpr int most_segments = 192;
 constexpr int most_line_groups = 64;
 

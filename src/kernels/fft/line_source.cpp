@@ -131,15 +131,27 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   return text + "};\n";
 }
 
+Index groups_per_launch(const LineList& list) {
+  constexpr std::size_t most_argument_bytes = 4096;
+  const LineGroup& first = list.groups.front();
+  const auto is_another_field = [&](const LineGroup& group) {
+    return group.box.with(batch_axis, first.box.start[batch_axis], group.box.count[batch_axis]) == first.box;
+  };
+  const std::size_t bytes = list.groups.size() * (sizeof(Lines) + first.segments.size() * sizeof(Segment));
+  return bytes <= most_argument_bytes && std::ranges::all_of(list.groups, is_another_field) ? std::ssize(list.groups)
+                                                                                            : 1;
+}
+
 std::string line_source(const LineList& list, const LineChoice& choice) {
   return fmt::format(R"(#include "tile.cuh"
 using namespace dtfft::detail;
-{}extern "C" __global__ void __launch_bounds__({}, {}) lines(const __grid_constant__ Spec::Arguments arguments) {{
+{0}extern "C" __global__ void __launch_bounds__({1}, {2})
+lines(const __grid_constant__ GroupArguments<Spec::Arguments, {3}> arguments) {{
   extern __shared__ Complex<Spec::Real> shared[];
-  Tile<Spec>(arguments, blockIdx.x, shared).run();
+  Tile<Spec>(arguments.groups[blockIdx.x % {3}], blockIdx.x / {3}, shared).run();
 }}
 )",
-                     line_spec(list, choice), choice.block_threads(), choice.resident);
+                     line_spec(list, choice), choice.block_threads(), choice.resident, groups_per_launch(list));
 }
 
 LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,

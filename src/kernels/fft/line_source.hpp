@@ -30,7 +30,10 @@ enum class Streaming { none, input, output };
 /// The struct that specialises tile.cuh. It depends on no count and no stride but 1, so that Stages and ranks share it.
 std::string line_spec(const LineList& list, const LineChoice& choice, Streaming streaming = Streaming::none);
 
-/// The source of a kernel `lines(LineArguments)`.
+/// All groups if they are the same lines of different fields, and otherwise 1.
+Index groups_per_launch(const LineList& list);
+
+/// The source of a kernel `lines(GroupArguments)`.
 std::string line_source(const LineList& list, const LineChoice& choice);
 
 /// The arguments of a launch, laid out as LineArguments is.
@@ -41,6 +44,7 @@ class LineLaunch {
              bool downwards);
 
   [[nodiscard]] Index tiles() const { return tiles_; }
+  [[nodiscard]] std::size_t argument_bytes() const { return arguments_.size(); }
 
   /// Points the arguments at the Areas of a run, and returns them.
   void* arguments(Addresses areas);

@@ -39,12 +39,17 @@ class Scheduler {
     return all;
   }
 
-  /// An engine is fastest on one array at a time. Copies take any number.
+  /// Most engines are fastest on one array at a time. Copies take any number.
   [[nodiscard]] std::vector<Slice> by_field(Slice slice, std::size_t first, std::size_t last, const Views& gather,
                                             const Views& scatter) const {
     const auto is_callers = [&](const View& view) { return schedule_.is_callers(view); };
     const bool touches_caller = std::ranges::any_of(gather, is_callers) || std::ranges::any_of(scatter, is_callers);
-    if (!arrays_.are_split() || !touches_caller || (first == last && chain_[first].only_copies())) {
+    bool joins_fields = true;
+    for (std::size_t i = first; i <= last; ++i) {
+      joins_fields =
+          joins_fields && (chain_[i].only_copies() ? first == last : chain_[i].engine->joins_fields(inputs_.context));
+    }
+    if (!arrays_.are_split() || !touches_caller || joins_fields) {
       return {slice};
     }
     std::vector<Slice> fields;

@@ -16,6 +16,9 @@ namespace {
 constexpr double passes_for_lines = 1.15;
 constexpr double passes_for_planes = 1.9;
 
+/// The arguments of a launch hold the addresses of about so many fields.
+constexpr Index most_joined_fields = 16;
+
 /// The shared memory that the lines of one element take, with the gaps between their runs.
 double line_bytes(const EngineContext& context, const AxisFft& fft) {
   constexpr double with_gaps = 1.25;
@@ -68,6 +71,12 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] bool joins(const EngineContext& /*context*/, const AxisFfts& /*group*/,
                            const AxisFft& /*next*/) const override {
     return false;
+  }
+
+  /// That saves launches. In place it would take a pass more, and large fields gain more from the plane kernel.
+  [[nodiscard]] bool joins_fields(const EngineContext& context) const override {
+    return !context.options.in_place && context.options.batch <= most_joined_fields &&
+           context.elements_per_rank * context.spectral.bytes() <= 4 * context.gpu.l2_bytes;
   }
 
   [[nodiscard]] Order block_order(const StagePair& /*stages*/) const override { return natural_order; }
