@@ -5,7 +5,7 @@ set(DTFFT_USER_HAS_CXX ${CMAKE_CXX_COMPILER_LOADED})
 
 project(
   dtfft
-  VERSION 1.0.0
+  VERSION 1.1.0
   DESCRIPTION "Distributed FFTs and transposes on GPUs and CPUs"
   LANGUAGES C CXX)
 

@@ -1,5 +1,12 @@
 // Fits the size advisor's weights for one engine to a sweep on standard input, and prints them as the .inc file of
 // src/advisor. Standard error gets the error on a fifth of the sweep, from a fit to the rest.
+//   sweep.sh build/bin data
+//   sweep_sizes.py cuda --native | advisor_native_gpu_sweep > data/native_gpu.txt
+//   advisor_fit cuda < data/native_gpu.txt > src/advisor/native_gpu_weights.inc
+//   advisor_fit cufft < data/cufft.txt > src/advisor/cufft_weights.inc
+//   advisor_fit cpu < data/native_cpu.txt > src/advisor/native_cpu_weights.inc
+// A line of a sweep has the kind, precision, nx, ny, nz, batch and microseconds. For cuFFT, the launches and the work
+// area in complex fields follow.
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 // Usage: line_sweep [KERNEL_CACHE] < SWEEP > NEW_SWEEP
-// Times configurations of the line kernel, in passes, for each case that begins a line. docs/kernels.md describes it.
+// Times configurations of the line kernel, in passes, for each case that begins a line.
+// line_sweep.txt has 16 for each case: the optimizer's first eight, and a random eight of its next forty.
 #include <fmt/core.h>
 
 #include <iostream>

@@ -1,4 +1,9 @@
-// Measures the GPU Copy kernels; docs/kernels.md describes the commands.
+// Measures the GPU Copy kernels. It compiles hundreds of them first, and keeps them in DTFFT_KERNEL_CACHE if that is
+// set.
+//   kernel_measure speed        compares them with a copy on the device
+//   kernel_measure sweep        prints the times of all configurations, as sweep.txt holds them for kernel_fit
+//   kernel_measure table FILE   makes src/tuning/builtin_table.json. Empty its `rows` and build first
+//   kernel_measure banks        for: ncu -k copy --metrics l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum
 #include <fmt/core.h>
 
 #include <cstdio>

@@ -12,17 +12,17 @@
 
 namespace dtfft {
 
-/// Where a size will run and how it may change; docs/advisor.md describes each field.
+/// Where a size will run, and how it may change.
 struct AdviceOptions {
   Device device = Device::cpu;  ///< `cuda` with no `machine.gpu` means an h100.
   Machine machine{};            ///< The ranks, and their GPU if any. A `machine.gpu` implies `cuda`.
   Index batch = 1;
-  int count = 8;                ///< The most sizes to list.
+  int count = 8;                ///< The most sizes to list, up to 1,000.
   double max_change = 20;       ///< Of the number of points, in percent.
   Index max_memory = 0;         ///< Bytes per rank for input, output and workspace. 0 is unlimited.
   bool crop = false;            ///< Shrinks axes instead of growing them.
   bool square = false;          ///< All axes get the same length.
-  bool reorder = false;         ///< Axes may trade places.
+  bool reorder = false;         ///< Axes may trade places, where that gains 3% or more.
   std::array<bool, 3> fixed{};  ///< Axes that keep their length. With all fixed, only order and batch are advised.
   Progress progress{};
 };
@@ -65,7 +65,7 @@ inline Advice advise(const Dims& dims, Kind kind, Precision precision, const Adv
 }
 
 /// As advise(), but times the model's best few and the size as given, with plans on `comm`, whose size replaces
-/// `machine.ranks`. Collective.
+/// `machine.ranks`. It passes over sizes that do not fit the memory. Collective.
 inline Advice advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision,
                               const AdviceOptions& options = {}) {
   Advice result;

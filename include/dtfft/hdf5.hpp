@@ -183,7 +183,8 @@ class DTFFT_API Writer {
     return result;
   }
 
-  /// Sets an attribute of the file, or of a dataset or group already written, to rank 0's value.
+  /// Sets an attribute of the file, or of a dataset or group already written, to rank 0's value. HDF5 limits a vector
+  /// to about 8,000 numbers.
   void set_attribute(const std::string& name, const Attribute& value, const std::string& object = "/");
 
   /// Puts the file on disk, under its name. The Writer takes no call after that.

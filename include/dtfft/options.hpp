@@ -71,19 +71,19 @@ DTFFT_API std::string get_option(Ref options, std::string_view key);
 /// How a plan is made; docs/options.md describes each field. An empty per-axis list means the default on every
 /// axis. An optional field left unset is read from the environment: `grid` from DTFFT_GRID, and so on.
 struct Options {
-  Device device = Device::cpu;
-  Normalize normalize = Normalize::none;
-  std::vector<Transform> transforms{};
-  Index batch = 1;
-  Spectrum spectrum = Spectrum::transposed;
-  Dims modes{};
-  Multiplier multiplier = Multiplier::spectral;
-  std::vector<Ghost> ghost{};
-  std::vector<Ghost> pencil_ghost{};
-  std::vector<bool> periodic{};
-  bool in_place = false;
-  bool preserve_input = true;
-  Workspace workspace = Workspace::own;
+  Device device = Device::cpu;                   ///< Where the data lives.
+  Normalize normalize = Normalize::none;         ///< Which direction divides by N.
+  std::vector<Transform> transforms{};           ///< The kind of transform on each axis.
+  Index batch = 1;                               ///< The most fields in a call.
+  Spectrum spectrum = Spectrum::transposed;      ///< Where the spectrum lies.
+  Dims modes{};                                  ///< The modes that are kept on each axis.
+  Multiplier multiplier = Multiplier::spectral;  ///< The element type of a convolution's multiplier.
+  std::vector<Ghost> ghost{};                    ///< Around the physical box.
+  std::vector<Ghost> pencil_ghost{};             ///< Around the pencils.
+  std::vector<bool> periodic{};                  ///< Which axes wrap, for halos.
+  bool in_place = false;                         ///< Allows the input to be the output.
+  bool preserve_input = true;                    ///< If false, the plan may use the input as workspace.
+  Workspace workspace = Workspace::own;          ///< Who allocates the workspace.
   std::map<Space, Layout> layouts{};  ///< This rank's own Layout for a space. If one rank gives it, all must.
   void* stream = nullptr;             ///< A cudaStream_t.
 
@@ -95,13 +95,13 @@ struct Options {
   std::optional<Graph> graph{};
   std::optional<Effort> effort{};
   std::optional<int> threads{};
-  std::optional<Index> max_workspace{};
+  std::optional<Index> max_workspace{};  ///< Bytes per rank.
   std::optional<std::string> tuning_file{};
   std::optional<std::string> kernel_cache{};  ///< A folder for compiled kernels.
   std::optional<Log> log{};
   std::optional<bool> check{};  ///< Checks the arguments of every execution collectively.
 
-  Progress progress{};
+  Progress progress{};  ///< An exception from it is ignored, since one rank may not leave alone.
 
   std::optional<Engine> engine{};
   std::optional<GpuAwareMpi> gpu_aware_mpi{};

@@ -24,6 +24,7 @@ class Plan : public AnyPlan {
   static_assert(std::same_as<Spectral, Physical> || std::same_as<Spectral, std::complex<Real>>,
                 "the spectral type is the physical type or its complex counterpart");
 
+  /// Takes two or three sizes, x first. Collective.
   Plan(MPI_Comm comm, const Dims& dims, const Options& options = {})
       : AnyPlan(comm, dims, plan_kind, std::same_as<Real, float> ? Precision::float32 : Precision::float64, options) {}
 
@@ -36,6 +37,7 @@ class Plan : public AnyPlan {
   [[nodiscard]] Buffer<Physical> allocate_physical() const { return allocate<Physical>(Space::physical); }
   [[nodiscard]] Buffer<Spectral> allocate_spectral() const { return allocate<Spectral>(Space::spectral); }
 
+  /// Each of these two transforms a whole batch. Like all operations, they are collective.
   void forward(Field<const Physical> in, Field<Spectral> out) { execute(Operation::forward(), arguments(in, out)); }
   void backward(Field<const Spectral> in, Field<Physical> out) { execute(Operation::backward(), arguments(in, out)); }
 

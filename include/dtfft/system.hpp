@@ -11,7 +11,7 @@
 
 namespace dtfft {
 
-/// The library's version, such as "1.0.0".
+/// The library's version, such as "1.1.0".
 DTFFT_API const char* version() noexcept;
 
 /// The GPUs that this process can use: 0 without a driver, or in a build without CUDA.

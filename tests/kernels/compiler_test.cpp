@@ -81,7 +81,8 @@ TEST(Compiler, AGpuThatIsTooOldIsToldWhatToDo) {
 TEST(Compiler, TheBuiltInTableWasMeasuredOnThisSource) {
   const std::vector<TableRow>& rows = builtin_table().rows;
   const auto is_current = [](const TableRow& row) { return row.key.source == source_hash("copy.cuh"); };
-  EXPECT_TRUE(std::any_of(rows.begin(), rows.end(), is_current)) << "docs/kernels.md says how to make it again.";
+  EXPECT_TRUE(std::any_of(rows.begin(), rows.end(), is_current))
+      << "benchmarks/kernels/measure.cpp says how to make it again.";
 }
 
 class KernelCache : public testing::Test {

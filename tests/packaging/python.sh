@@ -26,9 +26,12 @@ quietly fresh/bin/pip install pydtfft-*.whl
 compgen -G 'fresh/lib/*/site-packages/pydtfft/_core.pyi' >/dev/null || fail "the stub is missing"
 
 step "mpi4py on another MPI"
-output=$(MPI4PY_LIBMPI=libmpich.so.12 fresh/bin/python -c "import pydtfft" 2>&1) && fail "it was imported"
+# mpi4py's wheel knows MPICH by another name than Debian's.
+ln -s "$(gcc -print-file-name=libmpich.so)" libmpi.so.12
+with_mpich() { LD_LIBRARY_PATH=$scratch MPI4PY_MPIABI=mpich fresh/bin/python "$@"; }
+output=$(with_mpich -c 'import pydtfft' 2>&1) && fail "it was imported"
 [[ $output == *"built on the MPI "*"libmpi.so"*"mpi4py uses "*libmpich* ]] || fail "$output"
-wrapper=$(MPI4PY_LIBMPI=libmpich.so.12 fresh/bin/python -P fresh/lib/*/site-packages/pydtfft/_which_mpi.py)
+wrapper=$(with_mpich -P fresh/lib/*/site-packages/pydtfft/_which_mpi.py)
 [[ $wrapper == */mpicc.mpich ]] || fail "a build would take '$wrapper'"
 
 step "the tests, with Debian's older NumPy and mpi4py, and mpi4py-fft"

@@ -143,7 +143,7 @@ TEST_P(Allocations, NoFeatureAllocates) {
   EXPECT_EQ(expect_none_of_ours({.dims = {16, 10}, .precision = Precision::float32}), 0);
 }
 
-// FFTW takes a buffer in every call for these, which docs/reliability.md names as an exception.
+// FFTW takes a buffer in every call for these, which docs/cpu.md names as an exception.
 TEST_P(Allocations, OnlyFftwAllocatesForCosinesAndLargePrimes) {
   for (const std::string engine : {"engine=auto", has_fftw() && !on_gpu() ? "engine=fftw" : ""}) {
     const int within_fftw =

@@ -1,4 +1,4 @@
-!> Plans on paper, and the size advisor. docs/advisor.md describes each field.
+!> Plans on paper, and the size advisor. include/dtfft/advise.hpp describes each field.
 module dtfft_advisor
   use mpi_f08, only: MPI_Comm
   use dtfft_c_api

@@ -5,11 +5,20 @@
 #include "kernels/copy/copy_launch.hpp"
 #include "runtime/gpu_profile.hpp"
 
-// The terms of a Copy kernel's score. docs/kernels.md says what each stands for.
+// The terms of a Copy kernel's score.
 namespace dtfft::detail {
 
-constexpr std::array term_names{"occupancy", "coalescing",  "banks",    "warps",   "pressure",
-                                "edges",     "parallelism", "dispatch", "locality"};
+constexpr std::array term_names{
+    "occupancy",    // Resident threads, as threads, blocks, shared memory and registers allow. Half the most is ideal.
+    "coalescing",   // Useful bytes per byte of the sectors touched. Stores count three times as much as loads.
+    "banks",        // The fewest passes over the banks of shared memory, over those that a warp's addresses take.
+    "warps",        // How much of a warp one row of the tile fills.
+    "pressure",     // Bytes in flight per multiprocessor, over those that hide the latency of memory or of L2.
+    "edges",        // Threads that are not idle in partial tiles, over all Copies.
+    "parallelism",  // Blocks per multiprocessor.
+    "dispatch",     // Whether a block moves enough to cover the time that it takes to start one.
+    "locality",     // Few bytes per thread, which keeps the running blocks close together in memory.
+};
 
 /// A value from 0 to 1 for each of `term_names`, or the weights of those.
 using Terms = std::array<double, term_names.size()>;
@@ -27,6 +36,7 @@ double score_of(const Terms& terms, const Terms& weights);
 int resident_blocks(const GpuProfile& gpu, int threads, int shared_bytes, int registers_per_thread);
 
 /// The passes over the banks that one warp's write to a staged tile, and its read, take, over the fewest possible.
+/// Nsight Compute agrees to 6% for square tiles, and counts up to four times fewer for tiles that are four wide.
 struct BankPasses {
   double write = 1;
   double read = 1;

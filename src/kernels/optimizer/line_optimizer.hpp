@@ -6,11 +6,25 @@
 
 #include "kernels/optimizer/line_candidates.hpp"
 
-// The block optimizer's model of the line kernel. docs/kernels.md says what each term stands for.
+// The block optimizer's model of the line kernel. line_traffic.cpp finds the traffic by following the addresses of
+// a tile's threads.
 namespace dtfft::detail {
 
-constexpr std::array line_term_names{"occupancy", "warps",  "balance", "idle",     "setup",    "registers", "spills",
-                                     "banks",     "stalls", "sectors", "requests", "locality", "cache"};
+constexpr std::array line_term_names{
+    "occupancy",  // Few bytes in flight on a multiprocessor.
+    "warps",      // Much arithmetic for few resident warps.
+    "balance",    // Warps that are partly empty, or that the four schedulers cannot share evenly.
+    "idle",       // Threads that have nothing to store, where no other block fills in.
+    "setup",      // Few bytes for each thread, which has to find its line all the same.
+    "registers",  // Values that take most of a thread's registers.
+    "spills",     // Values that take more than all of them.
+    "banks",      // Passes over the banks of shared memory.
+    "stalls",     // The same, where no other block fills in.
+    "sectors",    // Sectors of global memory that are only partly used.
+    "requests",   // Many cache lines in one access of a warp.
+    "locality",   // Narrow tiles along z, whose rows lie in many pages.
+    "cache",      // Little L1 for the loads in flight.
+};
 
 /// A penalty for each of `line_term_names`, or the weights of those.
 using LineTerms = std::array<double, line_term_names.size()>;

@@ -10,7 +10,7 @@ namespace {
 /// Each round has a few Slices in the workspace. More rounds than these save little, and make many small tiles.
 constexpr std::array round_counts{2, 3, 4, 6, 8, 12, 16, 24, 32};
 
-/// The local fields of workspace that docs/reliability.md promises.
+/// The local fields of workspace that docs/memory.md promises.
 Index promised_fields(const Problem& problem, const Choices& choices, const TransportTraits& transport,
                       Operation operation) {
   if (problem.options.chunks > 1) {
