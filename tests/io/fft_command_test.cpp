@@ -133,7 +133,8 @@ class FftOfSamples : public Fft {
     Fft::SetUp();
     if (!fs::exists(data / "mri.h5")) {
       const char* ci = std::getenv("CI");
-      ASSERT_FALSE(ci != nullptr && std::string(ci) == "true") << "CI needs the sample files in DTFFT_DATA_DIR.";
+      ASSERT_FALSE(ci != nullptr && std::string(ci) == "true" && std::getenv("DTFFT_TEST_WITHOUT_DATA") == nullptr)
+          << "CI needs the sample files in DTFFT_DATA_DIR.";
       GTEST_SKIP() << "There are no sample files in DTFFT_DATA_DIR.";
     }
     fs::create_directory_symlink(data, "data");

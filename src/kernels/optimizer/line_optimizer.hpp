@@ -20,8 +20,8 @@ constexpr std::array line_term_names{
     "spills",     // Values that take more than all of them.
     "banks",      // Passes over the banks of shared memory.
     "stalls",     // The same, where no other block fills in.
-    "sectors",    // Sectors of global memory that are only partly used.
-    "requests",   // Many cache lines in one access of a warp.
+    "sectors",    // Stores that touch more 32-byte sectors than they fill.
+    "requests",   // The same for 128-byte lines.
     "locality",   // Narrow tiles along z, whose rows lie in many pages.
     "cache",      // Little L1 for the loads in flight.
 };

@@ -54,6 +54,16 @@ def test_weights_keep_the_sum_of_squares(transforms, shape):
         assert spectral == pytest.approx(physical, rel=1e-12)
 
 
+def test_full_takes_numbers_and_arrays_of_any_library(arrays):
+    with arrays.plan((6, 5, 8), "float32") as plan:
+        for values in (1.5, np.arange(8)):
+            u = plan.physical.full(values, arrays.xp)
+            assert type(u) is type(arrays.of([0]))
+            assert_part(u, plan.physical, np.broadcast_to(values, (6, 5, 8)), 0)
+        with refused("complex128", "float32"):
+            plan.physical.full(1j, arrays.xp)
+
+
 @pytest.mark.parametrize("shape", [(6, 5, 8), (1, 1, 4)])
 def test_scatter_and_gather(arrays, shape):
     whole, root = random((2, *shape)), comm.size - 1

@@ -65,5 +65,4 @@ def scatter(space: "Space", whole: Array, root: int, xp: ModuleType | None) -> A
             if rank != root:
                 messages.send(np.ascontiguousarray(values[slices]), rank)
         part = values[space.slices].copy() if comm.rank == root else messages.recv(source=root)
-    library = library_for("torch" if xp is None and is_tensor else xp, device)
-    return space.full(library.from_numpy(part, device))
+    return space.full(part, library_for("torch" if xp is None and is_tensor else xp, device).xp)

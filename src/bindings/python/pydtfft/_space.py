@@ -91,11 +91,20 @@ class Space:
         array[...] = 0
         return array
 
-    def full(self, values: Array, *, single: bool = False) -> Array:
-        """A new array of the library of `values`, which are broadcast and converted to fill it."""
+    def full(self, values: Array, xp: ModuleType | None = None, *, single: bool = False) -> Array:
+        """A new array that is filled with a number, or with an array, which is broadcast and converted.
+
+        By default it belongs to the library of that array.
+        """
+        device = self._handle.device
+        if np.isscalar(values):
+            values = library_for(xp, device).from_numpy(np.asarray(values), device)
         library = library_of(values.__class__)
         if self.dtype.kind != "c" and library.type_of(values).startswith("complex"):
             raise Error(f"the values have the type {library.type_of(values)}, but {self.name} holds {self.dtype}.")
+        if xp is not None and library_for(xp, device) is not library:
+            values, library = library.to_numpy(values), library_for(xp, device)
+            values = library.from_numpy(values, device)
         array = self._forms[False, single].allocate(library)
         array[...] = values
         return array

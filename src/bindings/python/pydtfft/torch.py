@@ -9,6 +9,8 @@ spectral space, and the ratio r of the forward transform's scale to the backward
     adjoint(forward) = r P backward / S        adjoint(backward) = S forward / (r P)
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any
