@@ -307,7 +307,7 @@ TEST_F(CApi, WithCheckAWrongEnumOnOneRankFailsOnAll) {
   const bool odd = rank() == ranks() - 1;
   EXPECT_NE(dtfft_execute(plan, odd ? dtfft_direction{7} : DTFFT_FORWARD, u.data(), v.data()), DTFFT_SUCCESS);
   EXPECT_NE(dtfft_halo(plan, DTFFT_PHYSICAL, odd ? dtfft_halo_mode{7} : DTFFT_HALO_FILL, u.data()), DTFFT_SUCCESS);
-  EXPECT_NE(dtfft_transpose(plan, DTFFT_PHYSICAL, odd ? dtfft_space{7} : DTFFT_SPECTRAL, u.data(), v.data()),
+  EXPECT_NE(dtfft_transpose(plan, DTFFT_PHYSICAL, odd ? dtfft_space{77} : DTFFT_SPECTRAL, u.data(), v.data()),
             DTFFT_SUCCESS);
   EXPECT_OK(dtfft_execute(plan, DTFFT_FORWARD, u.data(), v.data()));
 }

@@ -31,6 +31,13 @@ std::vector<long double> local_part(const Values& values, const Layout& layout, 
   return numbers;
 }
 
+/// Separate fields each start on a complex number, as a plan sees to before it runs a Schedule on a GPU.
+Layout stored_layout(const PaperPlan& plan, int rank, Space space) {
+  Layout layout = plan.layout(rank, space);
+  layout.size += plan.fields && !plan.problem().is_complex(space) ? layout.size % 2 : 0;
+  return layout;
+}
+
 /// The Schedules with the caller's Areas moved to a part of the batch. Here even separate fields follow each other.
 std::vector<detail::Schedule> for_part(std::vector<detail::Schedule> schedules, const PaperPlan& plan,
                                        Operation operation, Index part) {
@@ -39,8 +46,8 @@ std::vector<detail::Schedule> for_part(std::vector<detail::Schedule> schedules, 
     for (detail::Area& area : schedules[rank].areas) {
       if (area.home < detail::Area::Home::multiplier) {
         const Space space = area.home == detail::Area::Home::input ? operation.from : operation.to;
-        area.offset +=
-            (part * per_part + area.field) * plan.layout(rank, space).size * plan.problem().element_bytes(space);
+        area.offset += (part * per_part + area.field) * stored_layout(plan, rank, space).size *
+                       plan.problem().element_bytes(space);
       }
     }
   }
@@ -74,9 +81,10 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
   const std::vector<detail::Schedule> schedules = plan.schedules(operation);
   std::vector<RankMemory> memory;
   for (int rank = 0; rank < plan.ranks(); ++rank) {
-    const Index out_numbers = plan.layout(rank, operation.to).size * batch * (problem.is_complex(operation.to) ? 2 : 1);
+    const Index out_numbers =
+        stored_layout(plan, rank, operation.to).size * batch * (problem.is_complex(operation.to) ? 2 : 1);
     memory.push_back(
-        {local_part(in, plan.layout(rank, operation.from), problem.is_complex(operation.from)),
+        {local_part(in, stored_layout(plan, rank, operation.from), problem.is_complex(operation.from)),
          std::vector<long double>(out_numbers, NAN),
          local_part(factors, plan.layout(rank, Space::spectral), complex_factors),
          std::vector<long double>(detail::ceil_div(schedules[rank].workspace_bytes, problem.real_bytes()), NAN)});
@@ -89,7 +97,7 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
         << detail::name_of(operation.type);
   }
   for (int rank = 0; rank < plan.ranks(); ++rank) {
-    const Layout& layout = plan.layout(rank, operation.to);
+    const Layout& layout = stored_layout(plan, rank, operation.to);
     const std::vector<long double> expected = local_part(out, layout, problem.is_complex(operation.to));
     for (std::size_t i = 0; i < expected.size() && problem.options.in_place; ++i) {
       memory[rank][1][i] =
