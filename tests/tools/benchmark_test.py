@@ -75,6 +75,14 @@ class Benchmarks(ProgramTest):
         for label in ("Strong scaling", "Weak scaling", "FFTW-MPI", "dtfft"):
             self.assertIn(f">{label}<", (self.folder / "scaling.svg").read_text())
 
+    @unittest.skipUnless(find_spec("matplotlib"), "no matplotlib")
+    def test_the_speed_chart(self) -> None:
+        (case,) = self.cases("fftw --dims 8x8x8 --kind r2c --output fftw.json", ranks=1)
+        result = self.launch([sys.executable, str(ROOT / "benchmarks/plot_speed.py"), "speed.svg", "fftw.json"])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        for label in ("FFTW-MPI", "8³", f"{case['variants'][0]['speedup']:.1f}×"):
+            self.assertIn(f">{label}<", (self.folder / "speed.svg").read_text(encoding="utf-8"))
+
 
 if __name__ == "__main__":
     unittest.main()
