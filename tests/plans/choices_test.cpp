@@ -279,7 +279,7 @@ TEST_P(Workspaces, TheCallersIsCheckedWithBothSizes) {
 TEST_P(Workspaces, TheLimitHolds) {
   Case test{.dims = {24, 24, 24}, .kind = Kind::r2c, .options = "modes=16x16x16"};
   const Index needed = largest_of(plan(test).workspace_bytes());
-  expect_refused({.dims = test.dims, .kind = test.kind, .options = test.options + " max_workspace=16"},
+  expect_refused({.dims = {8, 8, 8}, .kind = test.kind, .options = "modes=6x6x6 max_workspace=16"},
                  {"max_workspace", "16"});
   test.options +=
       fmt::format(" kernel=tiled:32x8+1 max_workspace={} effort={}", needed, size_of() == 2 ? "measure" : "estimate");

@@ -117,12 +117,18 @@ class Planner {
     return measures_ ? std::vector{likely, !likely} : std::vector{likely};
   }
 
+  /// On this rank. It is kept, since a tight max_workspace has it make many Schedules.
+  CostedChoices cost_here(const Choices& choices) {
+    const auto known = std::ranges::find(costs_, choices, &CostedChoices::choices);
+    return known != costs_.end() ? *known : costs_.emplace_back(cost_of(problem_, choices, platform_));
+  }
+
   /// Costs the candidates on the slowest rank, and sorts them by score.
-  std::vector<CostedChoices> by_score(const std::vector<Choices>& candidates) const {
+  std::vector<CostedChoices> by_score(const std::vector<Choices>& candidates) {
     std::vector<CostedChoices> costed;
     ranks_.together([&] {
       for (const Choices& choices : candidates) {
-        costed.push_back(candidates.size() == 1 ? CostedChoices{choices, 1} : cost_of(problem_, choices, platform_));
+        costed.push_back(candidates.size() == 1 ? CostedChoices{choices, 1} : cost_here(choices));
       }
     });
     for (CostedChoices& candidate : costed) {
@@ -151,7 +157,7 @@ class Planner {
   }
 
   /// The candidates with these back ends, the likeliest first.
-  std::vector<CostedChoices> exchanges_with(const std::vector<Backend>& backends) const {
+  std::vector<CostedChoices> exchanges_with(const std::vector<Backend>& backends) {
     const int likely_chunks = most_useful_chunks(problem_, platform_.ranks);
     std::vector<int> chunks{likely_chunks};
     if (measures_ && problem_.ranks > 1) {
@@ -227,7 +233,7 @@ class Planner {
       return fmt::format("graph=on needs one rank or backend={}, since the other back ends wait on the host here",
                          listed(names_of_backends([&](const Transport& other) { return can_replay(other.name()); })));
     }
-    const Index bytes = cost_of(problem_, choices, platform_).workspace_bytes;
+    const Index bytes = cost_here(choices).workspace_bytes;
     const auto objection = [&](const Transport& transport) {
       return why_not(transport, problem_, platform_, ranks_, bytes);
     };
@@ -340,6 +346,7 @@ class Planner {
   PlanningRanks& ranks_;
   Selector& selector_;
   bool measures_;
+  std::vector<CostedChoices> costs_;
   std::string over_limit_;  ///< Why the best candidate that needs too much workspace was passed over.
 };
 

@@ -11,6 +11,8 @@ struct Choices {
   int chunks = 1;
   Fusion fusion = Fusion::automatic;
   bool graph = false;
+
+  friend bool operator==(const Choices&, const Choices&) = default;
 };
 
 }  // namespace dtfft::detail

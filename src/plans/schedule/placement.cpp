@@ -98,7 +98,8 @@ class Packer {
       : areas_(schedule.areas),
         lives_(std::move(uses.lives)),
         results_(std::move(uses.results)),
-        needs_workspace_(areas_.size()) {
+        needs_workspace_(areas_.size()),
+        neighbours_(areas_.size()) {
     const int end = static_cast<int>(schedule.steps.size());
     const int input_dead = lives_[input_area].last + 1;
     pools_ = {{{Area::Home::output, spare.output, {spare.may_alias ? input_dead : 0, end}},
@@ -113,14 +114,19 @@ class Packer {
         order_.push_back(area);
       }
     }
+    for (const int area : order_) {
+      std::ranges::copy_if(order_, std::back_inserter(neighbours_[area]),
+                           [&](int other) { return other != area && lives_[other].overlaps(lives_[area]); });
+    }
   }
 
   void pack_into(Schedule& schedule) {
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a Schedule is a pure function.
     schedule.workspace_bytes = std::numeric_limits<Index>::max();
     const int attempts = order_.size() > 1 && order_.size() <= most_reordered ? orders_tried : 1;
-    for (int attempt = 0; attempt < attempts; ++attempt) {
-      if (const Index bytes = first_fit(); bytes < schedule.workspace_bytes) {
+    const Index least = least_workspace();
+    for (int attempt = 0; attempt < attempts && schedule.workspace_bytes > least; ++attempt) {
+      if (const Index bytes = first_fit(schedule.workspace_bytes); bytes < schedule.workspace_bytes) {
         schedule.workspace_bytes = bytes;
         schedule.areas = areas_;
       }
@@ -129,48 +135,67 @@ class Packer {
   }
 
  private:
-  /// The lowest offset in a pool that is clear of the first `placed` Areas of the order, and of the results.
-  [[nodiscard]] Index lowest_offset(int area, const Pool& pool, std::size_t placed) const {
-    Index offset = pool.range.first;
-    for (bool moved = true; moved;) {
-      moved = false;
-      const auto avoid = [&](Index first, Index end) {
-        if (offset < end && first < offset + areas_[area].bytes()) {
-          offset = round_up(end, area_alignment);
-          moved = true;
-        }
-      };
-      for (std::size_t i = 0; i < placed; ++i) {
-        const Area& other = areas_[order_[i]];
-        if (other.home == pool.home && lives_[order_[i]].overlaps(lives_[area])) {
-          avoid(other.offset, other.offset + other.bytes());
-        }
-      }
-      for (const Results& results : results_) {
-        if (pool.home == Area::Home::output && results.from_step <= lives_[area].last) {
-          avoid(results.first, results.end);
-        }
-      }
-    }
-    return offset;
+  /// Whether an Area could lie in a pool that held nothing else.
+  [[nodiscard]] bool suits(int area, const Pool& pool) const {
+    return (!needs_workspace_[area] || pool.home == Area::Home::workspace) && lives_[area].first >= pool.free.first &&
+           lives_[area].last <= pool.free.last && areas_[area].bytes() <= pool.range.bytes();
   }
 
-  Index first_fit() {
+  /// No order needs less than the Areas that are alive together and suit no other pool. All but one are padded.
+  [[nodiscard]] Index least_workspace() const {
+    Index least = 0;
+    for (const int area : order_) {
+      const Lifetime birth{lives_[area].first, lives_[area].first};
+      Index bytes = 0;
+      Index most_padding = 0;
+      const auto add = [&](int other) {
+        if (lives_[other].overlaps(birth) && !suits(other, pools_[0]) && !suits(other, pools_[1])) {
+          const Index padded = round_up(areas_[other].bytes(), area_alignment);
+          bytes += padded;
+          most_padding = std::max(most_padding, padded - areas_[other].bytes());
+        }
+      };
+      add(area);
+      std::ranges::for_each(neighbours_[area], add);
+      least = std::max(least, bytes - most_padding);
+    }
+    return least;
+  }
+
+  /// The lowest offset in a pool that is clear of the Areas that have been placed, and of the results.
+  [[nodiscard]] Index lowest_offset(int area, const Pool& pool) const {
+    std::vector<ByteRange> taken;
+    for (const int other : neighbours_[area]) {
+      if (is_placed_[other] && areas_[other].home == pool.home) {
+        taken.push_back({areas_[other].offset, areas_[other].offset + areas_[other].bytes()});
+      }
+    }
+    for (const Results& results : results_) {
+      if (pool.home == Area::Home::output && results.from_step <= lives_[area].last) {
+        taken.push_back({results.first, results.end});
+      }
+    }
+    std::ranges::sort(taken, {}, &ByteRange::first);
+    return first_gap(taken, pool.range.first, areas_[area].bytes());
+  }
+
+  /// The workspace that the present order needs. It stops as soon as that has reached `to_beat`.
+  Index first_fit(Index to_beat) {
+    is_placed_.assign(areas_.size(), false);
     Index workspace = 0;
-    for (std::size_t i = 0; i < order_.size(); ++i) {
+    for (std::size_t i = 0; i < order_.size() && workspace < to_beat; ++i) {
       Area& area = areas_[order_[i]];
-      const Lifetime& life = lives_[order_[i]];
       for (const Pool& pool : pools_) {
-        const bool reachable = !needs_workspace_[order_[i]] || pool.home == Area::Home::workspace;
-        if (!reachable || life.first < pool.free.first || life.last > pool.free.last) {
+        if (!suits(order_[i], pool)) {
           continue;
         }
-        area.offset = lowest_offset(order_[i], pool, i);
+        area.offset = lowest_offset(order_[i], pool);
         if (area.offset + area.bytes() <= pool.range.end) {
           area.home = pool.home;
           break;
         }
       }
+      is_placed_[order_[i]] = true;
       workspace = std::max(workspace, area.home == Area::Home::workspace ? area.offset + area.bytes() : 0);
     }
     return workspace;
@@ -179,12 +204,25 @@ class Packer {
   std::vector<Area> areas_;
   std::vector<Lifetime> lives_;
   std::vector<Results> results_;
-  std::vector<bool> needs_workspace_;  ///< By Area.
   std::array<Pool, 3> pools_{};
   std::vector<int> order_;
+
+  // By Area.
+  std::vector<bool> needs_workspace_;
+  std::vector<std::vector<int>> neighbours_;  ///< The Areas that are alive at some step of its life.
+  std::vector<bool> is_placed_;
 };
 
 }  // namespace
+
+Index first_gap(std::span<const ByteRange> taken, Index offset, Index bytes) {
+  for (auto range = taken.begin(); range != taken.end() && range->first < offset + bytes; ++range) {
+    if (range->overlaps({offset, offset + bytes})) {
+      offset = round_up(range->end, area_alignment);
+    }
+  }
+  return offset;
+}
 
 void place_areas(Schedule& schedule, const SpareMemory& spare) {
   Packer(schedule, spare, uses_of(schedule)).pack_into(schedule);

@@ -150,11 +150,12 @@ class RoundScheduler {
     Views views;
     for (int round = 0; round < rounds_ && !all.empty(); ++round) {
       const Box slice = slice_of(run_ + 1, round).of(all);
-      const Index tiles = std::clamp<Index>(
-          volume_of(parts_in(blocks, slice)) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
+      const std::vector<Box> parts = parts_in(blocks, slice);
+      const Index tiles =
+          std::clamp<Index>(volume_of(parts) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
       const ByteRange overwritten = run_ + 2 == runs_.size() ? results_[round] : ByteRange{};
       for (Index tile = 0; tile < tiles; ++tile) {
-        const Views added = tiles_.add({run_ + 1, round}, parts_in(blocks, slice.part(other_axis, tile, tiles)),
+        const Views added = tiles_.add({run_ + 1, round}, parts_in(parts, slice.part(other_axis, tile, tiles)),
                                        gap.order, gap.element, overwritten);
         views.insert(views.end(), added.begin(), added.end());
       }

@@ -12,26 +12,32 @@ ByteRange TileStore::bytes_in_output(const Tile& tile) const {
 }
 
 std::optional<Index> TileStore::free_offset(Index bytes, ByteRange avoided) const {
-  std::vector<ByteRange> taken = being_vacated_;
-  taken.insert(taken.end(), {unread_input_, avoided});
-  for (const Tile& tile : tiles_) {
-    taken.push_back(bytes_in_output(tile));
-  }
-  std::ranges::sort(taken, {}, &ByteRange::first);
   Index offset = spare_.first;
-  for (const ByteRange& range : taken) {
-    if (range.overlaps({offset, offset + bytes})) {
-      offset = round_up(range.end, area_alignment);
-    }
+  for (Index tried = -1; offset != tried;) {
+    tried = offset;
+    offset = first_gap({&unread_input_, 1}, offset, bytes);
+    offset = first_gap({&avoided, 1}, offset, bytes);
+    offset = first_gap(occupied_, offset, bytes);
   }
   return offset + bytes <= spare_.end ? std::optional(offset) : std::nullopt;
 }
 
 int TileStore::add_area(Element element, Index elements, std::optional<Index> offset_in_output) {
+  if (offset_in_output) {
+    const Index first = *offset_in_output;
+    occupied_.insert(std::ranges::lower_bound(occupied_, first, {}, &ByteRange::first),
+                     {first, first + elements * element.bytes()});
+  }
   return schedule_.add_area({.home = offset_in_output ? Area::Home::output : Area::Home::workspace,
                              .element = element,
                              .elements = elements,
                              .offset = offset_in_output.value_or(0)});
+}
+
+void TileStore::vacate(ByteRange bytes) {
+  if (bytes.bytes() > 0) {
+    occupied_.erase(std::ranges::lower_bound(occupied_, bytes.first, {}, &ByteRange::first));
+  }
 }
 
 Views TileStore::add(Reader reader, const std::vector<Box>& boxes, const Order& order, Element element,
@@ -62,6 +68,11 @@ Views TileStore::views_for(Reader reader) const {
 }
 
 void TileStore::release(Reader reader) {
+  for (const Tile& tile : tiles_) {
+    if (tile.reader == reader) {
+      vacate(bytes_in_output(tile));
+    }
+  }
   std::erase_if(tiles_, [&](const Tile& tile) { return tile.reader == reader; });
 }
 
@@ -70,6 +81,7 @@ void TileStore::release(Reader reader) {
 Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
   Views from;
   Views to;
+  std::vector<ByteRange> left;
   Box all{{}, {0, 0, 1, 1}};  // A row for each tile.
   for (Tile& tile : tiles_) {
     if (!bytes_in_output(tile).overlaps(results[slice])) {
@@ -81,13 +93,15 @@ Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
     all.count[0] = std::max(all.count[0], old.elements);
     from.push_back(dense_view(row, natural_order, tile.area));
     to.push_back(dense_view(row, natural_order, area));
-    being_vacated_.push_back(bytes_in_output(tile));
+    left.push_back(bytes_in_output(tile));
     tile.area = area;
     for (View& view : tile.views) {
       view.location.area = area;
     }
   }
-  being_vacated_.clear();
+  for (const ByteRange& bytes : left) {
+    vacate(bytes);
+  }
   const Element element = from.empty() ? Element{} : schedule_.areas[from[0].location.area].element;
   return copy_stage("make room", all, element, std::move(from), std::move(to));
 }

@@ -45,11 +45,12 @@ class TileStore {
   [[nodiscard]] ByteRange bytes_in_output(const Tile& tile) const;
   [[nodiscard]] std::optional<Index> free_offset(Index bytes, ByteRange avoided) const;
   int add_area(Element element, Index elements, std::optional<Index> offset_in_output);
+  void vacate(ByteRange bytes);
 
   Schedule& schedule_;
   ByteRange spare_;
   ByteRange unread_input_;
-  std::vector<ByteRange> being_vacated_;
+  std::vector<ByteRange> occupied_;  ///< The bytes of the output that hold tiles, in their order.
   std::vector<Tile> tiles_;
 };
 
