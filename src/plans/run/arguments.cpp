@@ -18,25 +18,20 @@ ByteRange addresses_of(const Argument& argument) {
   return {argument.cells.address + argument.bytes.first, argument.cells.address + argument.bytes.end};
 }
 
-/// The input or output of a call, or of one of its fields; or its multiplier.
-Argument argument_of(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& given,
-                     Area::Home home, Index field) {
-  const auto pick = [&](const void* whole, const void* const* list) {
-    return !task.fields ? whole : (list == nullptr ? nullptr : list[field]);
-  };
-  const auto make = [&](const char* role, Space space, Element element, const void* data, Index size, Index fields) {
+/// The input, output or multiplier of a call, without its address. All of its fields have the same.
+Argument form_of(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& given,
+                 Area::Home home) {
+  const auto make = [&](const char* role, Space space, Element element, Index size, Index fields) {
     const Layout& layout = spaces.layout(space);
     const View owned = view_of(layout, 1, 0);
     const bool is_listed = task.fields && home != Area::Home::multiplier;
-    Argument argument{.role = role,
-                      .field = is_listed ? field : -1,
-                      .home = home,
-                      .space = space,
-                      .data = static_cast<std::byte*>(const_cast<void*>(data)),
-                      .given = size,
-                      .cells = {task.is_halo() ? owned.part(grown(owned.box, problem.ghosts(space))) : owned, element,
-                                static_cast<Index>(reinterpret_cast<std::uintptr_t>(data))},
-                      .interleaves = is_listed && may_interleave(problem, space)};
+    Argument argument{
+        .role = role,
+        .home = home,
+        .space = space,
+        .given = size,
+        .cells = {task.is_halo() ? owned.part(grown(owned.box, problem.ghosts(space))) : owned, element, 0},
+        .interleaves = is_listed && may_interleave(problem, space)};
     if (layout.volume() > 0 && fields > 0) {
       argument.bytes = argument.interleaves ? bytes_spanned(argument.cells.view, element)
                                             : ByteRange{0, layout.size * fields * element.bytes()};
@@ -46,15 +41,21 @@ Argument argument_of(const Problem& problem, const Spaces& spaces, const Task& t
   const Operation operation = task.operation;
   const Index fields = task.fields ? 1 : problem.options.batch;
   if (home == Area::Home::input) {
-    return make("input", operation.from, problem.element(operation.from), pick(given.in, given.in_fields),
-                given.in_size, task.is_halo() ? 0 : fields);
+    return make("input", operation.from, problem.element(operation.from), given.in_size, task.is_halo() ? 0 : fields);
   }
   if (home == Area::Home::output) {
-    return make(task.is_halo() ? "field" : "output", operation.to, problem.element(operation.to),
-                pick(given.out, given.out_fields), given.out_size, fields);
+    return make(task.is_halo() ? "field" : "output", operation.to, problem.element(operation.to), given.out_size,
+                fields);
   }
-  return make("multiplier", Space::spectral, problem.multiplier_element(), given.multiplier, given.multiplier_size,
+  return make("multiplier", Space::spectral, problem.multiplier_element(), given.multiplier_size,
               operation == Operation::convolve() ? 1 : 0);
+}
+
+Argument placed_at(Argument form, const void* data, Index field = -1) {
+  form.field = field;
+  form.data = static_cast<std::byte*>(const_cast<void*>(data));
+  form.cells.address = static_cast<Index>(reinterpret_cast<std::uintptr_t>(data));
+  return form;
 }
 
 void check_argument(const Argument& argument, bool on_gpu) {
@@ -151,20 +152,24 @@ std::byte* CallerBuffers::stand_in_for(std::size_t index, Stream stream) {
 Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, const Task& task,
                               const Arguments& arguments) {
   reserve_for(task);
-  const auto add = [&](Area::Home home, Index field) {
-    return arguments_.emplace_back(argument_of(problem, spaces, task, arguments, home, field)).data;
-  };
+  const Argument input = form_of(problem, spaces, task, arguments, Area::Home::input);
+  const Argument output = form_of(problem, spaces, task, arguments, Area::Home::output);
   const bool has_size = spaces.layout(task.operation.from).size + spaces.layout(task.operation.to).size > 0;
   arguments_.clear();
   for (Index field = 0; field < task.fields.value_or(1); ++field) {
-    const void* const in = add(Area::Home::input, field);
-    if (in == add(Area::Home::output, field) && in != nullptr && has_size && !task.is_halo() &&
+    const auto add = [&](const Argument& form, const void* whole, const void* const* list) {
+      const void* const listed = task.fields && list != nullptr ? list[field] : nullptr;
+      return arguments_.emplace_back(task.fields ? placed_at(form, listed, field) : placed_at(form, whole)).data;
+    };
+    const void* const in = add(input, arguments.in, arguments.in_fields);
+    if (in == add(output, arguments.out, arguments.out_fields) && in != nullptr && has_size && !task.is_halo() &&
         !problem.options.in_place) {
       refuse("in == out, both at {}, but the plan is not in place. Use two buffers, or create it with in_place=true.",
              in);
     }
     if (field == 0) {
-      add(Area::Home::multiplier, 0);
+      arguments_.push_back(
+          placed_at(form_of(problem, spaces, task, arguments, Area::Home::multiplier), arguments.multiplier));
     }
   }
   for (const Argument& argument : arguments_) {

@@ -29,10 +29,10 @@ class CallerBuffers {
   /// One array of a call.
   struct Argument {
     const char* role;
-    Index field;  ///< Negative for a whole batch, and for the multiplier.
+    Index field = -1;  ///< Negative for a whole batch, and for the multiplier.
     Area::Home home;
     Space space;
-    std::byte* data;
+    std::byte* data = nullptr;
     Index given;  ///< Elements; negative if the caller did not say.
     PlacedView cells;
     bool interleaves = false;  ///< Whether the gaps between the cells may belong to other arrays.
