@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "io/library.hpp"
+#include "support/descriptor.hpp"
 #include "support/text.hpp"
 
 namespace dtfft::detail {
@@ -58,12 +59,10 @@ void release_space(const AtomicFile& file) {
 }
 
 void flush_to_disk(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  check_system(descriptor);
-  const int error = fsync(descriptor) != 0 ? errno : 0;
-  close(descriptor);
-  if (error != 0 && error != EINVAL) {
-    throw FileFailure(std::strerror(error));
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  check_system(file.get());
+  if (fsync(file.get()) != 0 && errno != EINVAL) {
+    throw FileFailure(std::strerror(errno));
   }
 }
 

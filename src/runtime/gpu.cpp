@@ -31,7 +31,10 @@ DeviceScope::~DeviceScope() {
 
 }  // namespace dtfft::detail
 
-int dtfft::gpu_count() noexcept { return detail::why_no_gpu().empty() ? detail::cuda_if_built()->device_count() : 0; }
+int dtfft::gpu_count() noexcept {
+  const detail::Cuda* const built = detail::cuda_if_built();
+  return built != nullptr && detail::why_no_gpu().empty() ? built->device_count() : 0;
+}
 
 int dtfft::select_gpu(MPI_Comm comm) {
   const detail::Communicator all(comm);
