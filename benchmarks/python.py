@@ -6,6 +6,7 @@ import importlib
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pydtfft
@@ -30,16 +31,23 @@ def median_seconds(contenders: list[Callable[[], object]], calls: int, rounds: i
 def overhead(library: str, device: str) -> None:
     """The baseline hands the library arguments that are ready, and so is C++ and one call of the compiled module."""
     xp = importlib.import_module(library)
-    with pydtfft.Plan(comm, (8, 8, 8), device=device) as plan:
-        u, u_hat = plan.physical.zeros(xp), plan.spectral.zeros(xp)
-        call, execute = plan._forward(u, u_hat), plan._handle.core.execute
-        whole, bare, empty = median_seconds(
-            [lambda: plan.forward(u, out=u_hat), lambda: execute(call.operation, call.arguments), lambda: None], 200, 51
-        )
-        plan.synchronize()
-    if comm.rank == 0:
-        print(f"{library} on {device}: a call takes {1e6 * (whole - empty):.2f} µs, which is", end=" ")
-        print(f"{1e6 * (whole - bare):.2f} µs more than the library's {1e6 * (bare - empty):.2f} µs")
+    with pydtfft.Plan(comm, (8, 8, 8), device=device, pencil_ghost=1, periodic=True) as plan:
+        u, u_hat, multiplier = plan.physical.zeros(xp), plan.spectral.zeros(xp), plan.multiplier.zeros(xp)
+        x, y = plan.x_pencil, plan.y_pencil
+        operations: dict[str, tuple[object, ...]] = {
+            "forward": (u, u_hat),
+            "convolve": (multiplier, u, plan.physical.zeros(xp)),
+            "transpose": (x, y, x.zeros(xp), y.zeros(xp)),
+            "halo": (x, x.zeros(xp, ghosts=True)),
+        }
+        for name, arguments in operations.items():
+            call = plan._builder(name)(*arguments)
+            ready = partial(plan._handle.core.execute, call.operation, call.arguments)
+            whole, bare = median_seconds([partial(getattr(plan, name), *arguments), ready], 200, 51)
+            plan.synchronize()
+            if comm.rank == 0:
+                print(f"{name:9} with {library} on {device} takes {1e6 * whole:.2f} µs, which is", end=" ")
+                print(f"{1e6 * (whole - bare):.2f} µs more than the library's {1e6 * bare:.2f} µs")
 
 
 def against_mpi4py_fft(n: int) -> None:

@@ -36,6 +36,19 @@ nb::object describe(nb::handle object) {
                         nb::make_tuple(shape, strides, kind, array.itemsize(), on_gpu));
 }
 
+/// The address and the bytes of an object's memory, or two zeros if it has gaps.
+nb::tuple memory_of(nb::handle object) {
+  Py_buffer buffer{};
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_ANY_CONTIGUOUS) != 0) {
+    PyErr_Clear();
+    return nb::make_tuple(0, 0);
+  }
+  const auto address = reinterpret_cast<Address>(buffer.buf);
+  const Index bytes = buffer.len;
+  PyBuffer_Release(&buffer);
+  return nb::make_tuple(address, bytes);
+}
+
 void bind_enums(nb::module_& module) {
   nb::enum_<Kind>(module, "Kind").value("c2c", Kind::c2c).value("r2c", Kind::r2c).value("r2r", Kind::r2r);
   nb::enum_<Precision>(module, "Precision").value("float32", Precision::float32).value("float64", Precision::float64);
@@ -104,6 +117,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   bind_reports(module);
   bind_files(module);
   module.def("describe", describe);
+  module.def("memory_of", memory_of);
   module.def("version", dtfft::version);
   module.def("gpu_count", dtfft::gpu_count);
   module.def(

@@ -4,7 +4,7 @@ import importlib
 from abc import ABC, abstractmethod
 from functools import cache
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +17,8 @@ Array = Any
 Shape = tuple[int, ...]
 DType = np.dtype[Any]
 
-
-class Allocation(NamedTuple):
-    """The memory that an array lies in."""
-
-    address: int
-    bytes: int
-    rounding: int = 1  # The allocator may have added less than this to what was asked for.
+Allocation = tuple[int, int, int]
+"""The address and the bytes of the memory that an array lies in, and what the allocator may have rounded those to."""
 
 
 class Library(ABC):
@@ -95,9 +90,8 @@ class NumPy(Library):
         return np.frombuffer(memory.data, np.uint8, size, -memory.ctypes.data % 64)
 
     def allocation_of(self, array: Array) -> Allocation:
-        owner = self._owner(array)
-        found = _core.describe(owner) if owner.flags.forc else None
-        return Allocation(found[0], owner.nbytes) if found else Allocation(0, 0)
+        address, size = _core.memory_of(self._owner(array))
+        return address, size, 1
 
     def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
         size = dtype.itemsize
@@ -129,8 +123,8 @@ class CuPy(Library):
     def allocation_of(self, array: Array) -> Allocation:
         owner = array.base
         if owner is not None and owner.flags.forc and owner.nbytes > array.nbytes:
-            return Allocation(owner.data.ptr, owner.nbytes)
-        return Allocation(array.data.mem.ptr, array.data.mem.size, rounding=512)
+            return owner.data.ptr, owner.nbytes, 1
+        return array.data.mem.ptr, array.data.mem.size, 512
 
     def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
         size = dtype.itemsize
@@ -173,7 +167,7 @@ class Torch(Library):
 
     def allocation_of(self, array: Array) -> Allocation:
         storage = array.untyped_storage()
-        return Allocation(storage.data_ptr(), storage.nbytes())
+        return storage.data_ptr(), storage.nbytes(), 1
 
     def view(self, memory: Array, dtype: DType, offset: int, shape: Shape, strides: Shape) -> Array:
         tensor = self.xp.empty(0, dtype=getattr(self.xp, dtype.name), device=memory.device)

@@ -4,6 +4,7 @@ import operator
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -133,3 +134,16 @@ def sides_of(sides: str | Sequence[str] | None, walls: bool) -> _core.Sides:
     for name in names:
         found |= one_of(_core.Sides.__members__, name, "side")
     return found
+
+
+# These two are asked in every call, and take as long as all the rest of it to work out.
+@cache
+def transpose_of(source: _core.Space, target: _core.Space) -> _core.Operation:
+    return operation_of("transpose", (source, target))
+
+
+@cache
+def halo_of(
+    space: _core.Space, mode: str, sides: str | tuple[str, ...] | None, walls: bool
+) -> tuple[_core.Operation, _core.Sides]:
+    return operation_of("halo", (space,), mode), sides_of(sides, walls)

@@ -322,8 +322,7 @@ class Plan:
 
     def _transpose(self, source: Space | str, target: Space | str, u: Array, out: Array = None) -> Call:
         source, target = self._space(source), self._space(target)
-        operation = _core.Operation(_core.OperationType.transpose, source._id, target._id)
-        return self._between(operation, source, target, u, out)
+        return self._between(_options.transpose_of(source._id, target._id), source, target, u, out)
 
     def _between(
         self,
@@ -366,6 +365,7 @@ class Plan:
         space = self._space(space)
         is_list = isinstance(u, _LISTS)
         fields = [call.output(space, field, is_list, ghosts=True) for field in (u if is_list else [u])]
-        call.operation, call.result = _options.operation_of("halo", [space._id], mode), u
-        call.arguments = _core.Arguments([], fields, is_list, 0, _options.sides_of(sides, walls))
+        names = sides if sides is None or isinstance(sides, str) else tuple(map(str, sides))
+        call.operation, chosen_sides = _options.halo_of(space._id, str(mode), names, bool(walls))
+        call.arguments, call.result = _core.Arguments([], fields, is_list, 0, chosen_sides), u
         return call

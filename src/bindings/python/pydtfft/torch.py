@@ -48,7 +48,7 @@ def _owned(space: Space, tensor: torch.Tensor) -> torch.Tensor:
 
 def _kept(plan: Plan, tensor: torch.Tensor) -> torch.Tensor:
     """A tensor that the plan may spoil, since the graph may need the given one again."""
-    return tensor if plan.option("preserve_input") else tensor.clone()
+    return tensor.clone() if plan._spoils_input else tensor
 
 
 @dataclass(frozen=True)
