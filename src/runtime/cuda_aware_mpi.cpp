@@ -15,10 +15,7 @@ bool variable_is_one(const char* name) {
 
 }  // namespace
 
-// Names are looked up at run time, since a site may put another MPI of the same ABI under the program.
-bool mpi_is_cuda_aware() {
-  return mpi_is_cuda_aware([](const char* name) { return dlsym(RTLD_DEFAULT, name); });
-}
+void* loaded_symbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 bool mpi_is_cuda_aware(const SymbolLookup& symbol) {
   // MPICH's own query comes first, since its MPIX_Query_cuda_support can assert in version 3.4.
@@ -37,6 +34,11 @@ bool mpi_is_cuda_aware(const SymbolLookup& symbol) {
   }
   // Older versions of Cray's MPI and of MVAPICH have only these switches.
   return variable_is_one("MPICH_GPU_SUPPORT_ENABLED") || variable_is_one("MV2_USE_CUDA");
+}
+
+bool mpi_is_open_mpi_4_ob1(const SymbolLookup& symbol) {
+  const auto* const pml = static_cast<const OpenMpiComponent*>(symbol("mca_pml_base_selected_component"));
+  return pml != nullptr && pml->project_version[0] == 4 && std::string_view(pml->name.data()) == "ob1";
 }
 
 }  // namespace dtfft::detail

@@ -2,7 +2,7 @@ dtfft_test(allocations RANKS 1 2 4 SOURCES allocation_watch.cpp allocations_test
 if(DTFFT_HAS_CUDA)
   target_sources(allocations_test PRIVATE allocation_watch_cuda.cpp)
 endif()
-dtfft_test(cuda_aware_mpi SOURCES cuda_aware_mpi_test.cpp)
+dtfft_test(cuda_aware_mpi RANKS 1 SOURCES cuda_aware_mpi_test.cpp)
 dtfft_test(threads RANKS 1 2 SOURCES threads_test.cpp)
 foreach(program allocations_test cuda_aware_mpi_test threads_test)
   target_link_libraries(${program} PRIVATE dtfft_harness)

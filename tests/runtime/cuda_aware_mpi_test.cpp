@@ -1,4 +1,4 @@
-// What each kind of MPI library answers, without that library.
+// What each kind of MPI library answers, mostly without that library.
 #include "runtime/cuda_aware_mpi.hpp"
 
 #include <map>
@@ -43,6 +43,23 @@ TEST(CudaAwareMpi, AVariableCountsOnlyWhereMpiCannotBeAsked) {
   setenv("MPICH_GPU_SUPPORT_ENABLED", "1", 1);
   EXPECT_TRUE(is_aware({}));
   EXPECT_FALSE(is_aware({{"MPIX_Query_cuda_support", cuda_query<0>}}));
+}
+
+TEST(CudaAwareMpi, OnlyOb1OfOpenMpi4IsDistrusted) {
+  const auto is_distrusted = [](detail::OpenMpiComponent pml) {
+    return detail::mpi_is_open_mpi_4_ob1([&](const char* /*name*/) { return &pml; });
+  };
+  EXPECT_TRUE(is_distrusted({.project_version = {4, 1, 6}, .name = {"ob1"}}));
+  EXPECT_FALSE(is_distrusted({.project_version = {4, 1, 6}, .name = {"ucx"}}));
+  EXPECT_FALSE(is_distrusted({.project_version = {5, 0, 3}, .name = {"ob1"}}));
+}
+
+// tests/support/mpirun.sh selects ob1.
+TEST(CudaAwareMpi, TheRunningMpiIsRecognised) {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  EXPECT_EQ(detail::mpi_is_open_mpi_4_ob1(), std::string_view(version.data()).starts_with("Open MPI v4."));
 }
 
 }  // namespace

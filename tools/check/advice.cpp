@@ -126,8 +126,8 @@ std::string about_staging(const Survey& survey) {
     return "";
   }
   return "MPI is not handed GPU memory, so p2p and alltoall copy through the host. With Cray's MPI, set "
-         "MPICH_GPU_SUPPORT_ENABLED=1. If you know that your MPI is CUDA-aware, set DTFFT_GPU_AWARE_MPI=on and check "
-         "again.";
+         "MPICH_GPU_SUPPORT_ENABLED=1, and with Open MPI 4, use --mca pml ucx. If you know that your MPI is "
+         "CUDA-aware, set DTFFT_GPU_AWARE_MPI=on and check again.";
 }
 
 /// Of the back ends that were timed on a device.

@@ -30,7 +30,8 @@ std::string mpi_version_text() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  return std::string(split(text.data(), ",\n").front()) + (mpi_is_cuda_aware() ? ", CUDA-aware" : ", not CUDA-aware");
+  const char* const aware = mpi_is_open_mpi_4_ob1() ? ", CUDA-aware but not trusted on pml ob1" : ", CUDA-aware";
+  return std::string(split(text.data(), ",\n").front()) + (mpi_is_cuda_aware() ? aware : ", not CUDA-aware");
 }
 
 }  // namespace
