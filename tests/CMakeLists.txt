@@ -35,10 +35,13 @@ function(dtfft_test name)
   endif()
 endfunction()
 
-# Gives a test its time limit, 300 seconds unless one follows the name, and its environment.
+# Gives a test its time limit, 300 seconds unless one follows the name, and its environment. Sanitizers double it.
 function(dtfft_test_settings name)
   list(APPEND ARGN 300)
   list(GET ARGN 0 seconds)
+  if(DTFFT_SANITIZED)
+    math(EXPR seconds "2 * ${seconds}")
+  endif()
   set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds} ENVIRONMENT
                                           "MPIEXEC=${MPIEXEC_EXECUTABLE};DTFFT_DATA_DIR=${DTFFT_DATA_DIR}")
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT DTFFT_SANITIZED=${DTFFT_SANITIZED})
