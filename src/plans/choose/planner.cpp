@@ -117,7 +117,7 @@ class Planner {
     return measures_ ? std::vector{likely, !likely} : std::vector{likely};
   }
 
-  /// On this rank. It is kept, since a tight max_workspace has it make many Schedules.
+  /// The cost on this rank. It is worked out only once, since under a tight max_workspace that takes many Schedules.
   CostedChoices cost_here(const Choices& choices) {
     const auto known = std::ranges::find(costs_, choices, &CostedChoices::choices);
     return known != costs_.end() ? *known : costs_.emplace_back(cost_of(problem_, choices, platform_));

@@ -18,7 +18,7 @@ ByteRange addresses_of(const Argument& argument) {
   return {argument.cells.address + argument.bytes.first, argument.cells.address + argument.bytes.end};
 }
 
-/// The input, output or multiplier of a call, without its address. All of its fields have the same.
+/// The input, output or multiplier of a call, without its address. Separate fields differ in nothing else.
 Argument form_of(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& given,
                  Area::Home home) {
   const auto make = [&](const char* role, Space space, Element element, Index size, Index fields) {

@@ -136,7 +136,7 @@ def sides_of(sides: str | Sequence[str] | None, walls: bool) -> _core.Sides:
     return found
 
 
-# These two are asked in every call, and take as long as all the rest of it to work out.
+# Every transpose or halo call needs one of these two, so their results are kept.
 @cache
 def transpose_of(source: _core.Space, target: _core.Space) -> _core.Operation:
     return operation_of("transpose", (source, target))
