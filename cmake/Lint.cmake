@@ -2,7 +2,7 @@
 # leaves out. On a single file, most of clang-tidy's time would go to parsing the standard headers.
 
 file(GLOB_RECURSE files RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp tools/*.cpp tests/*.cpp examples/*.cpp benchmarks/*.cpp)
-list(FILTER files EXCLUDE REGEX "^tests/release1/programs/") # They are never edited.
+list(FILTER files EXCLUDE REGEX "^tests/releases/[0-9]+/programs/") # They are never edited.
 
 add_library(dtfft_lint OBJECT EXCLUDE_FROM_ALL ${files}) # Never built.
 set_target_properties(

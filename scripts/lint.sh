@@ -32,7 +32,7 @@ lint 'src/*.cpp src/*.hpp src/*.cuh' scripts/check_type_names.py
 lint '*.sh .ci/run' shellcheck --external-sources --source-path=scripts
 lint '*.py *.pyi' "$venv/bin/ruff" check --quiet
 lint '*.py *.pyi' "$venv/bin/ruff" format --diff --quiet
-lint '*.py :!packaging/spack :!tests/bindings/python' "$venv/bin/mypy"
+lint '*.py :!packaging/spack :!tests/bindings/python :!tests/releases/*/programs/*' "$venv/bin/mypy"
 if ! wait "$tidy"; then
   cat build-strict/tidy.log
   failed+=(clang-tidy)

@@ -14,12 +14,12 @@ function(older_program name headers)
 endfunction()
 
 # These two notice a call that is gone, and a field that has moved or changed its type.
-older_program(abi2_cpp ${CMAKE_CURRENT_SOURCE_DIR}/headers ../release1/programs/program.cpp)
-older_program(abi2_c ${CMAKE_CURRENT_SOURCE_DIR}/headers ../release1/programs/program.c)
+older_program(abi2_cpp ${CMAKE_CURRENT_SOURCE_DIR}/headers ../releases/1/programs/program.cpp)
+older_program(abi2_c ${CMAKE_CURRENT_SOURCE_DIR}/headers ../releases/1/programs/program.c)
 add_test(NAME abi COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/abi_test.py)
 dtfft_test_settings(abi)
 set_property(TEST abi APPEND PROPERTY ENVIRONMENT BIN=$<TARGET_FILE_DIR:abi2_c>
-                                      PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools:${PROJECT_SOURCE_DIR}/tests/release1)
+                                      PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools:${PROJECT_SOURCE_DIR}/tests/releases)
 
 # For this one, the library's structures have gained fields.
 set(shortened ${CMAKE_CURRENT_BINARY_DIR}/shortened)

@@ -35,5 +35,5 @@ dtfft_precompile(dtfft_simulation REUSE_FROM dtfft_mpi_main)
 
 dtfft_test(schedule SOURCES gpu_layouts_test.cpp other_machines_test.cpp overlap_test.cpp schedule_test.cpp
                             scratch_field_test.cpp traffic_test.cpp)
-target_compile_definitions(schedule_test PRIVATE GPU_LAYOUTS="${PROJECT_SOURCE_DIR}/tests/release1/stored/gpu_layouts.txt")
+target_compile_definitions(schedule_test PRIVATE RELEASES_DIR="${PROJECT_SOURCE_DIR}/tests/releases")
 target_link_libraries(schedule_test PRIVATE dtfft_simulation)

@@ -1,4 +1,4 @@
-// The default layouts of a GPU plan are those of release 1, which tests/release1/stored/gpu_layouts.txt holds.
+// The default layouts of a GPU plan are those of earlier releases, which tests/releases holds.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -11,8 +11,8 @@
 namespace dtfft::test {
 namespace {
 
-/// In the format of tests/release1/print_layouts.cpp.
-std::string gpu_layouts_of(const std::string& description) {
+/// In the format of tests/releases/print_layouts.cpp.
+std::string gpu_layouts_of(const std::string& description, std::size_t space_count) {
   const auto words = detail::split(description, " ");
   const Options options = parse_options("device=cuda" + description.substr(words[0].size() + 1 + words[1].size()));
   const Grid grid = options.grid.value();
@@ -21,8 +21,9 @@ std::string gpu_layouts_of(const std::string& description) {
     const detail::Problem problem(parse_dims(words[0]), detail::parse_name<Kind>(words[1], "a kind"),
                                   Precision::float64, options, grid.p * grid.q, rank);
     const detail::Spaces spaces(problem, grid, rank);
-    for (const Space space : std::span(detail::all_spaces).first(5)) {
-      if (const Layout& layout = spaces.layout(space); space != Space::z_pencil || problem.dims.size() == 3) {
+    for (const Space space : std::span(detail::all_spaces).first(space_count)) {
+      if (problem.dims.size() == 3 || (space != Space::z_pencil && space != Space::physical_z_pencil)) {
+        const Layout& layout = spaces.layout(space);
         text += fmt::format(" {}/{}/{}/{}/{}", fmt::join(layout.start, ","), fmt::join(layout.count, ","),
                             fmt::join(layout.stride, ","), layout.offset, layout.size);
       }
@@ -31,15 +32,19 @@ std::string gpu_layouts_of(const std::string& description) {
   return text;
 }
 
-TEST(Spaces, AGpuPlanHasTheDefaultLayoutsOfRelease1) {
-  std::ifstream table(GPU_LAYOUTS);
+void expect_gpu_layouts_of_release(int release, std::size_t space_count) {
+  std::ifstream table(fmt::format("{}/{}/stored/gpu_layouts.txt", RELEASES_DIR, release));
   int cases = 0;
   for (std::string line; std::getline(table, line); ++cases) {
     const std::string description = line.substr(0, line.find(" :"));
-    EXPECT_EQ(description + " :" + gpu_layouts_of(description), line);
+    EXPECT_EQ(description + " :" + gpu_layouts_of(description, space_count), line);
   }
   EXPECT_GT(cases, 20);
 }
+
+TEST(Spaces, AGpuPlanHasTheDefaultLayoutsOfRelease1) { expect_gpu_layouts_of_release(1, 5); }
+
+TEST(Spaces, AGpuPlanHasTheDefaultLayoutsOfRelease2) { expect_gpu_layouts_of_release(2, 8); }
 
 }  // namespace
 }  // namespace dtfft::test

@@ -1,9 +1,11 @@
-// Usage: print_layouts TABLE
+// Usage: print_layouts TABLE SPACES
 // A line of the table is a case, "DIMS KIND KEY=VALUE... :", and then its default layouts. This prints each case with
-// the layouts of today: for each rank, for each Space, "start/count/stride/offset/size".
+// the layouts of today: for each rank, for each of the first SPACES spaces, "start/count/stride/offset/size".
+#include <array>
 #include <cstdio>
 #include <dtfft/dtfft.hpp>
 #include <fstream>
+#include <span>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -12,12 +14,16 @@ namespace {
 
 using dtfft::Index, dtfft::Layout, dtfft::Space;
 
+constexpr std::array all_spaces{Space::physical,          Space::spectral,         Space::x_pencil,
+                                Space::y_pencil,          Space::z_pencil,         Space::physical_x_pencil,
+                                Space::physical_y_pencil, Space::physical_z_pencil};
+
 std::string text_of(const Index (&three)[3]) {
   return std::to_string(three[0]) + "," + std::to_string(three[1]) + "," + std::to_string(three[2]);
 }
 
 /// Collective over the world, of which the case's grid takes the first ranks. The text is whole on rank 0.
-std::string layouts_of(const std::string& description, int rank) {
+std::string layouts_of(const std::string& description, std::span<const Space> spaces, int rank) {
   std::istringstream words(description);
   std::string dims_text;
   std::string kind_text;
@@ -38,8 +44,8 @@ std::string layouts_of(const std::string& description, int rank) {
   const auto kind = kind_text == "c2c" ? dtfft::Kind::c2c : (kind_text == "r2c" ? dtfft::Kind::r2c : dtfft::Kind::r2r);
   const dtfft::AnyPlan plan(comm, dims, kind, dtfft::Precision::float64, options);
   std::vector<Layout> mine;
-  for (const Space space : {Space::physical, Space::spectral, Space::x_pencil, Space::y_pencil, Space::z_pencil}) {
-    if (space != Space::z_pencil || dims.size() == 3) {
+  for (const Space space : spaces) {
+    if (dims.size() == 3 || (space != Space::z_pencil && space != Space::physical_z_pencil)) {
       mine.push_back(plan.layout(space));
     }
   }
@@ -63,9 +69,10 @@ int main(int argc, char** argv) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   std::ifstream table(argv[1]);
+  const auto spaces = std::span(all_spaces).first(std::stoul(argv[2]));
   for (std::string line; std::getline(table, line);) {
     const std::string description = line.substr(0, line.find(" :"));
-    const std::string layouts = layouts_of(description, rank);
+    const std::string layouts = layouts_of(description, spaces, rank);
     if (rank == 0) {
       std::printf("%s :%s\n", description.c_str(), layouts.c_str());
     }

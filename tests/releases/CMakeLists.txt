@@ -1,0 +1,51 @@
+# Every build has every test of this folder. The driver reports one that needs a missing part as skipped.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+function(release_program name source library)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${library} m)
+endfunction()
+
+release_program(print_layouts print_layouts.cpp dtfft::dtfft)
+foreach(release 1 2)
+  release_program(release${release}_cpp ${release}/programs/program.cpp dtfft::dtfft)
+  release_program(release${release}_c ${release}/programs/program.c dtfft::dtfft)
+  if(DTFFT_HAS_FORTRAN)
+    release_program(release${release}_f90 ${release}/programs/program.f90 dtfft::fortran)
+  endif()
+endforeach()
+
+# optional_part(NAME SWITCH RESULT) adds a part to the list `built` or `switched_off`. One that was not found is in neither.
+set(built "")
+set(switched_off "")
+macro(optional_part name switch result)
+  if(NOT ${switch})
+    list(APPEND switched_off ${name})
+  elseif(${result})
+    list(APPEND built ${name})
+  endif()
+endmacro()
+optional_part(HDF5 DTFFT_HDF5 DTFFT_HAS_HDF5)
+optional_part(Fortran DTFFT_FORTRAN DTFFT_HAS_FORTRAN)
+optional_part(Python DTFFT_PYTHON TRUE)
+optional_part(tools DTFFT_BUILD_TOOLS TRUE)
+optional_part(examples DTFFT_BUILD_EXAMPLES TRUE)
+list(JOIN built , built)
+list(JOIN switched_off , switched_off)
+
+set(driver ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/releases_test.py)
+set(python_path PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools:${PROJECT_BINARY_DIR}/python)
+execute_process(COMMAND ${CMAKE_COMMAND} -E env ${python_path} ${driver} --list OUTPUT_VARIABLE tests
+                COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS releases_test.py)
+
+foreach(test ${tests})
+  string(REGEX REPLACE "^Release([0-9]+)\\.test_" "release\\1." name ${test})
+  add_test(NAME ${name} COMMAND ${driver} ${test})
+  dtfft_test_settings(${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT BIN=$<TARGET_FILE_DIR:print_layouts> BUILT=${built}
+                                            SWITCHED_OFF=${switched_off} PYTHON=${Python_EXECUTABLE} ${python_path})
+endforeach()
