@@ -5,12 +5,9 @@ set(DTFFT_USER_HAS_CXX ${CMAKE_CXX_COMPILER_LOADED})
 
 project(
   dtfft
-  VERSION 1.1.0
+  VERSION 1.2.0
   DESCRIPTION "Distributed FFTs and transposes on GPUs and CPUs"
   LANGUAGES C CXX)
-
-# The soname. New calls, and new fields in the structures that may grow, leave it as it is: see docs/reliability.md.
-set(DTFFT_ABI_VERSION 2)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_SHARED_LIBS "Build a shared library" ON)

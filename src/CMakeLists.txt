@@ -12,9 +12,9 @@ endforeach()
 
 add_library(dtfft)
 add_library(dtfft::dtfft ALIAS dtfft)
-# The file's name starts with the soname, so that installing it never replaces the library of another.
-set_target_properties(dtfft PROPERTIES VERSION ${DTFFT_ABI_VERSION}.${PROJECT_VERSION} SOVERSION ${DTFFT_ABI_VERSION}
-                                       POSITION_INDEPENDENT_CODE ON)
+# Structures may change with each minor release, so each has its own soname.
+set_target_properties(dtfft PROPERTIES VERSION ${PROJECT_VERSION} POSITION_INDEPENDENT_CODE ON
+                                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # Once installed, it takes MPI in the languages of the project that finds it: see dtfftConfig.cmake.in.
 target_link_libraries(dtfft PRIVATE $<BUILD_INTERFACE:dtfft_objects> PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
 target_include_directories(dtfft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

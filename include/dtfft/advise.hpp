@@ -4,7 +4,6 @@
 #include <mpi.h>
 
 #include <array>
-#include <dtfft/abi.hpp>
 #include <dtfft/options.hpp>
 #include <dtfft/report.hpp>
 #include <dtfft/types.hpp>
@@ -26,8 +25,6 @@ struct AdviceOptions {
   std::array<bool, 3> fixed{};  ///< Axes that keep their length. With all fixed, only order and batch are advised.
   Progress progress{};
 };
-DTFFT_FIELDS(AdviceOptions, device, machine, batch, count, max_change, max_memory, crop, square, reorder, fixed,
-             progress)
 
 /// One size, and what it costs.
 struct Candidate {
@@ -41,36 +38,19 @@ struct Candidate {
   double measured_seconds = 0;       ///< The same, on the slowest rank. 0 if it was not timed.
   double speedup = 1;                ///< Over the size as given: measured if both were timed, else predicted.
 };
-DTFFT_FIELDS(Candidate, dims, axes, change, sub_batches, batch, memory_bytes, predicted_seconds, measured_seconds,
-             speedup)
 
 struct Advice {
   Candidate given;
   std::vector<Candidate> candidates;  ///< Best first, never empty. The size as given leads if nothing beats it.
 };
-DTFFT_FIELDS(Advice, given, candidates)
-
-namespace detail::abi {
-DTFFT_API void advise(const Dims& dims, Kind kind, Precision precision, Ref options, Ref result);
-DTFFT_API void advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, Ref options,
-                               Ref result);
-}  // namespace detail::abi
 
 /// Ranks the sizes near `dims`, which has one to three lengths, by a model: it needs no MPI and no GPU. If the limits
 /// leave no size, the Error names the limit that binds and the nearest size beyond it.
-inline Advice advise(const Dims& dims, Kind kind, Precision precision, const AdviceOptions& options = {}) {
-  Advice result;
-  detail::abi::advise(dims, kind, precision, detail::abi::ref(options), detail::abi::ref(result));
-  return result;
-}
+DTFFT_API Advice advise(const Dims& dims, Kind kind, Precision precision, const AdviceOptions& options = {});
 
 /// As advise(), but times the model's best few and the size as given, with plans on `comm`, whose size replaces
 /// `machine.ranks`. It passes over sizes that do not fit the memory. Collective.
-inline Advice advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision,
-                              const AdviceOptions& options = {}) {
-  Advice result;
-  detail::abi::advise_measured(comm, dims, kind, precision, detail::abi::ref(options), detail::abi::ref(result));
-  return result;
-}
+DTFFT_API Advice advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision,
+                                 const AdviceOptions& options = {});
 
 }  // namespace dtfft

@@ -3,7 +3,6 @@
 #include <dtfft/export.h>
 #include <mpi.h>
 
-#include <dtfft/abi.hpp>
 #include <dtfft/layout.hpp>
 #include <dtfft/options.hpp>
 #include <dtfft/report.hpp>
@@ -18,10 +17,7 @@ namespace dtfft {
 
 namespace detail {
 class PlanState;
-
-/// For the library alone, when a program hands it a plan: AnyPlan::options() has the program's layout.
-const Options& library_options(const AnyPlan& plan);
-}  // namespace detail
+}
 
 /// The buffers of one operation. A size counts elements, of the whole batch; -1 leaves it unchecked.
 struct Arguments {
@@ -40,7 +36,6 @@ struct Arguments {
 
   Sides sides = Sides::all;  ///< Of a halo update.
 };
-DTFFT_FIELDS(Arguments, in, out, multiplier, in_size, out_size, multiplier_size, fields, in_fields, out_fields, sides)
 
 /// A plan whose element types are known at run time only. Most programs want the typed Plan, which derives from it.
 /// Creation and the calls marked collective are made by all ranks, in one order, one at a time per plan. Destruction
@@ -48,11 +43,7 @@ DTFFT_FIELDS(Arguments, in, out, multiplier, in_size, out_size, multiplier_size,
 class DTFFT_API AnyPlan {
  public:
   /// Collective. If it fails on one rank, it throws the same Error on all.
-  AnyPlan(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, const Options& options = {})
-      : AnyPlan(detail::abi::ref(options), comm, dims, kind, precision) {
-    options_ = std::make_shared<Options>();
-    abi_options(detail::abi::ref(*options_));
-  }
+  AnyPlan(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, const Options& options = {});
   AnyPlan(AnyPlan&& other) noexcept;
   AnyPlan& operator=(AnyPlan&& other) noexcept;
   AnyPlan(const AnyPlan&) = delete;
@@ -68,26 +59,23 @@ class DTFFT_API AnyPlan {
   [[nodiscard]] MPI_Comm communicator() const;  ///< The plan's own duplicate. Duplicate it again to talk on it.
 
   /// With the environment and the per-axis defaults filled in.
-  [[nodiscard]] const Options& options() const {
-    static_cast<void>(state());  // Throws if the plan was moved from.
-    return *options_;
-  }
+  [[nodiscard]] const Options& options() const;
 
-  /// One of options() as text. It also knows the keys that are newer than the program.
+  /// One of options() as text.
   [[nodiscard]] std::string option(std::string_view key) const;
 
   /// Readies an operation ahead of its first use. Forward and backward always are. Collective.
   void prepare(Operation operation);
 
   /// The same for calls with the `fields` and `sides` of these arguments. Their buffers are not used.
-  void prepare(Operation operation, const Arguments& arguments) { abi_prepare(operation, detail::abi::ref(arguments)); }
+  void prepare(Operation operation, const Arguments& arguments);
 
   /// Runs an operation. On a GPU it is ordered on the plan's stream, and may return before it is done. Collective.
-  void execute(Operation operation, const Arguments& arguments) { abi_execute(operation, detail::abi::ref(arguments)); }
+  void execute(Operation operation, const Arguments& arguments);
 
   /// Runs an operation until it has to wait for other ranks; wait() does the rest. Until then the buffers and the
   /// workspace belong to the plan, and it takes no other operation. Both are collective.
-  void start(Operation operation, const Arguments& arguments) { abi_start(operation, detail::abi::ref(arguments)); }
+  void start(Operation operation, const Arguments& arguments);
   void wait();
 
   /// Takes a started operation as far as it gets without waiting, and says whether it is over; wait() is then optional.
@@ -95,11 +83,7 @@ class DTFFT_API AnyPlan {
   bool test();
 
   /// As execute(), but waits for every step and times it. All ranks get the same names. Collective.
-  std::vector<StepTime> profile(Operation operation, const Arguments& arguments) {
-    std::vector<StepTime> result;
-    abi_profile(operation, detail::abi::ref(arguments), detail::abi::ref(result));
-    return result;
-  }
+  std::vector<StepTime> profile(Operation operation, const Arguments& arguments);
 
   /// Waits until the plan's stream is idle. Does nothing on the CPU.
   void synchronize() const;
@@ -112,30 +96,17 @@ class DTFFT_API AnyPlan {
   void set_workspace(void* memory, Index bytes);
 
   /// The choices, and this rank's steps in an operation.
-  [[nodiscard]] Report report(Operation operation = Operation::forward()) const {
-    Report result;
-    abi_report(operation, detail::abi::ref(result));
-    return result;
-  }
+  [[nodiscard]] Report report(Operation operation = Operation::forward()) const;
 
   /// The problem and the report of the forward transform, as text.
   [[nodiscard]] std::string describe() const;
 
  private:
   friend struct Like;
-  friend const Options& detail::library_options(const AnyPlan& plan);
 
-  AnyPlan(detail::abi::Ref options, MPI_Comm comm, const Dims& dims, Kind kind, Precision precision);
-  void abi_options(detail::abi::Ref result) const;
-  void abi_prepare(Operation operation, detail::abi::Ref arguments);
-  void abi_execute(Operation operation, detail::abi::Ref arguments);
-  void abi_start(Operation operation, detail::abi::Ref arguments);
-  void abi_profile(Operation operation, detail::abi::Ref arguments, detail::abi::Ref result);
-  void abi_report(Operation operation, detail::abi::Ref result) const;
   [[nodiscard]] detail::PlanState& state() const;
 
   std::unique_ptr<detail::PlanState> state_;
-  std::shared_ptr<Options> options_;  ///< In the program's layout. A shared_ptr carries the program's deleter too.
 };
 
 }  // namespace dtfft

@@ -1,8 +1,7 @@
 #ifndef DTFFT_DTFFT_H
 #define DTFFT_DTFFT_H
 
-/* The C API, in C99. docs/c.md shows how to use it. A new field of a structure is an int64_t or a double, so that it
-   cannot lie in the padding of an older structure, and 0 is its default. */
+/* The C API, in C99. docs/c.md shows how to use it. */
 
 #include <dtfft/export.h>
 #include <mpi.h>
@@ -56,7 +55,8 @@ enum {
   DTFFT_ERROR_MPI = 6,
   DTFFT_ERROR_GPU = 7,
   DTFFT_ERROR_IO = 8,
-  DTFFT_ERROR_INTERNAL = 9
+  DTFFT_ERROR_INTERNAL = 9,
+  DTFFT_ERROR_INTERRUPTED = 10 /**< A progress callback asked to stop. */
 };
 
 /** The message of this thread's latest error. */
@@ -307,69 +307,26 @@ typedef struct {
 /** Reads sizes as people type them, such as 512x512x256. */
 DTFFT_API int dtfft_parse_dims(const char* text, int64_t dims[3], int* ndims);
 
-/** The sizes that those structures had when the program was compiled, which the inline calls pass on. A binding for
-    another language makes the calls that end in _sized itself. The library's symbols with the plain names take the
-    structures of release 1. */
-typedef struct {
-  size_t machine, advice_options, candidate;
-} dtfft_sizes;
-
-DTFFT_API int dtfft_explain_sized(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
-                                  dtfft_options options, const dtfft_machine* machine, const char** text,
-                                  dtfft_sizes sizes);
-DTFFT_API int dtfft_advice_defaults_sized(dtfft_advice_options* options, dtfft_sizes sizes);
-DTFFT_API int dtfft_advise_sized(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
-                                 const dtfft_advice_options* options, int capacity, dtfft_candidate* candidates,
-                                 int* count, dtfft_candidate* given, dtfft_sizes sizes);
-DTFFT_API int dtfft_advise_measured_sized(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind kind,
-                                          dtfft_precision precision, const dtfft_advice_options* options, int capacity,
-                                          dtfft_candidate* candidates, int* count, dtfft_candidate* given,
-                                          dtfft_sizes sizes);
-DTFFT_API int dtfft_advise_measured_f_sized(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
-                                            dtfft_precision precision, const dtfft_advice_options* options,
-                                            int capacity, dtfft_candidate* candidates, int* count,
-                                            dtfft_candidate* given, dtfft_sizes sizes);
-
-static inline dtfft_sizes dtfft_compiled_sizes(void) {
-  const dtfft_sizes sizes = {sizeof(dtfft_machine), sizeof(dtfft_advice_options), sizeof(dtfft_candidate)};
-  return sizes;
-}
-
 /** Describes the plan that a machine would get, with predicted times. */
-static inline int dtfft_explain(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
-                                dtfft_options options /* or NULL */, const dtfft_machine* machine, const char** text) {
-  return dtfft_explain_sized(ndims, dims, kind, precision, options, machine, text, dtfft_compiled_sizes());
-}
+DTFFT_API int dtfft_explain(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
+                            dtfft_options options /* or NULL */, const dtfft_machine* machine, const char** text);
 
 /** The options to start from. */
-static inline dtfft_advice_options dtfft_advice_defaults(void) {
-  dtfft_advice_options options;
-  dtfft_advice_defaults_sized(&options, dtfft_compiled_sizes());
-  return options;
-}
+DTFFT_API dtfft_advice_options dtfft_advice_defaults(void);
 
 /** Gives up to `capacity` sizes, best first, and their number. `options` and `given` may be NULL. */
-static inline int dtfft_advise(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
-                               const dtfft_advice_options* options, int capacity, dtfft_candidate* candidates,
-                               int* count, dtfft_candidate* given) {
-  return dtfft_advise_sized(ndims, dims, kind, precision, options, capacity, candidates, count, given,
-                            dtfft_compiled_sizes());
-}
+DTFFT_API int dtfft_advise(int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
+                           const dtfft_advice_options* options, int capacity, dtfft_candidate* candidates, int* count,
+                           dtfft_candidate* given);
 
 /** As dtfft_advise, and times the best few sizes on `comm`. Collective. */
-static inline int dtfft_advise_measured(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind kind,
-                                        dtfft_precision precision, const dtfft_advice_options* options, int capacity,
-                                        dtfft_candidate* candidates, int* count, dtfft_candidate* given) {
-  return dtfft_advise_measured_sized(comm, ndims, dims, kind, precision, options, capacity, candidates, count, given,
-                                     dtfft_compiled_sizes());
-}
+DTFFT_API int dtfft_advise_measured(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind kind,
+                                    dtfft_precision precision, const dtfft_advice_options* options, int capacity,
+                                    dtfft_candidate* candidates, int* count, dtfft_candidate* given);
 
-static inline int dtfft_advise_measured_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
-                                          dtfft_precision precision, const dtfft_advice_options* options, int capacity,
-                                          dtfft_candidate* candidates, int* count, dtfft_candidate* given) {
-  return dtfft_advise_measured_f_sized(comm, ndims, dims, kind, precision, options, capacity, candidates, count, given,
-                                       dtfft_compiled_sizes());
-}
+DTFFT_API int dtfft_advise_measured_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
+                                      dtfft_precision precision, const dtfft_advice_options* options, int capacity,
+                                      dtfft_candidate* candidates, int* count, dtfft_candidate* given);
 
 /** @} */
 

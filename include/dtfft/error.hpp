@@ -18,6 +18,7 @@ enum class ErrorCode {
   gpu = 7,  ///< CUDA, cuFFT, NVRTC or NCCL failed.
   io = 8,
   internal = 9,
+  interrupted = 10,  ///< A progress callback asked to stop.
 };
 
 /// The only exception that the library throws.

@@ -3,7 +3,6 @@
 #include <dtfft/export.h>
 #include <mpi.h>
 
-#include <dtfft/abi.hpp>
 #include <dtfft/any_plan.hpp>
 #include <dtfft/error.hpp>
 #include <dtfft/types.hpp>
@@ -36,14 +35,12 @@ struct Dataset {
   std::string type;             ///< In words: "16-bit integer", "string".
   bool is_broken_link = false;  ///< If so, `type` says where it points.
 };
-DTFFT_FIELDS(Dataset, path, shape, element, bits, type, is_broken_link)
 
 /// The NaNs and infinities among the elements read or written, over all ranks.
 struct NonFinite {
   Index count = 0;
   Shape first;  ///< Where the first of them lies in the dataset.
 };
-DTFFT_FIELDS(NonFinite, count, first)
 
 /// A dataset as netCDF sees it.
 struct Variable {
@@ -51,14 +48,12 @@ struct Variable {
   std::vector<std::string> applied{};  ///< The conventions that apply, in words: "scale_factor 0.01".
   std::vector<std::string> ignored{};  ///< Attributes that do not, since they are no numbers of the dataset's type.
 };
-DTFFT_FIELDS(Variable, shape, applied, ignored)
 
 /// What reading a variable came upon.
 struct Findings {
   NonFinite missing;     ///< The cells that netCDF's conventions call missing.
   NonFinite non_finite;  ///< In the field, once those are filled.
 };
-DTFFT_FIELDS(Findings, missing, non_finite)
 
 /// A rank's part of a whole batch, on the plan's device: a pointer, or an array such as a Buffer, whose element size
 /// and length are then checked. `Void` is `void` or `const void`.
@@ -86,41 +81,21 @@ class DTFFT_API Reader {
   ~Reader();
 
   /// Every dataset, once, however many links lead to it.
-  [[nodiscard]] std::vector<Dataset> datasets() const {
-    std::vector<Dataset> result;
-    abi_datasets(detail::abi::ref(result));
-    return result;
-  }
+  [[nodiscard]] std::vector<Dataset> datasets() const;
 
   /// If there is none at `path`, the Error lists those that there are.
-  [[nodiscard]] Dataset dataset(const std::string& path) const {
-    Dataset result;
-    abi_dataset(path, detail::abi::ref(result));
-    return result;
-  }
+  [[nodiscard]] Dataset dataset(const std::string& path) const;
 
   /// Reads a dataset of any numeric type into a space of the plan, and leaves ghost cells and padding alone. Its last
   /// axes must be the space's extents, and the axes before them must multiply to the plan's batch.
-  NonFinite read(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field) const {
-    NonFinite result;
-    abi_read(path, plan, space, field, detail::abi::ref(result));
-    return result;
-  }
+  NonFinite read(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field) const;
 
-  [[nodiscard]] Variable variable(const std::string& path) const {
-    Variable result;
-    abi_variable(path, detail::abi::ref(result));
-    return result;
-  }
+  [[nodiscard]] Variable variable(const std::string& path) const;
 
   /// As read(), which gives the stored values, but applies netCDF's conventions for packed, unsigned and missing
   /// values. The plan must have the variable's shape. Missing cells get `fill`.
   Findings read_variable(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
-                         double fill = std::numeric_limits<double>::quiet_NaN()) const {
-    Findings result;
-    abi_read_variable(path, plan, space, field, fill, detail::abi::ref(result));
-    return result;
-  }
+                         double fill = std::numeric_limits<double>::quiet_NaN()) const;
 
   /// The absolute paths of the files that this file's data comes from, its own among them.
   [[nodiscard]] std::vector<std::string> sources() const;
@@ -145,14 +120,6 @@ class DTFFT_API Reader {
   }
 
  private:
-  void abi_datasets(detail::abi::Ref result) const;
-  void abi_dataset(const std::string& path, detail::abi::Ref result) const;
-  void abi_read(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
-                detail::abi::Ref result) const;
-  void abi_variable(const std::string& path, detail::abi::Ref result) const;
-  void abi_read_variable(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
-                         double fill, detail::abi::Ref result) const;
-
   struct State;
   [[nodiscard]] State& state() const;
 
@@ -177,11 +144,7 @@ class DTFFT_API Writer {
              const Shape& batch_shape = {});
 
   /// Of the field that was written last. This call does not communicate.
-  [[nodiscard]] NonFinite non_finite() const {
-    NonFinite result;
-    abi_non_finite(detail::abi::ref(result));
-    return result;
-  }
+  [[nodiscard]] NonFinite non_finite() const;
 
   /// Sets an attribute of the file, or of a dataset or group already written, to rank 0's value. HDF5 limits a vector
   /// to about 8,000 numbers.
@@ -191,8 +154,6 @@ class DTFFT_API Writer {
   void commit();
 
  private:
-  void abi_non_finite(detail::abi::Ref result) const;
-
   struct State;
   [[nodiscard]] State& state() const;
 

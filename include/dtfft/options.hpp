@@ -2,7 +2,6 @@
 
 #include <dtfft/export.h>
 
-#include <dtfft/abi.hpp>
 #include <dtfft/layout.hpp>
 #include <dtfft/types.hpp>
 #include <functional>
@@ -63,11 +62,6 @@ struct Like {
 /// Told, during measurement, that `done` of `total` steps of `task` are over.
 using Progress = std::function<void(std::string_view task, int done, int total)>;
 
-namespace detail::abi {
-DTFFT_API void set_option(Ref options, std::string_view key, std::string_view value);
-DTFFT_API std::string get_option(Ref options, std::string_view key);
-}  // namespace detail::abi
-
 /// How a plan is made; docs/options.md describes each field. An empty per-axis list means the default on every
 /// axis. An optional field left unset is read from the environment: `grid` from DTFFT_GRID, and so on.
 struct Options {
@@ -111,23 +105,10 @@ struct Options {
 
   /// Sets an option from its text form, in any letter case. An unknown key or value is an Error that lists the
   /// valid ones, and leaves the options as they were.
-  Options& set(std::string_view key, std::string_view value);
+  DTFFT_API Options& set(std::string_view key, std::string_view value);
 
   /// An option's text form, as set() takes it. It is empty for an unset field and for an empty per-axis list.
-  [[nodiscard]] std::string get(std::string_view key) const;
+  [[nodiscard]] DTFFT_API std::string get(std::string_view key) const;
 };
-DTFFT_FIELDS(Options, device, normalize, transforms, batch, spectrum, modes, multiplier, ghost, pencil_ghost, periodic,
-             in_place, preserve_input, workspace, layouts, stream, grid, backend, kernel, fusion, chunks, graph, effort,
-             threads, max_workspace, tuning_file, kernel_cache, log, check, progress, engine, gpu_aware_mpi, wire,
-             support, like)
-
-inline Options& Options::set(std::string_view key, std::string_view value) {
-  detail::abi::set_option(detail::abi::ref(*this), key, value);
-  return *this;
-}
-
-inline std::string Options::get(std::string_view key) const {
-  return detail::abi::get_option(detail::abi::ref(*this), key);
-}
 
 }  // namespace dtfft

@@ -2,7 +2,6 @@
 
 #include <dtfft/export.h>
 
-#include <dtfft/abi.hpp>
 #include <dtfft/options.hpp>
 #include <dtfft/types.hpp>
 #include <string>
@@ -22,7 +21,6 @@ struct Machine {
   double latency = 0;            ///< Seconds per message.
   double flops = 0;              ///< FFT operations per second, on data in cache.
 };
-DTFFT_FIELDS(Machine, ranks, ranks_per_node, gpu, memory_bandwidth, node_bandwidth, network_bandwidth, latency, flops)
 
 /// One step of an operation, on one rank.
 struct StepReport {
@@ -33,21 +31,18 @@ struct StepReport {
   Index messages = 0;
   double predicted_seconds = 0;
 };
-DTFFT_FIELDS(StepReport, name, memory_bytes, node_bytes, network_bytes, messages, predicted_seconds)
 
 struct KernelCandidate {
   std::string kernel;  ///< Its configuration. The `kernel` option takes those of Copy kernels.
   double score = 0;    ///< Higher is better.
   std::vector<std::pair<std::string, double>> terms;
 };
-DTFFT_FIELDS(KernelCandidate, kernel, score, terms)
 
 /// The block optimizer's ranking for one step, best first.
 struct KernelReport {
   std::string step;
   std::vector<KernelCandidate> candidates;
 };
-DTFFT_FIELDS(KernelReport, step, candidates)
 
 /// What a plan chose, and what one operation of it does.
 struct Report {
@@ -68,32 +63,18 @@ struct Report {
   Index batch_parts = 1;    ///< To stay within `max_workspace`, the batch runs in this many parts, one after another.
   int rounds = 1;           ///< Likewise, each field passes through the workspace in this many rounds.
 };
-DTFFT_FIELDS(Report, grid, backend, fusion, chunks, graph, field_bytes, workspace_bytes, engine_bytes, steps, kernels,
-             predicted_seconds, machine, engine, backend_bytes, batch_parts, rounds)
 
 /// The measured time of one step, on this rank.
 struct StepTime {
   std::string name;
   double seconds = 0;
 };
-DTFFT_FIELDS(StepTime, name, seconds)
-
-namespace detail::abi {
-DTFFT_API void explain(const Dims& dims, Kind kind, Precision precision, Ref options, Ref machine, Operation operation,
-                       Ref result);
-DTFFT_API std::string to_string(Ref report);
-}  // namespace detail::abi
 
 /// Plans on paper, without MPI or a GPU, and reports on the largest rank. A `machine.gpu` implies `device=cuda`.
-inline Report explain(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
-                      Operation operation = Operation::forward()) {
-  using detail::abi::ref;
-  Report result;
-  detail::abi::explain(dims, kind, precision, ref(options), ref(machine), operation, ref(result));
-  return result;
-}
+DTFFT_API Report explain(const Dims& dims, Kind kind, Precision precision, const Options& options,
+                         const Machine& machine, Operation operation = Operation::forward());
 
 /// The choices and a table of the steps, as `log=plan` prints them.
-inline std::string to_string(const Report& report) { return detail::abi::to_string(detail::abi::ref(report)); }
+DTFFT_API std::string to_string(const Report& report);
 
 }  // namespace dtfft

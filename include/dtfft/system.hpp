@@ -4,14 +4,13 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <dtfft/abi.hpp>
 #include <dtfft/types.hpp>
 #include <string>
 #include <vector>
 
 namespace dtfft {
 
-/// The library's version, such as "1.1.0".
+/// The library's version, such as "1.2.0".
 DTFFT_API const char* version() noexcept;
 
 /// The GPUs that this process can use: 0 without a driver, or in a build without CUDA.
@@ -26,7 +25,6 @@ struct Component {
   bool available = false;
   std::string detail;  ///< Its version or description, or why it is not available.
 };
-DTFFT_FIELDS(Component, name, available, detail)
 
 /// Where one rank runs.
 struct RankInfo {
@@ -37,7 +35,6 @@ struct RankInfo {
   std::vector<std::string> gpus;       ///< The UUIDs of all GPUs that it can see, in CUDA's order.
   std::vector<std::string> peer_gpus;  ///< Those others whose memory its current GPU can access.
 };
-DTFFT_FIELDS(RankInfo, host, node, cpus, gpu, gpus, peer_gpus)
 
 struct SystemInfo {
   std::vector<Component> libraries;
@@ -46,17 +43,8 @@ struct SystemInfo {
   std::vector<Component> gpu_backends;
   RankInfo rank{};  ///< Of the calling rank.
 };
-DTFFT_FIELDS(SystemInfo, libraries, gpus, cpu_backends, gpu_backends, rank)
-
-namespace detail::abi {
-DTFFT_API void system_info(MPI_Comm comm, Ref result);
-}
 
 /// What this build can do on the ranks of `comm`, with their current GPUs. Collective.
-inline SystemInfo system_info(MPI_Comm comm) {
-  SystemInfo result;
-  detail::abi::system_info(comm, detail::abi::ref(result));
-  return result;
-}
+DTFFT_API SystemInfo system_info(MPI_Comm comm);
 
 }  // namespace dtfft

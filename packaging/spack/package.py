@@ -9,7 +9,7 @@ class Dtfft(CMakePackage):
 
     # There is no public download address. Build from a checkout, as docs/install.md shows.
     has_code = False
-    version("1.1.0")
+    version("1.2.0")
 
     variant("shared", default=True, description="Build shared libraries")
     variant("fftw", default=False, description="Offer engine=fftw, which puts binaries under the GPL")

@@ -1,16 +1,15 @@
 #include <dtfft/advise.hpp>
 
 #include "advisor/advice.hpp"
-#include "support/abi.hpp"
 
-namespace dtfft::detail {
+namespace dtfft {
 
-void abi::advise(const Dims& dims, Kind kind, Precision precision, Ref options, Ref result) {
-  write(predicted_advice(dims, kind, precision, read<AdviceOptions>(options)), result);
+Advice advise(const Dims& dims, Kind kind, Precision precision, const AdviceOptions& options) {
+  return detail::predicted_advice(dims, kind, precision, options);
 }
 
-void abi::advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, Ref options, Ref result) {
-  write(measured_advice(comm, dims, kind, precision, read<AdviceOptions>(options)), result);
+Advice advise_measured(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, const AdviceOptions& options) {
+  return detail::measured_advice(comm, dims, kind, precision, options);
 }
 
-}  // namespace dtfft::detail
+}  // namespace dtfft

@@ -1,16 +1,12 @@
 #include <dtfft/any_plan.hpp>
 
 #include "advisor/size_hint.hpp"
-#include "plans/problem/option_text.hpp"
 #include "plans/run/plan_state.hpp"
-#include "support/abi.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
 
 namespace dtfft {
 namespace {
-
-using detail::abi::read, detail::abi::Ref, detail::abi::write;
 
 Space checked(Space space) {
   detail::name_of(space, "a space");
@@ -27,9 +23,9 @@ void log_size_hint(const detail::Problem& problem) {
 
 }  // namespace
 
-AnyPlan::AnyPlan(Ref options, MPI_Comm comm, const Dims& dims, Kind kind, Precision precision) {
+AnyPlan::AnyPlan(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, const Options& options) {
   try {
-    state_ = std::make_unique<detail::PlanState>(comm, dims, kind, precision, read<Options>(options));
+    state_ = std::make_unique<detail::PlanState>(comm, dims, kind, precision, options);
     if (state_->logs()) {
       log_size_hint(state_->problem());
     }
@@ -64,32 +60,25 @@ Kind AnyPlan::kind() const { return state().problem().kind; }
 Precision AnyPlan::precision() const { return state().problem().precision; }
 MPI_Comm AnyPlan::communicator() const { return state().communicator(); }
 
-const Options& detail::library_options(const AnyPlan& plan) { return plan.state().problem().options; }
-void AnyPlan::abi_options(Ref result) const { write(detail::library_options(*this), result); }
-std::string AnyPlan::option(std::string_view key) const {
-  return detail::option_text(detail::library_options(*this), key);
-}
+const Options& AnyPlan::options() const { return state().problem().options; }
+std::string AnyPlan::option(std::string_view key) const { return options().get(key); }
 
 void AnyPlan::prepare(Operation operation) { state().prepare(operation); }
-void AnyPlan::abi_prepare(Operation operation, Ref arguments) {
-  state().prepare({operation, read<Arguments>(arguments)});
-}
-void AnyPlan::abi_execute(Operation operation, Ref arguments) {
-  state().execute(operation, read<Arguments>(arguments));
-}
-void AnyPlan::abi_start(Operation operation, Ref arguments) { state().start(operation, read<Arguments>(arguments)); }
+void AnyPlan::prepare(Operation operation, const Arguments& arguments) { state().prepare({operation, arguments}); }
+void AnyPlan::execute(Operation operation, const Arguments& arguments) { state().execute(operation, arguments); }
+void AnyPlan::start(Operation operation, const Arguments& arguments) { state().start(operation, arguments); }
 bool AnyPlan::test() { return state().test(); }
 void AnyPlan::wait() { state().wait(); }
 
-void AnyPlan::abi_profile(Operation operation, Ref arguments, Ref result) {
-  write(state().profile(operation, read<Arguments>(arguments)), result);
+std::vector<StepTime> AnyPlan::profile(Operation operation, const Arguments& arguments) {
+  return state().profile(operation, arguments);
 }
 
 void AnyPlan::synchronize() const { state().synchronize(); }
 
 Index AnyPlan::workspace_bytes() const { return state().workspace_bytes(); }
 void AnyPlan::set_workspace(void* memory, Index bytes) { state().set_workspace(memory, bytes); }
-void AnyPlan::abi_report(Operation operation, Ref result) const { write(state().report(operation), result); }
+Report AnyPlan::report(Operation operation) const { return state().report(operation); }
 std::string AnyPlan::describe() const { return state().describe(); }
 
 }  // namespace dtfft

@@ -1,23 +1,15 @@
 #include <dtfft/options.hpp>
 
 #include "plans/problem/option_text.hpp"
-#include "support/abi.hpp"
-#include "support/fail.hpp"
 
-namespace dtfft::detail {
+namespace dtfft {
 
-void abi::set_option(Ref options, std::string_view key, std::string_view value) {
-  auto wanted = read<Options>(options);
-  detail::set_option(wanted, key, value);
-  const std::string text = option_text(wanted, key);
-  write(wanted, options);
-  if (get_option(options, key) != text) {
-    fail(ErrorCode::unsupported,
-         "this program was compiled before dtfft had the option '{}', so its Options cannot hold it. Compile it again.",
-         key);
-  }
+Options& Options::set(std::string_view key, std::string_view value) {
+  Options changed = *this;
+  detail::set_option(changed, key, value);
+  return *this = std::move(changed);
 }
 
-std::string abi::get_option(Ref options, std::string_view key) { return option_text(read<Options>(options), key); }
+std::string Options::get(std::string_view key) const { return detail::option_text(*this, key); }
 
-}  // namespace dtfft::detail
+}  // namespace dtfft

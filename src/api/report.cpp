@@ -2,15 +2,14 @@
 
 #include "plans/choose/paper_plan.hpp"
 #include "plans/choose/report_text.hpp"
-#include "support/abi.hpp"
 
-namespace dtfft::detail {
+namespace dtfft {
 
-void abi::explain(const Dims& dims, Kind kind, Precision precision, Ref options, Ref machine, Operation operation,
-                  Ref result) {
-  write(plan_on_paper(dims, kind, precision, read<Options>(options), read<Machine>(machine), operation), result);
+Report explain(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
+               Operation operation) {
+  return detail::plan_on_paper(dims, kind, precision, options, machine, operation);
 }
 
-std::string abi::to_string(Ref report) { return report_text(read<Report>(report)); }
+std::string to_string(const Report& report) { return detail::report_text(report); }
 
-}  // namespace dtfft::detail
+}  // namespace dtfft

@@ -1,22 +1,27 @@
 #pragma once
 
-#include <dtfft/abi.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <variant>
 
+#include "io/sent_fields.hpp"
 #include "runtime/communicator.hpp"
 
-// Sends a value that is made of numbers, strings, vectors, optionals, variants and structures with DTFFT_FIELDS.
+// Sends a value that is made of numbers, strings, vectors, optionals, variants and structures with DTFFT_SENT_FIELDS.
 namespace dtfft::detail {
+
+template <class T>
+concept HasSentFields = requires(T& value) {
+  visit_fields(value, nullptr);
+};
 
 template <class T>
 void pack(const T& value, std::string& bytes) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
-  } else if constexpr (abi::Growable<T>) {
+  } else if constexpr (HasSentFields<T>) {
     visit_fields(const_cast<T&>(value), [&](const auto&... fields) { (pack(fields, bytes), ...); });
   } else if constexpr (requires { value.has_value(); }) {
     pack(value.has_value(), bytes);
@@ -50,7 +55,7 @@ T unpack(std::string_view& bytes) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     bytes.copy(reinterpret_cast<char*>(&value), sizeof(value));
     bytes.remove_prefix(sizeof(value));
-  } else if constexpr (abi::Growable<T>) {
+  } else if constexpr (HasSentFields<T>) {
     visit_fields(value, [&](auto&... fields) { (into(fields), ...); });
   } else if constexpr (requires { value.has_value(); }) {
     const bool present = unpack<bool>(bytes);

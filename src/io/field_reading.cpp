@@ -25,7 +25,7 @@ struct Contents {
     return dataset.element == hdf5::Element::complex || dataset.element == hdf5::Element::complex_integer;
   }
 };
-DTFFT_FIELDS(Contents, dataset, version, unpacking)
+DTFFT_SENT_FIELDS(Contents, dataset, version, unpacking)
 
 Contents inspect_dataset(hid_t dataset, const ReadRequest& request) {
   check_format_version(dataset);

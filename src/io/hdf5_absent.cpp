@@ -18,16 +18,11 @@ Reader::Reader(MPI_Comm, const std::string&) { absent(); }
 Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
-void Reader::abi_datasets(detail::abi::Ref) const { absent(); }
-void Reader::abi_dataset(const std::string&, detail::abi::Ref) const { absent(); }
-void Reader::abi_read(const std::string&, const AnyPlan&, Space, FieldMemory<void>, detail::abi::Ref) const {
-  absent();
-}
-void Reader::abi_variable(const std::string&, detail::abi::Ref) const { absent(); }
-void Reader::abi_read_variable(const std::string&, const AnyPlan&, Space, FieldMemory<void>, double,
-                               detail::abi::Ref) const {
-  absent();
-}
+std::vector<Dataset> Reader::datasets() const { absent(); }
+Dataset Reader::dataset(const std::string&) const { absent(); }
+NonFinite Reader::read(const std::string&, const AnyPlan&, Space, FieldMemory<void>) const { absent(); }
+Variable Reader::variable(const std::string&) const { absent(); }
+Findings Reader::read_variable(const std::string&, const AnyPlan&, Space, FieldMemory<void>, double) const { absent(); }
 std::vector<std::string> Reader::sources() const { absent(); }
 std::optional<Attribute> Reader::find_attribute(const std::string&, const std::string&) const { absent(); }
 
@@ -38,7 +33,7 @@ Writer& Writer::operator=(Writer&&) noexcept = default;
 Writer::~Writer() = default;
 void Writer::write(const std::string&, const AnyPlan&, Space, FieldMemory<const void>, const Shape&) { absent(); }
 void Writer::set_attribute(const std::string&, const Attribute&, const std::string&) { absent(); }
-void Writer::abi_non_finite(detail::abi::Ref) const { absent(); }
+NonFinite Writer::non_finite() const { absent(); }
 void Writer::commit() { absent(); }
 // NOLINTEND(readability-convert-member-functions-to-static)
 

@@ -47,7 +47,7 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
   if (relation == MPI_UNEQUAL) {
     refuse("the plan and the file belong to different ranks. Give both the same communicator.");
   }
-  const Index batch = library_options(plan).batch;
+  const Index batch = plan.options().batch;
   if (!multiplies_to(batch_shape, batch)) {
     refuse("the axes before the field's own are {}, but the plan has batch={}. They must multiply to that.",
            shape_text(batch_shape), batch);
@@ -68,7 +68,7 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
     field.patch.stride.push_back(layout.stride[axis]);
   }
   field.patch.element_bytes = detail::Element{plan.precision(), plan.is_complex(space)}.bytes();
-  field.device = library_options(plan).device;
+  field.device = plan.options().device;
   check_memory(field, memory, layout.size * batch);
   if (layout.volume() > 0) {
     // Only a Reader writes through it, and its caller's pointer is not const.

@@ -5,7 +5,6 @@
 #include "io/field_reading.hpp"
 #include "io/netcdf.hpp"
 #include "io/source_files.hpp"
-#include "support/abi.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::hdf5 {
@@ -48,25 +47,25 @@ Reader::State& Reader::state() const {
   return *state_;
 }
 
-void Reader::abi_datasets(detail::abi::Ref result) const {
+std::vector<Dataset> Reader::datasets() const {
   const detail::SharedFile& shared = state().shared;
-  detail::abi::write(shared.ask(shared.task(), [&] { return detail::list_datasets(shared.file()); }), result);
+  return shared.ask(shared.task(), [&] { return detail::list_datasets(shared.file()); });
 }
 
-void Reader::abi_dataset(const std::string& path, detail::abi::Ref result) const {
+Dataset Reader::dataset(const std::string& path) const {
   const State& self = state();
   const auto find = [&](const std::string& asked, const std::string& /*name*/) {
     return detail::describe(detail::open_dataset(self.shared.file(), asked), asked);
   };
-  detail::abi::write(self.ask_about(path, "", find), result);
+  return self.ask_about(path, "", find);
 }
 
-void Reader::abi_variable(const std::string& path, detail::abi::Ref result) const {
+Variable Reader::variable(const std::string& path) const {
   const State& self = state();
   const auto find = [&](const std::string& asked, const std::string& /*name*/) {
     return detail::netcdf_variable(detail::open_dataset(self.shared.file(), asked)).description;
   };
-  detail::abi::write(self.ask_about(path, "", find), result);
+  return self.ask_about(path, "", find);
 }
 
 std::optional<Attribute> Reader::find_attribute(const std::string& name, const std::string& object) const {
@@ -81,17 +80,16 @@ std::vector<std::string> Reader::sources() const {
   return shared.ask(shared.task(), [&] { return detail::source_files(shared.file()); });
 }
 
-void Reader::abi_read(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
-                      detail::abi::Ref result) const {
+NonFinite Reader::read(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field) const {
   const detail::ReadRequest request{.path = detail::rooted(path), .plan = plan, .space = space, .field = field};
-  detail::abi::write(detail::read_field(state().shared, request).non_finite, result);
+  return detail::read_field(state().shared, request).non_finite;
 }
 
-void Reader::abi_read_variable(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
-                               double fill, detail::abi::Ref result) const {
+Findings Reader::read_variable(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
+                               double fill) const {
   const detail::ReadRequest request{
       .path = detail::rooted(path), .plan = plan, .space = space, .field = field, .as_variable = true, .fill = fill};
-  detail::abi::write(detail::read_field(state().shared, request), result);
+  return detail::read_field(state().shared, request);
 }
 
 }  // namespace dtfft::hdf5

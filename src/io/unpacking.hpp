@@ -32,7 +32,7 @@ struct Unpacking {
   /// Turns a dense block of them into values of this precision, in place. Missing cells get `fill`, and are counted.
   void apply(const Hyperslab& block, std::byte* numbers, Precision precision, double fill, Tally& missing_cells) const;
 };
-DTFFT_FIELDS(Unpacking, unwritten, wrap, missing, lowest_valid, highest_valid, scale, offset, single_product,
-             single_sum, exceeds_double)
+DTFFT_SENT_FIELDS(Unpacking, unwritten, wrap, missing, lowest_valid, highest_valid, scale, offset, single_product,
+                  single_sum, exceeds_double)
 
 }  // namespace dtfft::detail

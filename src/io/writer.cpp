@@ -11,7 +11,6 @@
 #include "io/selections.hpp"
 #include "io/tally.hpp"
 #include "io/transfer.hpp"
-#include "support/abi.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -172,7 +171,7 @@ void Writer::write(const std::string& path, const AnyPlan& plan, Space space, Fi
     detail::LocalField local;
     Handle type;
     file_step(self.comm, self.task, [&] {
-      const Index batch = detail::library_options(plan).batch;
+      const Index batch = plan.options().batch;
       local = detail::local_field(self.comm, plan, space, field,
                                   batch_shape.empty() && batch > 1 ? Shape{batch} : batch_shape);
       const hid_t real = detail::real_type(plan.precision());
@@ -189,7 +188,7 @@ void Writer::write(const std::string& path, const AnyPlan& plan, Space space, Fi
   });
 }
 
-void Writer::abi_non_finite(detail::abi::Ref result) const { detail::abi::write(state().non_finite, result); }
+NonFinite Writer::non_finite() const { return state().non_finite; }
 
 void Writer::set_attribute(const std::string& name, const Attribute& value, const std::string& object) {
   State& self = state();

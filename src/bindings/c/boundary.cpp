@@ -106,6 +106,7 @@ const char* dtfft_error_name(int code) {
                                     "DTFFT_ERROR_MPI",
                                     "DTFFT_ERROR_GPU",
                                     "DTFFT_ERROR_IO",
-                                    "DTFFT_ERROR_INTERNAL"};
+                                    "DTFFT_ERROR_INTERNAL",
+                                    "DTFFT_ERROR_INTERRUPTED"};
   return code >= 0 && code < std::ssize(names) ? names[code] : "not a dtfft error code";
 }

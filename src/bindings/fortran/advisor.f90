@@ -73,8 +73,8 @@ contains
     pointer = c_null_ptr
     code = DTFFT_SUCCESS
     if (present(options)) code = options_to_c(options, settings, own)
-    if (code == DTFFT_SUCCESS) code = c_explain_sized(size(dims), dims, to_c_int(kind), to_c_int(precision), settings, &
-                                                      machine_to_c(machine), pointer, compiled_sizes())
+    if (code == DTFFT_SUCCESS) code = c_explain(size(dims), dims, to_c_int(kind), to_c_int(precision), settings, &
+                                                machine_to_c(machine), pointer)
     text = from_c(pointer)
     call finish(max(code, c_options_destroy(settings)), stat, errmsg)
   end function
@@ -165,20 +165,14 @@ contains
     allocate (found(max(limits%count, 1)))
     count = 0
     if (present(comm)) then
-      code = c_advise_measured_f_sized(comm, size(dims), dims, to_c_int(kind), to_c_int(precision), &
-                                       limits_to_c(limits), limits%count, found, count, as_given, compiled_sizes())
+      code = c_advise_measured_f(comm, size(dims), dims, to_c_int(kind), to_c_int(precision), &
+                                 limits_to_c(limits), limits%count, found, count, as_given)
     else
-      code = c_advise_sized(size(dims), dims, to_c_int(kind), to_c_int(precision), limits_to_c(limits), limits%count, &
-                            found, count, as_given, compiled_sizes())
+      code = c_advise(size(dims), dims, to_c_int(kind), to_c_int(precision), limits_to_c(limits), limits%count, &
+                      found, count, as_given)
     end if
     candidates = candidate_from_c(found(:count))
     if (present(given) .and. code == DTFFT_SUCCESS) given = candidate_from_c(as_given)
-  end function
-
-  pure type(c_sizes) function compiled_sizes()
-    type(c_advice_options) :: limits
-    type(c_candidate) :: candidate
-    compiled_sizes = c_sizes(c_sizeof(limits%machine), c_sizeof(limits), c_sizeof(candidate))
   end function
 
   pure type(c_machine) function machine_to_c(m)

@@ -30,10 +30,6 @@ module dtfft_c_api
     integer(c_int) :: axes(3)
   end type
 
-  type, bind(c) :: c_sizes
-    integer(c_size_t) :: machine, advice_options, candidate
-  end type
-
   interface
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
       import
@@ -378,30 +374,27 @@ module dtfft_c_api
       character(kind=c_char), intent(in) :: object(*), name(*)
       type(c_ptr), intent(inout) :: text
     end function
-    integer(c_int) function c_explain_sized(ndims, dims, kind, precision, options, machine, text, sizes) &
-        bind(c, name='dtfft_explain_sized')
+    integer(c_int) function c_explain(ndims, dims, kind, precision, options, machine, text) &
+        bind(c, name='dtfft_explain')
       import
       integer(c_int), value :: ndims, kind, precision
       integer(c_int64_t), intent(in) :: dims(*)
       type(c_ptr), value :: options
       type(c_machine), intent(in) :: machine
       type(c_ptr), intent(inout) :: text
-      type(c_sizes), value :: sizes
     end function
-    integer(c_int) function c_advise_sized(ndims, dims, kind, precision, options, capacity, candidates, count, &
-        given, sizes) bind(c, name='dtfft_advise_sized')
+    integer(c_int) function c_advise(ndims, dims, kind, precision, options, capacity, candidates, count, &
+        given) bind(c, name='dtfft_advise')
       import
-      type(c_sizes), value :: sizes
       integer(c_int), value :: ndims, kind, precision, capacity
       integer(c_int64_t), intent(in) :: dims(*)
       type(c_advice_options), intent(in) :: options
       type(c_candidate), intent(inout) :: candidates(*), given
       integer(c_int), intent(inout) :: count
     end function
-    integer(c_int) function c_advise_measured_f_sized(comm, ndims, dims, kind, precision, options, capacity, &
-        candidates, count, given, sizes) bind(c, name='dtfft_advise_measured_f_sized')
+    integer(c_int) function c_advise_measured_f(comm, ndims, dims, kind, precision, options, capacity, &
+        candidates, count, given) bind(c, name='dtfft_advise_measured_f')
       import
-      type(c_sizes), value :: sizes
       integer(c_int), value :: comm, ndims, kind, precision, capacity
       integer(c_int64_t), intent(in) :: dims(*)
       type(c_advice_options), intent(in) :: options

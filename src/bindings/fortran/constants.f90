@@ -22,4 +22,5 @@ module dtfft_constants
   integer, parameter :: DTFFT_SUCCESS = 0, DTFFT_ERROR_INVALID_ARGUMENT = 1, DTFFT_ERROR_UNSUPPORTED = 2
   integer, parameter :: DTFFT_ERROR_MISMATCH = 3, DTFFT_ERROR_OUT_OF_MEMORY = 4, DTFFT_ERROR_INVALID_STATE = 5
   integer, parameter :: DTFFT_ERROR_MPI = 6, DTFFT_ERROR_GPU = 7, DTFFT_ERROR_IO = 8, DTFFT_ERROR_INTERNAL = 9
+  integer, parameter :: DTFFT_ERROR_INTERRUPTED = 10
 end module

@@ -90,7 +90,8 @@ void bind_enums(nb::module_& module) {
       .value("mpi", ErrorCode::mpi)
       .value("gpu", ErrorCode::gpu)
       .value("io", ErrorCode::io)
-      .value("internal", ErrorCode::internal);
+      .value("internal", ErrorCode::internal)
+      .value("interrupted", ErrorCode::interrupted);
 }
 
 }  // namespace
