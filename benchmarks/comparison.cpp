@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "baselines.hpp"
-#include "field_copy.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
+#include "measure/field_copy.hpp"
 #include "support/atomic_file.hpp"
 
 namespace dtfft::cli {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "implementation.hpp"
+#include "measure/implementation.hpp"
 
 namespace dtfft::cli {
 

@@ -2,7 +2,7 @@
 #include <cufftXt.h>
 
 #include "baselines.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "baselines.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <fftw3-mpi.h>
 
 #include "baselines.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
 
 // FFTW's function of this name, in the precision of `Real`.
 #define DTFFT_FFTW(name) std::get<std::is_same_v<Real, float> ? 0 : 1>(std::pair{&fftwf_##name, &fftw_##name})

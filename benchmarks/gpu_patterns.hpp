@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pattern.hpp"
+#include "measure/pattern.hpp"
 
 namespace dtfft::cli {
 

@@ -5,11 +5,11 @@
 #include <memory>
 
 #include "baselines.hpp"
-#include "command_line.hpp"
+#include "cli/command_line.hpp"
+#include "cli/ranks.hpp"
 #include "exchange.hpp"
 #include "features.hpp"
 #include "memory.hpp"
-#include "ranks.hpp"
 
 namespace dtfft::cli {
 namespace {

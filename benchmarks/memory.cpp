@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "baselines.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
 
 namespace dtfft::cli {
 namespace {

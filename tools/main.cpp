@@ -1,8 +1,8 @@
 // The command line of dtfft.
 #include <memory>
 
-#include "command_line.hpp"
-#include "commands.hpp"
+#include "cli/command_line.hpp"
+#include "commands/commands.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -3,9 +3,9 @@
 // A plan would compile the backward kernels too, which doubles the time of a sweep.
 #include <iostream>
 
-#include "kernels/fft/line_kernel.hpp"
-#include "kernels/kernel_timer.hpp"
-#include "kernels/shared_compiling.hpp"
+#include "kernels/compile/shared_compiling.hpp"
+#include "kernels/fft/gpu/line_kernel.hpp"
+#include "kernels/optimizer/kernel_timer.hpp"
 #include "sample_lines.hpp"
 
 namespace dtfft::detail {

@@ -5,8 +5,8 @@
 
 #include <iostream>
 
-#include "kernels/fft/line_scratch.hpp"
-#include "kernels/shared_compiling.hpp"
+#include "kernels/compile/shared_compiling.hpp"
+#include "kernels/fft/gpu/line_scratch.hpp"
 #include "line_cases.hpp"
 
 namespace dtfft::detail {

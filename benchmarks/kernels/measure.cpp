@@ -10,11 +10,11 @@
 #include <cstdlib>
 
 #include "cases.hpp"
+#include "kernels/compile/shared_compiling.hpp"
 #include "kernels/copy/copy_kernel.hpp"
 #include "kernels/copy/copy_scratch.hpp"
 #include "kernels/optimizer/block_optimizer.hpp"
-#include "kernels/shared_compiling.hpp"
-#include "runtime/cuda_check.hpp"
+#include "runtime/gpu/cuda_check.hpp"
 #include "tuning/selector.hpp"
 
 namespace dtfft::detail {

@@ -8,8 +8,8 @@
 #include "advisor/size_estimator.hpp"
 #include "geometry/copy.hpp"
 #include "plans/problem/option_text.hpp"
-#include "runtime/communicator.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/mpi/communicator.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 

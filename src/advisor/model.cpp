@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 
 namespace dtfft::detail {
 namespace {

@@ -5,13 +5,17 @@ endif()
 
 target_sources(
   dtfft_objects
-  PRIVATE attributes.cpp block_exchange.cpp block_reader.cpp box_mappings.cpp catalog.cpp disk_space.cpp
-          field_reading.cpp field_window.cpp files.cpp hyperslabs.cpp library.cpp local_field.cpp netcdf.cpp
-          netcdf_dimensions.cpp number_types.cpp patch.cpp raw_files.cpp reader.cpp selections.cpp shared_file.cpp
-          source_files.cpp storage.cpp tally.cpp transfer.cpp unpacking.cpp virtual_dataset.cpp writer.cpp)
+  PRIVATE reader.cpp writer.cpp
+          hdf5/attributes.cpp hdf5/catalog.cpp hdf5/disk_space.cpp hdf5/files.cpp hdf5/hyperslabs.cpp hdf5/library.cpp
+          hdf5/number_types.cpp hdf5/selections.cpp
+          netcdf/conventions.cpp netcdf/dimensions.cpp netcdf/unpacking.cpp
+          storage/block_reader.cpp storage/box_mappings.cpp storage/raw_files.cpp storage/source_files.cpp
+          storage/storage.cpp storage/virtual_dataset.cpp
+          transfer/block_exchange.cpp transfer/field_reading.cpp transfer/field_window.cpp transfer/local_field.cpp
+          transfer/patch.cpp transfer/shared_file.cpp transfer/tally.cpp transfer/transfer.cpp)
 target_link_libraries(dtfft_objects PUBLIC HDF5::HDF5)
 if(HDF5_IS_PARALLEL)
-  target_sources(dtfft_objects PRIVATE collective.cpp)
+  target_sources(dtfft_objects PRIVATE hdf5/collective.cpp)
 else()
-  target_sources(dtfft_objects PRIVATE collective_absent.cpp)
+  target_sources(dtfft_objects PRIVATE hdf5/collective_absent.cpp)
 endif()

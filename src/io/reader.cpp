@@ -1,10 +1,10 @@
 #include <dtfft/hdf5.hpp>
 
-#include "io/attributes.hpp"
-#include "io/catalog.hpp"
-#include "io/field_reading.hpp"
-#include "io/netcdf.hpp"
-#include "io/source_files.hpp"
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/catalog.hpp"
+#include "io/netcdf/conventions.hpp"
+#include "io/storage/source_files.hpp"
+#include "io/transfer/field_reading.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::hdf5 {

@@ -3,14 +3,14 @@
 
 #include <dtfft/hdf5.hpp>
 
-#include "io/attributes.hpp"
-#include "io/collective.hpp"
-#include "io/disk_space.hpp"
-#include "io/files.hpp"
-#include "io/number_types.hpp"
-#include "io/selections.hpp"
-#include "io/tally.hpp"
-#include "io/transfer.hpp"
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/collective.hpp"
+#include "io/hdf5/disk_space.hpp"
+#include "io/hdf5/files.hpp"
+#include "io/hdf5/number_types.hpp"
+#include "io/hdf5/selections.hpp"
+#include "io/transfer/tally.hpp"
+#include "io/transfer/transfer.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {

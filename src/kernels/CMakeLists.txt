@@ -1,27 +1,29 @@
-target_sources(dtfft_objects PRIVATE optimizer/block_optimizer.cpp optimizer/block_terms.cpp
-                                     copy/copy_launch.cpp copy/kernel_choice.cpp)
-
-target_sources(dtfft_objects PRIVATE fft/line_choice.cpp fft/line_list.cpp fft/line_source.cpp fft/plane_source.cpp
-                                     fft/split_lines.cpp fft/tile_layout.cpp fft/twiddles.cpp)
-target_sources(dtfft_objects PRIVATE optimizer/line_candidates.cpp optimizer/line_optimizer.cpp
-                                     optimizer/line_traffic.cpp optimizer/plane_optimizer.cpp)
+target_sources(
+  dtfft_objects
+  PRIVATE copy/copy_launch.cpp copy/kernel_choice.cpp
+          fft/common/twiddles.cpp
+          fft/gpu/line_choice.cpp fft/gpu/line_list.cpp fft/gpu/line_source.cpp fft/gpu/plane_source.cpp
+          fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp)
+add_subdirectory(optimizer)
 
 if(DTFFT_HAS_CUDA)
   file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.cuh)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.cpp)
   add_custom_command(
     OUTPUT ${embedded}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} "-DFILES=${kernel_sources}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-    DEPENDS embed.cmake ${kernel_sources}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} "-DFILES=${kernel_sources}"
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/compile/embed.cmake
+    DEPENDS compile/embed.cmake ${kernel_sources}
     VERBATIM)
   # A rule serves only the targets of its own folder.
   add_custom_target(dtfft_embedded_sources DEPENDS ${embedded})
   add_dependencies(dtfft_objects dtfft_embedded_sources)
 
-  target_sources(dtfft_objects PRIVATE ${embedded} compiler.cpp copy/copy_kernel.cpp copy/copy_scratch.cpp
-                                       copy/device_copier.cpp kernel_cache.cpp)
-  target_sources(dtfft_objects PRIVATE fft/line_kernel.cpp fft/line_scratch.cpp fft/plane_kernel.cpp kernel_timer.cpp
-                                       shared_compiling.cpp)
+  target_sources(
+    dtfft_objects
+    PRIVATE ${embedded} compile/compiler.cpp compile/kernel_cache.cpp compile/shared_compiling.cpp
+            copy/copy_kernel.cpp copy/copy_scratch.cpp copy/device_copier.cpp
+            fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp)
   target_link_libraries(dtfft_objects PUBLIC CUDA::nvrtc)
 endif()
 

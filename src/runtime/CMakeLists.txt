@@ -1,9 +1,13 @@
-target_sources(dtfft_objects PRIVATE communicator.cpp communicators.cpp cuda_aware_mpi.cpp descriptor_passing.cpp gpu.cpp
-                                     gpu_profile.cpp gpu_memory.cpp hooks.cpp memory.cpp rank_info.cpp thread_pool.cpp)
+target_sources(
+  dtfft_objects
+  PRIVATE hooks.cpp memory.cpp
+          gpu/gpu.cpp gpu/gpu_memory.cpp gpu/gpu_profile.cpp
+          host/descriptor_passing.cpp host/thread_pool.cpp
+          mpi/communicator.cpp mpi/communicators.cpp mpi/cuda_aware_mpi.cpp mpi/rank_info.cpp)
 target_link_libraries(dtfft_objects PUBLIC ${CMAKE_DL_LIBS})
 if(DTFFT_HAS_CUDA)
-  target_sources(dtfft_objects PRIVATE cuda.cpp cuda_driver.cpp)
+  target_sources(dtfft_objects PRIVATE gpu/cuda.cpp gpu/cuda_driver.cpp)
   target_link_libraries(dtfft_objects PUBLIC CUDA::cudart)
 else()
-  target_sources(dtfft_objects PRIVATE cuda_absent.cpp)
+  target_sources(dtfft_objects PRIVATE gpu/cuda_absent.cpp)
 endif()

@@ -11,7 +11,7 @@
 #include <string>
 
 #include "geometry/box.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"

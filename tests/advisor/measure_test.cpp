@@ -5,8 +5,8 @@
 #include <dtfft/system.hpp>
 #include <optional>
 
-#include "runtime/communicator.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace dtfft::detail {
 namespace {

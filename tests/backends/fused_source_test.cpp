@@ -4,7 +4,7 @@
 #include <set>
 
 #include "backends/fft/cufft/fused_code.hpp"
-#include "plans/paper_plan.hpp"
+#include "plans/paper/paper_plan.hpp"
 
 namespace dtfft::test {
 namespace {

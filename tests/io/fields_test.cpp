@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/block_reader.hpp"
 #include "io/plain_hdf5.hpp"
-#include "io/transfer.hpp"
+#include "io/storage/block_reader.hpp"
+#include "io/transfer/transfer.hpp"
 #include "support/bricks.hpp"
 #include "support/on_device.hpp"
 

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <limits>
 
-#include "io/disk_space.hpp"
 #include "io/files_fixture.hpp"
+#include "io/hdf5/disk_space.hpp"
 
 namespace dtfft::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/number_types.hpp"
-#include "io/selections.hpp"
+#include "io/hdf5/number_types.hpp"
+#include "io/hdf5/selections.hpp"
 
 // Makes and reads whole files on one rank, with HDF5's own calls, as other programs would.
 namespace dtfft::test {

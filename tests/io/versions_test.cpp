@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "io/files.hpp"
 #include "io/files_fixture.hpp"
+#include "io/hdf5/files.hpp"
 
 namespace {
 

@@ -1,5 +1,5 @@
 // NVRTC needs no GPU, so these run wherever CUDA is installed.
-#include "kernels/compiler.hpp"
+#include "kernels/compile/compiler.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "kernels/cases.hpp"
+#include "kernels/compile/embedded_sources.hpp"
+#include "kernels/compile/kernel_cache.hpp"
 #include "kernels/copy/copy_launch.hpp"
-#include "kernels/embedded_sources.hpp"
-#include "kernels/kernel_cache.hpp"
 #include "runtime/hooks.hpp"
 #include "tuning/table.hpp"
 

@@ -5,8 +5,8 @@
 #include "kernels/copy/copy_scratch.hpp"
 #include "kernels/optimizer/block_optimizer.hpp"
 #include "random_copies.hpp"
-#include "runtime/cuda_check.hpp"
-#include "runtime/cuda_driver.hpp"
+#include "runtime/gpu/cuda_check.hpp"
+#include "runtime/gpu/cuda_driver.hpp"
 #include "tuning/selector.hpp"
 
 namespace dtfft::detail {

@@ -79,7 +79,7 @@ inline bool run_block(int threads, void (*kernel)()) {
 
 }  // namespace emulated
 
-#include "kernels/fft/plane.cuh"
+#include "kernels/fft/gpu/plane.cuh"
 
 namespace emulated {
 

@@ -3,11 +3,11 @@
 
 #include "backends/fft/engine.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
-#include "kernels/fft/line_kernel.hpp"
-#include "kernels/fft/plane_source.hpp"
+#include "kernels/fft/gpu/line_kernel.hpp"
+#include "kernels/fft/gpu/plane_source.hpp"
 #include "kernels/optimizer/line_candidates.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
-#include "plans/paper_plan.hpp"
+#include "plans/paper/paper_plan.hpp"
 #include "support/case.hpp"
 
 namespace dtfft::test {

@@ -7,7 +7,7 @@
 
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/line_emulator.hpp"
-#include "plans/simulated_check.hpp"
+#include "plans/paper/simulated_check.hpp"
 #include "support/case.hpp"
 
 namespace dtfft::test {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "geometry/schedule.hpp"
-#include "kernels/fft/plane_source.hpp"
+#include "kernels/fft/gpu/plane_source.hpp"
 
 namespace dtfft::test {
 

@@ -2,7 +2,7 @@ dtfft_test(plans RANKS 1 2 3 4 7 12 SOURCES choices_test.cpp cpu_engines_test.cp
                                             porting_test.cpp property_test.cpp refusals_test.cpp same_bits_test.cpp
                                             transforms_test.cpp waiting_test.cpp wire_test.cpp)
 if(DTFFT_HAS_CUDA)
-  target_sources(plans_test PRIVATE cuda_test.cpp native_gpu_test.cpp nccl_test.cpp)
+  target_sources(plans_test PRIVATE gpu/cuda_test.cpp gpu/native_gpu_test.cpp gpu/nccl_test.cpp)
 endif()
 dtfft_test_on_hosts(plans "*Exchanges.*:*Layouts.*:*Property.*:*Tuning.*:*Waiting.*:*Workspaces.*")
 dtfft_test(large RANKS 2 SOURCES large_test.cpp)
@@ -28,12 +28,4 @@ dtfft_test_settings(endings.kill 60)
 add_custom_target(soak COMMAND ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/soak.sh
                                $<TARGET_FILE:plans_test> USES_TERMINAL)
 
-add_library(dtfft_simulation STATIC paper_plan.cpp simulated_check.cpp simulation.cpp)
-target_link_libraries(dtfft_simulation PUBLIC dtfft_harness)
-target_compile_options(dtfft_simulation PRIVATE -O0)
-dtfft_precompile(dtfft_simulation REUSE_FROM dtfft_mpi_main)
-
-dtfft_test(schedule SOURCES gpu_layouts_test.cpp other_machines_test.cpp overlap_test.cpp schedule_test.cpp
-                            scratch_field_test.cpp traffic_test.cpp)
-target_compile_definitions(schedule_test PRIVATE RELEASES_DIR="${PROJECT_SOURCE_DIR}/tests/releases")
-target_link_libraries(schedule_test PRIVATE dtfft_simulation)
+add_subdirectory(paper)

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "support/on_device.hpp"
 
 namespace {

@@ -5,7 +5,7 @@
 #include <deque>
 #include <utility>
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {

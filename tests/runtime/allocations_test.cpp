@@ -6,7 +6,7 @@
 #include <map>
 
 #include "allocation_watch.hpp"
-#include "runtime/thread_pool.hpp"
+#include "runtime/host/thread_pool.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {

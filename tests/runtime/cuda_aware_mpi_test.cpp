@@ -1,5 +1,5 @@
 // What each kind of MPI library answers, mostly without that library.
-#include "runtime/cuda_aware_mpi.hpp"
+#include "runtime/mpi/cuda_aware_mpi.hpp"
 
 #include <map>
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "implementation.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
+#include "measure/implementation.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <csignal>
 #include <map>
 
-#include "commands.hpp"
-#include "ranks.hpp"
+#include "cli/ranks.hpp"
+#include "commands/commands.hpp"
 #include "runtime/hooks.hpp"
 
 namespace {

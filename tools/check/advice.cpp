@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "spec.hpp"
+#include "cli/spec.hpp"
 
 // Each rule returns an empty text if it finds nothing.
 namespace dtfft::cli {

@@ -5,9 +5,9 @@
 
 #include "check/findings.hpp"
 #include "check/watchdog.hpp"
-#include "commands.hpp"
-#include "ranks.hpp"
-#include "runtime/together.hpp"
+#include "cli/ranks.hpp"
+#include "commands/commands.hpp"
+#include "runtime/mpi/together.hpp"
 
 namespace dtfft::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "check/known_answers.hpp"
-#include "spec.hpp"
+#include "cli/spec.hpp"
 
 namespace dtfft::cli {
 namespace {

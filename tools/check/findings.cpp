@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "check/advice.hpp"
-#include "spec.hpp"
+#include "cli/spec.hpp"
 
 namespace dtfft::cli {
 namespace {

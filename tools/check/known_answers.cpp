@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <random>
 
-#include "implementation.hpp"
-#include "ranks.hpp"
-#include "runtime/together.hpp"
+#include "cli/ranks.hpp"
+#include "measure/implementation.hpp"
+#include "runtime/mpi/together.hpp"
 
 namespace dtfft::cli {
 namespace {

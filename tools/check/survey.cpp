@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "ranks.hpp"
-#include "system_text.hpp"
+#include "cli/ranks.hpp"
+#include "cli/system_text.hpp"
 
 namespace dtfft::cli {
 namespace {

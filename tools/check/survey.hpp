@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "output.hpp"
+#include "cli/output.hpp"
 
 // What `dtfft check` finds out about a launch before it runs anything.
 namespace dtfft::cli {

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "geometry/schedule.hpp"
-#include "runtime/communicators.hpp"
+#include "runtime/mpi/communicators.hpp"
 
 namespace dtfft::detail {
 

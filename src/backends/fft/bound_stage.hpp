@@ -6,8 +6,8 @@
 #include <string>
 
 #include "geometry/stage.hpp"
-#include "runtime/gpu.hpp"
-#include "runtime/thread_pool.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/host/thread_pool.hpp"
 
 namespace dtfft::detail {
 

@@ -20,7 +20,7 @@ double flops_of(const Stage& stage, const AxisFfts& ffts, int products) {
   return per_element * static_cast<double>(counted.box.volume()) * (counted.element.complex ? 1 : 0.5);
 }
 
-StageCost FftEngine::cost(const Stage& stage) const {
+StageCost FftEngine::cost(const EngineContext& /*context*/, const Stage& stage) const {
   return {.flops = flops_of(stage, stage.ffts(), stage.multiplier() == nullptr ? 0 : 1)};
 }
 

@@ -10,8 +10,8 @@
 
 #include "backends/fft/bound_stage.hpp"
 #include "geometry/schedule.hpp"
-#include "runtime/communicators.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
+#include "runtime/mpi/communicators.hpp"
 #include "tuning/decision.hpp"
 
 namespace dtfft::detail {
@@ -137,7 +137,7 @@ class FftEngine {
   [[nodiscard]] virtual std::vector<Fusion> fusions() const { return {}; }
   [[nodiscard]] virtual bool is_slow_to_plan(Fusion /*fusion*/) const { return false; }
 
-  [[nodiscard]] virtual StageCost cost(const Stage& stage) const;
+  [[nodiscard]] virtual StageCost cost(const EngineContext& context, const Stage& stage) const;
 
   /// The block optimizer's ranking of the kernels for a Stage, if it has one.
   [[nodiscard]] virtual std::vector<KernelCandidate> explain(const EngineContext& /*context*/,

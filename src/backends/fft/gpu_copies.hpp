@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/fft/bound_stage.hpp"
-#include "kernels/compiler.hpp"
+#include "kernels/compile/compiler.hpp"
 
 namespace dtfft::detail {
 

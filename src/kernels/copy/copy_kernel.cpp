@@ -1,6 +1,6 @@
 #include "kernels/copy/copy_kernel.hpp"
 
-#include "runtime/cuda_check.hpp"
+#include "runtime/gpu/cuda_check.hpp"
 
 namespace dtfft::detail {
 

@@ -4,7 +4,7 @@
 
 #include "geometry/view.hpp"
 #include "kernels/copy/check.cuh"
-#include "runtime/cuda_check.hpp"
+#include "runtime/gpu/cuda_check.hpp"
 
 namespace dtfft::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/copy/device_copier.hpp"
-#include "kernels/kernel_timer.hpp"
+#include "kernels/optimizer/kernel_timer.hpp"
 
 namespace dtfft::detail {
 

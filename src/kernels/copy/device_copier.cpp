@@ -1,11 +1,11 @@
 #include "kernels/copy/device_copier.hpp"
 
+#include "kernels/compile/embedded_sources.hpp"
 #include "kernels/copy/copy_kernel.hpp"
 #include "kernels/copy/copy_scratch.hpp"
-#include "kernels/embedded_sources.hpp"
 #include "kernels/optimizer/block_optimizer.hpp"
 #include "kernels/optimizer/kernel_report.hpp"
-#include "runtime/cuda_check.hpp"
+#include "runtime/gpu/cuda_check.hpp"
 #include "tuning/selector.hpp"
 
 namespace dtfft::detail {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "geometry/copy.hpp"
-#include "kernels/compiler.hpp"
+#include "kernels/compile/compiler.hpp"
 
 namespace dtfft::detail {
 

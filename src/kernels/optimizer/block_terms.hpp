@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kernels/copy/copy_launch.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
 
 // The terms of a Copy kernel's score.
 namespace dtfft::detail {

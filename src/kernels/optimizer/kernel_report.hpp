@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "geometry/copy.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
 
 // The block optimizer as the planner sees it. It needs no GPU, and is in every build.
 namespace dtfft::detail {

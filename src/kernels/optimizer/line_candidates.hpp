@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/fft/tile_layout.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "kernels/fft/gpu/tile_layout.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
 
 // The configurations of a line kernel among which the block optimizer chooses.
 namespace dtfft::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/fft/tile_layout.hpp"
+#include "kernels/fft/gpu/tile_layout.hpp"
 
 namespace dtfft::detail {
 

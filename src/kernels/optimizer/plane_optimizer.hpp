@@ -2,7 +2,7 @@
 
 #include <dtfft/report.hpp>
 
-#include "kernels/fft/plane_source.hpp"
+#include "kernels/fft/gpu/plane_source.hpp"
 
 namespace dtfft::detail {
 

@@ -2,8 +2,8 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/problem/option_text.hpp"
-#include "plans/schedule/economy.hpp"
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {

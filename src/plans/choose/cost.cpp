@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "backends/exchange/transport.hpp"
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 #include "support/overloaded.hpp"
 
@@ -64,8 +64,10 @@ std::set<int> receivers_of(const Schedule& schedule) {
 /// Follows a rank's clock through the steps of its Schedule.
 class Timeline {
  public:
-  Timeline(const Schedule& schedule, const Problem& problem, const RankMap& ranks, Machine rates)
+  Timeline(const Schedule& schedule, const Problem& problem, const EngineContext& context, const RankMap& ranks,
+           Machine rates)
       : schedule_(schedule),
+        context_(context),
         gpu_(problem.on_gpu()),
         threads_(problem.options.threads.value()),
         ranks_(ranks),
@@ -122,7 +124,7 @@ class Timeline {
 
   [[nodiscard]] StepReport stage_report(const Stage& stage) const {
     StepReport report{stage.name};
-    const StageCost work = stage.engine->cost(stage);
+    const StageCost work = stage.engine->cost(context_, stage);
     double cost = 0;
     const Index read =
         traffic(stage.input, cost) + (stage.multiplier() == nullptr ? 0 : traffic(*stage.multiplier(), cost));
@@ -168,6 +170,7 @@ class Timeline {
   }
 
   const Schedule& schedule_;
+  EngineContext context_;
   bool gpu_;
   int threads_;
   const RankMap& ranks_;
@@ -222,7 +225,9 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
   report.workspace_bytes = schedule.workspace_bytes;
   report.backend_bytes = transport_named(choices.backend).own_bytes(platform.ranks, receivers_of(schedule));
   report.machine = platform.rates;
-  report.steps = Timeline(schedule, problem, platform.ranks, rates_with(platform, choices.backend)).steps();
+  report.steps = Timeline(schedule, problem, engine_context(problem, platform, choices.fusion), platform.ranks,
+                          rates_with(platform, choices.backend))
+                     .steps();
   for (StepReport& step : report.steps) {
     for (Index* const sum : {&step.memory_bytes, &step.node_bytes, &step.network_bytes, &step.messages}) {
       *sum *= schedule.parts.count;

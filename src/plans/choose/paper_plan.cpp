@@ -2,8 +2,8 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
-#include "plans/schedule/economy.hpp"
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {

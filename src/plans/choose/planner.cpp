@@ -3,8 +3,8 @@
 #include <map>
 
 #include "plans/problem/option_text.hpp"
-#include "plans/schedule/chunking.hpp"
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/exchange/chunking.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plans/problem/problem.hpp"
-#include "runtime/communicator.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace dtfft::detail {
 

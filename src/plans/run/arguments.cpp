@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "plans/schedule/caller_arrays.hpp"
+#include "plans/schedule/memory/caller_arrays.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {

@@ -4,7 +4,7 @@
 
 #include "geometry/overlap.hpp"
 #include "plans/run/bound_schedule.hpp"
-#include "plans/schedule/spaces.hpp"
+#include "plans/schedule/route/spaces.hpp"
 
 namespace dtfft::detail {
 

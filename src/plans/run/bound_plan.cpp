@@ -1,7 +1,7 @@
 #include "plans/run/bound_plan.hpp"
 
 #include "plans/run/arguments.hpp"
-#include "plans/schedule/economy.hpp"
+#include "plans/schedule/memory/economy.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {

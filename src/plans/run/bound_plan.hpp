@@ -7,7 +7,7 @@
 #include "plans/run/bound_schedule.hpp"
 #include "plans/schedule/choices.hpp"
 #include "plans/schedule/platform.hpp"
-#include "plans/schedule/spaces.hpp"
+#include "plans/schedule/route/spaces.hpp"
 
 namespace dtfft::detail {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "geometry/schedule.hpp"
-#include "runtime/communicator.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 namespace dtfft::detail {
 

@@ -4,7 +4,7 @@
 
 #include "plans/problem/problem.hpp"
 #include "plans/schedule/platform.hpp"
-#include "runtime/communicators.hpp"
+#include "runtime/mpi/communicators.hpp"
 #include "tuning/selector.hpp"
 
 namespace dtfft::detail {

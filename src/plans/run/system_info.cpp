@@ -3,8 +3,8 @@
 #include "backends/exchange/transport.hpp"
 #include "backends/fft/engine.hpp"
 #include "kernels/copy/host_copy.hpp"
-#include "runtime/cuda_aware_mpi.hpp"
-#include "runtime/rank_info.hpp"
+#include "runtime/mpi/cuda_aware_mpi.hpp"
+#include "runtime/mpi/rank_info.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {

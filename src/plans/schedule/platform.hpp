@@ -3,7 +3,7 @@
 #include <dtfft/report.hpp>
 
 #include "geometry/rank_map.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
 
 namespace dtfft::detail {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "plans/schedule/global_stages.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 
 namespace dtfft::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "plans/schedule/stage_chain.hpp"
+#include "plans/schedule/route/stage_chain.hpp"
 
 namespace dtfft::detail {
 

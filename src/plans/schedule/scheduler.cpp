@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "plans/schedule/halo.hpp"
-#include "plans/schedule/rounds.hpp"
+#include "plans/schedule/exchange/halo.hpp"
+#include "plans/schedule/memory/rounds.hpp"
 
 namespace dtfft::detail {
 namespace {

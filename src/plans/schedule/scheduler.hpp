@@ -2,9 +2,9 @@
 
 #include "geometry/schedule.hpp"
 #include "plans/schedule/choices.hpp"
-#include "plans/schedule/chunking.hpp"
+#include "plans/schedule/exchange/chunking.hpp"
 #include "plans/schedule/platform.hpp"
-#include "plans/schedule/spaces.hpp"
+#include "plans/schedule/route/spaces.hpp"
 
 namespace dtfft::detail {
 

@@ -1,7 +1,7 @@
 #include "backends/exchange/direct/gpu_driver.hpp"
 
 #include "geometry/box.hpp"
-#include "runtime/cuda_driver.hpp"
+#include "runtime/gpu/cuda_driver.hpp"
 
 namespace dtfft::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "support/descriptor.hpp"
 
 // What `direct` needs of CUDA's driver, because the runtime lacks it.

@@ -9,8 +9,8 @@
 #include "backends/exchange/direct/direct.hpp"
 #include "backends/exchange/direct/gpu_driver.hpp"
 #include "backends/exchange/direct/shared_host_memory.hpp"
-#include "runtime/descriptor_passing.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/host/descriptor_passing.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {

@@ -10,7 +10,7 @@
 #include <numeric>
 #include <thread>
 
-#include "runtime/descriptor_passing.hpp"
+#include "runtime/host/descriptor_passing.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/gpu.hpp"
+#include "runtime/gpu/gpu.hpp"
 
 namespace dtfft::detail {
 

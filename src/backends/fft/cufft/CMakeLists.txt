@@ -1,4 +1,4 @@
-target_sources(dtfft_objects PRIVATE engine.cpp layout.cpp lowering.cpp real_to_real.cpp)
+target_sources(dtfft_objects PRIVATE cost.cpp engine.cpp layout.cpp lowering.cpp real_to_real.cpp)
 
 if(DTFFT_HAS_CUDA)
   target_sources(dtfft_objects PRIVATE bound_call.cpp fused_code.cpp fused_source.cpp library.cpp)

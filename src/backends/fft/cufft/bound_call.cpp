@@ -5,7 +5,7 @@
 #include "backends/fft/cufft/callback.hpp"
 #include "backends/fft/cufft/fused_code.hpp"
 #include "backends/fft/cufft/layout.hpp"
-#include "runtime/cuda_check.hpp"
+#include "runtime/gpu/cuda_check.hpp"
 #include "runtime/hooks.hpp"
 
 namespace dtfft::detail {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/compiler.hpp"
+#include "kernels/compile/compiler.hpp"
 
 namespace dtfft::detail {
 

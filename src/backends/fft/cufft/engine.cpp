@@ -1,42 +1,13 @@
-// cuFFT's rules: which axes share a call, in which order their elements lie, and what a call costs.
+// cuFFT's rules: which axes share a call, and in which order their elements lie.
 #include "backends/fft/engine.hpp"
 
-#include <numeric>
-
+#include "backends/fft/cufft/cost.hpp"
 #include "backends/fft/cufft/library.hpp"
 #include "backends/fft/cufft/lowering.hpp"
-#include "backends/fft/cufft/work.hpp"
 #include "kernels/optimizer/kernel_report.hpp"
 
 namespace dtfft::detail {
 namespace {
-
-/// Passes over memory that cuFFT takes for one axis.
-constexpr double contiguous_passes = 1.04;
-constexpr double strided_passes = 1.15;
-
-/// What a callback adds to a call, in passes. In single precision, a length with a prime factor above 3 loses more than
-/// a Copy costs. Compare with `dtfft_benchmark variants --set fusion=callbacks --variant fusion=strides`.
-constexpr double callback_passes_double = 0.05;
-constexpr double callback_passes_single = 0.3;
-constexpr double callback_passes_single_rough = 1.5;
-
-bool has_factor_above_three(const AxisFft& fft) {
-  return std::gcd(fft.length, Index{1} << 31) * std::gcd(fft.length, Index{1162261467} /* 3^19 */) != fft.length;
-}
-
-double passes_of(const CufftCall& call, Precision precision) {
-  double callback = callback_passes_double;
-  if (precision == Precision::float32) {
-    callback =
-        std::ranges::any_of(call.ffts, has_factor_above_three) ? callback_passes_single_rough : callback_passes_single;
-  }
-  double passes = (call.loads ? callback : 0) + (call.stores ? callback : 0);
-  for (const AxisFft& fft : call.ffts) {
-    passes += call.in.location.stride[fft.axis] == 1 ? contiguous_passes : strided_passes;
-  }
-  return passes;
-}
 
 class CufftEngine final : public FftEngine {
  public:
@@ -87,14 +58,8 @@ class CufftEngine final : public FftEngine {
   }
   [[nodiscard]] bool is_slow_to_plan(Fusion fusion) const override { return fusion == Fusion::callbacks; }
 
-  [[nodiscard]] StageCost cost(const Stage& stage) const override {
-    const CufftWork work = cufft_work(stage);
-    const int products = (work.map ? 1 : 0) + (stage.multiplier() == nullptr ? 0 : 1);
-    if (!work.call) {
-      return {.flops = flops_of(stage, {}, products)};
-    }
-    return {.flops = flops_of(stage, work.call->ffts, products),
-            .extra_passes = passes_of(*work.call, stage.input.element.precision) - 1};
+  [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
+    return cufft_cost(context, stage);
   }
 
   [[nodiscard]] std::vector<KernelCandidate> explain(const EngineContext& context, const Stage& stage) const override {

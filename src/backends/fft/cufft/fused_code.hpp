@@ -2,7 +2,7 @@
 
 #include "backends/fft/bound_stage.hpp"
 #include "backends/fft/cufft/fused_source.hpp"
-#include "kernels/compiler.hpp"
+#include "kernels/compile/compiler.hpp"
 
 namespace dtfft::detail {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kernels/source_constants.hpp"
+#include "kernels/compile/source_constants.hpp"
 
 namespace dtfft::detail {
 namespace {

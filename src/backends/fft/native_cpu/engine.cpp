@@ -5,8 +5,8 @@
 
 #include "backends/fft/host_copies.hpp"
 #include "backends/fft/host_rules.hpp"
+#include "backends/fft/native_cpu/cost.hpp"
 #include "backends/fft/native_cpu/swept_stage.hpp"
-#include "kernels/fft/cpu/factoring.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -15,29 +15,10 @@ namespace {
 /// The LineRules count in int, up to twice a line's length.
 constexpr Index longest_native_line = (Index{1} << 30) - 2;
 
-/// The share of a CPU's typical time per operation that full vectors take, mostly while the memory is busy anyway.
-/// `dtfft_benchmark variants --device cpu --profile` has the times that it was fitted to.
-constexpr double time_per_flop = 0.7;
-
-/// Bluestein's method takes two transforms of twice the length.
-constexpr double convolution_flops = 4;
-
 std::string why_too_long(const AxisFft& fft) {
   return fft.length <= longest_native_line
              ? ""
              : fmt::format("its {} points are more than the {} that a line may have", fft.length, longest_native_line);
-}
-
-/// The share of a Stage's lines that one of its FFTs transforms. It skips the padding of axes that are physical by
-/// then.
-double share_outside_padding(const AxisFfts& ffts, const AxisFft& fft) {
-  double share = 1;
-  for (const AxisFft& other : ffts) {
-    if (other.axis != fft.axis && (other.forward() ? &other > &fft : &other < &fft)) {
-      share *= static_cast<double>(other.points()) / static_cast<double>(other.length);
-    }
-  }
-  return share;
 }
 
 class NativeCpuEngine final : public FftEngine {
@@ -61,13 +42,8 @@ class NativeCpuEngine final : public FftEngine {
   /// Any Stage can scale for nothing. Always doing so last keeps the bits the same.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override { return stage.is_last ? 20 : 10; }
 
-  [[nodiscard]] StageCost cost(const Stage& stage) const override {
-    double flops = flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1);
-    for (const AxisFft& fft : stage.ffts()) {
-      flops += flops_of(stage, {fft}, 0) * share_outside_padding(stage.ffts(), fft) *
-               (cpu::is_product_of_radices(fft.period()) ? 1 : convolution_flops);
-    }
-    return {.flops = time_per_flop * flops};
+  [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
+    return native_cpu_cost(context, stage);
   }
 
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {

@@ -1,4 +1,4 @@
-target_sources(dtfft_objects PRIVATE engine.cpp lowering.cpp)
+target_sources(dtfft_objects PRIVATE cost.cpp engine.cpp lowering.cpp)
 
 if(DTFFT_HAS_CUDA)
   target_sources(dtfft_objects PRIVATE binding.cpp)

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "backends/fft/bound_stage.hpp"
-#include "runtime/communicators.hpp"
+#include "runtime/mpi/communicators.hpp"
 
 // All of this engine that needs CUDA to be built.
 namespace dtfft::detail {

@@ -4,17 +4,14 @@
 #include <fmt/core.h>
 
 #include "backends/fft/native_gpu/binding.hpp"
+#include "backends/fft/native_gpu/cost.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
-#include "kernels/fft/twiddles.hpp"
+#include "kernels/fft/common/twiddles.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 
 namespace dtfft::detail {
 namespace {
-
-/// The median passes of the two kernels, from benchmarks/kernels/line_sweep.txt and `dtfft bench`.
-constexpr double passes_for_lines = 1.15;
-constexpr double passes_for_planes = 1.9;
 
 /// The arguments of a launch hold the addresses of about so many fields.
 constexpr Index most_joined_fields = 16;
@@ -102,10 +99,8 @@ class NativeGpuEngine final : public FftEngine {
     return context.options.fusion == Fusion::none ? std::nullopt : merged_for_plane_kernel(first, second, context.gpu);
   }
 
-  [[nodiscard]] StageCost cost(const Stage& stage) const override {
-    const bool is_split = !std::get<TransformWork>(stage.work).temporaries.empty();
-    const double passes = takes_planes(stage) ? passes_for_planes : (is_split ? 2 : 1) * passes_for_lines;
-    return {.flops = FftEngine::cost(stage).flops, .extra_passes = passes - 1};
+  [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
+    return native_gpu_cost(context, stage);
   }
 
   [[nodiscard]] std::vector<KernelCandidate> explain(const EngineContext& context, const Stage& stage) const override {

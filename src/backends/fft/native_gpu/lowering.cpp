@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/fft/split_lines.hpp"
+#include "kernels/fft/gpu/split_lines.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 
 namespace dtfft::detail {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "geometry/schedule.hpp"
-#include "kernels/fft/line_list.hpp"
-#include "runtime/gpu_profile.hpp"
+#include "kernels/fft/gpu/line_list.hpp"
+#include "runtime/gpu/gpu_profile.hpp"
 
 namespace dtfft::detail {
 

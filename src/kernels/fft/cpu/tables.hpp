@@ -3,7 +3,7 @@
 #include <complex>
 #include <vector>
 
-#include "kernels/fft/twiddles.hpp"
+#include "kernels/fft/common/twiddles.hpp"
 #include "runtime/memory.hpp"
 
 namespace dtfft::detail::cpu {

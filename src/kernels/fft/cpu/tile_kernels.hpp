@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <dtfft/types.hpp>
 
-#include "kernels/fft/line_rules.cuh"
+#include "kernels/fft/common/line_rules.cuh"
 
 // A tile is a few lines in cache, one in each lane of a vector. Its Numbers are those vectors: real and imaginary parts
 // are Numbers of their own, so arithmetic needs no shuffles, and no line's result depends on its neighbours.

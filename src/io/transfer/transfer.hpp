@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/transfer/local_field.hpp"
+
+namespace dtfft::detail {
+
+/// Large enough for a parallel file system's stripes, and small beside a field.
+constexpr Index block_bytes = Index{4} << 20;
+
+/// Bounds on the host memory of a transfer, in bytes. One chunk of the dataset is always allowed.
+struct BufferLimits {
+  Index block = 0;
+  Index window = 0;  ///< 0 if the host can touch the field itself.
+};
+
+BufferLimits buffer_limits(Device device);
+
+/// Reads or writes one block of a dataset, which lies dense in `values`.
+using BlockAccess = std::function<void(const Hyperslab& block, std::byte* values)>;
+
+/// Moves a field between its owners and a file. The dataset is cut into blocks that suit the file: runs of its bytes,
+/// or whole chunks. One rank reads or writes each, and exchanges its elements with their owners. So every byte of the
+/// file moves once, whatever the ranks own.
+struct Transfer {
+  const Communicator& comm;
+  std::string task;  ///< For file_step().
+  LocalField field;
+  BufferLimits limits;
+  bool has_file = true;  ///< Whether this rank reads or writes blocks. At least one must.
+  std::vector<ChunkGrid> chunks{};
+  Index scratch_bytes = 0;  ///< What reading needs for each element of a block, if that is more than the element.
+
+  // Both are collective.
+  void into_field(const BlockAccess& read) const;
+  void out_of_field(const BlockAccess& write) const;
+};
+
+}  // namespace dtfft::detail

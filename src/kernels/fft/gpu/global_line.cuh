@@ -1,0 +1,134 @@
+#pragma once
+
+#include "kernels/fft/common/butterflies.cuh"
+#include "kernels/fft/gpu/line_arguments.cuh"
+
+// One line of an Operand in a GPU's global memory. line_source.cpp writes a struct `Side` for each Operand.
+namespace dtfft::detail {
+
+/// The types that CUDA's loads and stores take.
+template <class Real>
+struct Words {
+  using Pair = double2;
+};
+
+template <>
+struct Words<float> {
+  using Pair = float2;
+};
+
+template <class Spec, class Side>
+class GlobalLine {
+ public:
+  using Real = typename Spec::Real;
+  using Value = Complex<Real>;
+
+  static constexpr bool is_shared = false;
+  static constexpr bool threads_follow_points = Side::threads_follow_points;
+
+  /// A line past the end repeats the last one, and stores the same values. That spares every store a branch.
+  template <class Arguments>
+  DTFFT_INLINE GlobalLine(const Arguments& arguments, unsigned number)
+      : segments_(arguments.segments + Side::first_segment),
+        twiddles_(static_cast<const Value*>(arguments.lines.twiddles)),
+        scale_(static_cast<Real>(arguments.lines.scale)) {
+    const Lines& lines = arguments.lines;
+    number = number < lines.count ? number : lines.count - Spec::parts + number % Spec::parts;
+    part_offset_ = Side::reads_whole_elements ? 0 : number % Spec::parts * sizeof(Stored);
+    number /= Spec::parts;
+    DTFFT_UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      const Divisor& extent = lines.extent[axis];
+      const unsigned rest = (number + __umulhi(number, extent.magic)) >> extent.shift;
+      digits_[axis] = number - rest * extent.value;
+      number = rest;
+    }
+    digits_[2] = number;
+  }
+
+  /// Whether point n lies in memory, as a mode that is dropped does not.
+  [[nodiscard]] DTFFT_INLINE bool holds(int n) const {
+    const int segment = Side::segment_of(n);
+    return segment >= 0 && !(Side::has_zeros && segments_[segment].zero != 0);
+  }
+
+  [[nodiscard]] DTFFT_INLINE Real real(int n) const { return holds(n) ? Real(load(at<Stored>(n))) : Real(0); }
+
+  [[nodiscard]] DTFFT_INLINE Value complex(int n) const {
+    const Pair pair = holds(n) ? load(at<Pair>(n)) : Pair{0, 0};
+    return {pair.x, pair.y};
+  }
+
+  [[nodiscard]] DTFFT_INLINE Value pair(int j) const {
+    return Side::has_aligned_pairs ? complex(2 * j) : Value{real(2 * j), real(2 * j + 1)};
+  }
+
+  DTFFT_INLINE void put_real(int n, Real value) const {
+    if (Side::segment_of(n) >= 0) {
+      store(at<Stored>(n), finished(n, value));
+    }
+  }
+
+  DTFFT_INLINE void put_complex(int n, Value value) const {
+    if constexpr (Spec::rotates) {
+      value = value.times(twiddles_[Spec::rotations + n * digits_[Spec::fourth_digit]]);
+    }
+    if (Side::segment_of(n) >= 0) {
+      store(at<Pair>(n), Pair{finished(n, value.re), finished(n, value.im)});
+    }
+  }
+
+  DTFFT_INLINE void put_pair(int j, const Value& value) const {
+    if constexpr (Side::has_aligned_pairs) {
+      put_complex(2 * j, value);
+    } else {
+      put_real(2 * j, value.re);
+      put_real(2 * j + 1, value.im);
+    }
+  }
+
+ private:
+  using Stored = typename Side::Stored;  ///< The type of the numbers in memory.
+  using Pair = typename Words<Stored>::Pair;
+
+  /// Where the segment is known at compile time, all but the last term is common to a thread's accesses.
+  template <class Word>
+  [[nodiscard]] DTFFT_INLINE Word* at(int n) const {
+    const Segment& segment = segments_[Side::segment_of(n)];
+    unsigned long long address = segment.address + part_offset_;
+    DTFFT_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      address += digits_[axis] * segment.line_stride[axis];
+    }
+    address += static_cast<unsigned>(n) * (Side::point_stride != 0 ? Side::point_stride : segment.point_stride);
+    return static_cast<Word*>(__cvta_global_to_generic(address));
+  }
+
+  // A side that streams marks its data as the first to leave L2, where another step has more use for the room.
+
+  template <class Word>
+  static DTFFT_INLINE Word load(const Word* word) {
+    return Side::streams ? __ldcs(word) : *word;
+  }
+
+  template <class Word>
+  static DTFFT_INLINE void store(Word* word, Word value) {
+    if constexpr (Side::streams) {
+      __stcs(word, value);
+    } else {
+      *word = value;
+    }
+  }
+
+  [[nodiscard]] DTFFT_INLINE Stored finished(int n, Real value) const {
+    return holds(n) ? Stored(Spec::scales ? value * scale_ : value) : Stored(0);
+  }
+
+  const Segment* segments_;
+  const Value* twiddles_;
+  Real scale_;
+  unsigned part_offset_;  ///< A real transform of complex data takes the real and imaginary parts for two lines.
+  unsigned digits_[3];
+};
+
+}  // namespace dtfft::detail

@@ -1,0 +1,47 @@
+#include "kernels/fft/gpu/line_kernel.hpp"
+
+#include <cstring>
+
+#include "runtime/gpu/cuda_check.hpp"
+
+namespace dtfft::detail {
+
+Compiler line_compiler(Compiler compiler) { return std::move(compiler).with_option("-fmad=false"); }
+
+Memory twiddles_on_gpu(const LineList& list, const LineChoice& choice) {
+  const std::vector<std::byte> table = TwiddleTable(list, choice).bytes(list.precision);
+  Memory memory = allocate(Device::cuda, std::ssize(table));
+  if (!table.empty()) {
+    // The table must have arrived before any stream uses it.
+    cuda().copy(memory.get(), table.data(), std::ssize(table), cudaStreamPerThread);
+    cuda().synchronize(cudaStreamPerThread);
+  }
+  return memory;
+}
+
+LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler)
+    : choice_(choice),
+      kernel_(line_compiler(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
+      twiddles_(twiddles_on_gpu(list, choice)),
+      groups_per_launch_(groups_per_launch(list)) {
+  kernel_.keep_shared_memory_for(choice.resident);
+  for (const LineGroup& group : list.groups) {
+    // Going down, the pass along y begins with what that along x has left in L2, and ends where that along z begins.
+    launches_.emplace_back(list, group, choice, twiddles_.get(), list.axis == 1);
+  }
+  arguments_.resize(groups_per_launch_ * launches_.front().argument_bytes());
+}
+
+void LineKernel::run(Addresses areas, Stream stream) {
+  void* arguments = arguments_.data();
+  for (Index group = 0; group < std::ssize(launches_); ++group) {
+    LineLaunch& launch = launches_[group];
+    const Index place = group % groups_per_launch_;
+    std::memcpy(&arguments_[place * launch.argument_bytes()], launch.arguments(areas), launch.argument_bytes());
+    if (place + 1 == groups_per_launch_) {
+      kernel_.launch(groups_per_launch_ * launch.tiles(), choice_.block_threads(), &arguments, stream);
+    }
+  }
+}
+
+}  // namespace dtfft::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernels/fft/gpu/line_choice.hpp"
+#include "kernels/fft/gpu/line_list.hpp"
+
+namespace dtfft::detail {
+
+/// How the threads of a block share a tile, and where its values lie in shared memory. Lengths count complex numbers.
+struct TileLayout {
+  TileLayout(const LineList& list, const LineChoice& choice);
+
+  bool input_follows_points;  ///< Whether neighbouring threads take the points of one line, and not neighbouring lines.
+  bool output_follows_points;
+  bool sorts_output;
+  bool turns_in_registers;  ///< Whether a convolution multiplies between two butterflies of one step.
+
+  int run_before_gap = 0;  ///< 0 for no gaps.
+  int point_pitch = 1;
+  int line_pitch = 1;
+  int shared_bytes = 0;
+
+  [[nodiscard]] int slot(int line, int n) const {
+    return line * line_pitch + (run_before_gap == 0 ? n : n + n / run_before_gap) * point_pitch;
+  }
+};
+
+/// Shared memory serves this many bytes at a time, one word from each bank.
+constexpr int bank_row_bytes = 128;
+
+}  // namespace dtfft::detail

@@ -1,0 +1,90 @@
+#include "plans/schedule/exchange/chunking.hpp"
+
+#include <cstdlib>
+
+namespace dtfft::detail {
+namespace {
+
+struct ChunkLimits {
+  Index most_chunks;
+  Index least_message_bytes;
+};
+
+/// With n chunks, about 1/n of the sender's Stage and 2/n of the receiver's stay outside the exchange. On a GPU each
+/// Slice is a launch, and may be a kernel to compile.
+constexpr ChunkLimits cpu_limits{32, Index{128} << 10};
+constexpr ChunkLimits gpu_limits{8, Index{1} << 20};
+
+/// Fewer chunks hide too little to repay their messages.
+constexpr Index fewest_chunks = 4;
+
+/// A Slice reads or writes a View for each peer and for half of the chunks. With more, its runs get short.
+constexpr Index most_views = 192;
+
+const ChunkLimits& limits_of(const Problem& problem) { return problem.on_gpu() ? gpu_limits : cpu_limits; }
+
+int if_worthwhile(Index chunks) { return chunks < fewest_chunks ? 1 : static_cast<int>(chunks / 2 * 2); }
+
+bool crosses_nodes(Group group, Grid grid, const RankMap& ranks) {
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    const int leader = group == Group::all ? 0 : (group == Group::row ? rank - rank % grid.p : rank % grid.p);
+    if (ranks.node_of[rank] != ranks.node_of[leader]) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Rank 0 stands for all.
+int useful_chunks(const StageGap& gap, const Problem& problem, int most) {
+  const Box sent = gap.from.after[0];
+  const Index peers = std::max<Index>(std::ssize(gap.to.before.owners_of(sent)), 1);
+  const Index by_size = sent.volume() * gap.element.bytes() / peers / limits_of(problem).least_message_bytes;
+  const Index by_views = 2 * (most_views / peers - 1);
+  const Index threads = problem.on_gpu() ? 1 : problem.options.threads.value();
+  const Index by_lines = sent.count[slicing_axis(gap.from, gap.order, most)] / threads;
+  return if_worthwhile(std::min({Index{most}, by_size, by_views, by_lines}));
+}
+
+}  // namespace
+
+Group StageGap::group() const {
+  if (from.pencil < 0 || to.pencil < 0 || std::abs(from.pencil - to.pencil) != 1) {
+    return Group::all;
+  }
+  return from.pencil + to.pencil == 1 ? Group::row : Group::column;
+}
+
+int slicing_axis(const GlobalStage& stage, const Order& order, int slices) {
+  const std::vector<int> transformed = axes_of(stage.ffts);
+  const Point count = stage.before[0].count;
+  int best = batch_axis;
+  for (const int axis : order) {
+    const bool can_be_cut = axis != stage.pencil && std::ranges::count(transformed, axis) == 0;
+    if (can_be_cut && count[axis] >= std::min<Index>(slices, count[best])) {
+      best = axis;
+    }
+  }
+  return best;
+}
+
+int most_useful_chunks(const Problem& problem, const RankMap& ranks) {
+  const ChunkLimits& limits = limits_of(problem);
+  const Index largest_block = problem.bytes_per_rank() / 2;
+  return ranks.nodes == 1 ? 1 : if_worthwhile(std::min(limits.most_chunks, largest_block / limits.least_message_bytes));
+}
+
+Chunking chunking_of(const StageGap& gap, const Problem& problem, const Choices& choices, const RankMap& ranks,
+                     Overlap overlap) {
+  int count = overlap == Overlap::none ? 1 : choices.chunks;
+  if (count > 1 && problem.options.chunks == 0 && ranks.nodes > 1) {
+    count = crosses_nodes(gap.group(), choices.grid, ranks) ? useful_chunks(gap, problem, count) : 1;
+  }
+  const int early = overlap == Overlap::both_sides ? count / 2 : count - 1;
+  return {.early = early,
+          .late = count - early,
+          .sender_axis = slicing_axis(gap.from, gap.order, count),
+          .receiver_axis = slicing_axis(gap.to, gap.order, count - early)};
+}
+
+}  // namespace dtfft::detail

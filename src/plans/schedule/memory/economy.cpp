@@ -1,0 +1,118 @@
+#include "plans/schedule/memory/economy.hpp"
+
+#include "backends/exchange/transport.hpp"
+#include "plans/schedule/memory/caller_arrays.hpp"
+#include "runtime/hooks.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// Each round has a few Slices in the workspace. More rounds than these save little, and make many small tiles.
+constexpr std::array round_counts{2, 3, 4, 6, 8, 12, 16, 24, 32};
+
+/// The local fields of workspace that docs/memory.md promises.
+Index promised_fields(const Problem& problem, const Choices& choices, const TransportTraits& transport,
+                      Operation operation) {
+  if (problem.options.chunks > 1) {
+    return 3;
+  }
+  const bool transforms = operation == Operation::forward() || operation == Operation::backward();
+  const bool slab = choices.grid.p == 1 || choices.grid.q == 1;
+  return transport.maps_peers && transforms && slab && problem.kind == Kind::c2c && !problem.options.in_place ? 1 : 2;
+}
+
+/// Whether a Schedule with chunks keeps the promise of `fields`. Where the Schedule without them cannot either, two
+/// fields or its own workspace will do.
+bool keeps_bounds(const Schedule& chunked, const std::function<Schedule()>& unchunked, Index fields,
+                  Index max_workspace) {
+  const Index promised = fields * chunked.field_bytes + (fields == 1 ? area_alignment * std::ssize(chunked.areas) : 0);
+  if (chunked.workspace_bytes <= std::min(promised, max_workspace)) {
+    return true;
+  }
+  const Index plain = unchunked().workspace_bytes;
+  const Index bound = plain <= promised ? promised : 2 * chunked.field_bytes;
+  return chunked.workspace_bytes <= std::max(plain, std::min(bound, max_workspace));
+}
+
+/// A CPU process also grows by the pages of its peers' inboxes that it writes to, which is about one inbox.
+Index mapped_bytes(const Schedule& schedule) {
+  Index bytes = 0;
+  for (const Inbox& inbox : schedule.inboxes) {
+    bytes = std::max(bytes, schedule.areas[inbox.area].bytes());
+  }
+  return schedule.rounds > 1 ? bytes : 0;
+}
+
+/// The divisors of `number` above 1, ascending.
+std::vector<Index> divisors_of(Index number) {
+  std::vector<Index> divisors;
+  for (Index small = 1; small * small <= number; ++small) {
+    if (number % small == 0) {
+      divisors.insert(divisors.end(), {small, number / small});
+    }
+  }
+  std::ranges::sort(divisors);
+  divisors.erase(std::unique(divisors.begin(), divisors.end()), divisors.end());
+  divisors.erase(divisors.begin());
+  return divisors;
+}
+
+/// What to try if the whole batch at once needs too much workspace, the fastest first.
+std::vector<Economy> economies_for(const Problem& problem, const Task& task) {
+  const Index fields = task.fields.value_or(problem.options.batch);
+  std::vector<Economy> economies;
+  if (fields > 1 && !fields_are_independent(problem, task)) {
+    return economies;
+  }
+  for (const Index parts : divisors_of(fields)) {
+    economies.push_back({Overlap::none, parts});
+  }
+  for (const int rounds : round_counts) {
+    if (!task.is_halo() && rounds <= std::ranges::max(problem.dims)) {
+      economies.push_back({Overlap::none, fields, rounds});
+    }
+  }
+  return economies;
+}
+
+}  // namespace
+
+Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                                  const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
+  const auto with = [&](Economy economy) { return make_schedule(problem, spaces, choices, platform, task, economy); };
+  const std::vector<Economy> economies = economies_for(problem, task);
+  if (const std::optional<std::size_t> forced = test_hooks().economy; forced && !economies.empty()) {
+    return with(economies[*forced % economies.size()]);
+  }
+  const Index limit = problem.options.max_workspace.value();
+  const Index fields =
+      promised_fields(problem, choices, transport_named(choices.backend).traits(platform.ranks), task.operation);
+  const Overlap last_resort = problem.options.chunks == 0 ? Overlap::none : Overlap::sender;
+  Schedule best;
+  for (const Overlap overlap : {Overlap::both_sides, Overlap::sender, Overlap::none}) {
+    const auto breaks_bounds = [&] {
+      best = with({overlap});
+      const auto unchunked = [&] { return with({Overlap::none}); };
+      return best.chunks == 1 || overlap == last_resort || keeps_bounds(best, unchunked, fields, limit) ? 0 : 1;
+    };
+    if (largest(breaks_bounds) == 0) {
+      break;
+    }
+  }
+
+  Index least_excess = largest([&] { return best.workspace_bytes - limit; });
+  for (std::size_t i = 0; i < economies.size() && least_excess > 0; ++i) {
+    Schedule next;
+    const Index excess = largest([&] {
+      next = with(economies[i]);
+      return next.workspace_bytes + (problem.on_gpu() ? 0 : mapped_bytes(next)) - limit;
+    });
+    if (excess < least_excess) {
+      least_excess = excess;
+      best = std::move(next);
+    }
+  }
+  return best;
+}
+
+}  // namespace dtfft::detail

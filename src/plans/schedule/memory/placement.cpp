@@ -1,0 +1,231 @@
+#include "plans/schedule/memory/placement.hpp"
+
+#include <limits>
+#include <random>
+
+#include "support/overloaded.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// First fit reaches the best packing for some order of the Areas. Where there are few, trying orders finds it.
+constexpr int orders_tried = 96;
+constexpr std::size_t most_reordered = 256;
+
+/// The steps from `first` to `last`.
+struct Lifetime {
+  int first = std::numeric_limits<int>::max();
+  int last = -1;
+
+  [[nodiscard]] bool overlaps(const Lifetime& other) const { return first <= other.last && other.first <= last; }
+};
+
+/// Bytes of the caller's output that hold results from a step on.
+struct Results {
+  int from_step;
+  Index first;
+  Index end;
+};
+
+struct Uses {
+  std::vector<Lifetime> lives;  ///< By Area.
+  std::vector<Results> results;
+};
+
+Uses uses_of(const Schedule& schedule) {
+  std::vector<Lifetime> lives(schedule.areas.size());
+  std::vector<Results> results;
+  int now = 0;
+  const auto use = [&](int area) { lives[area] = {std::min(lives[area].first, now), now}; };
+  const auto use_output = [&](Index first, Index end) {
+    if (results.empty() || results.back().from_step != now) {
+      results.push_back({now, first, end});
+    }
+    results.back() = {now, std::min(results.back().first, first), std::max(results.back().end, end)};
+  };
+  const auto use_views = [&](const Views& views) {
+    for (const View& view : views) {
+      use(view.location.area);
+      if (view.location.area == output_area) {
+        const ByteRange range = bytes_spanned(view, schedule.areas[output_area].element);
+        use_output(range.first, range.end);
+      }
+    }
+  };
+  const auto use_stage = [&](const Stage& stage) {
+    use_views(stage.input.views);
+    use_views(stage.output.views);
+    if (const auto* const transform = std::get_if<TransformWork>(&stage.work)) {
+      use_views(transform->temporaries);
+    }
+  };
+  const auto use_exchange = [&](const Exchange& exchange) {
+    use(exchange.send_area);
+    use(exchange.receive_area);
+    for (const Message& message : exchange.receives) {
+      if (exchange.receive_area == output_area) {
+        use_output(message.offset, message.offset + message.bytes);
+      }
+    }
+  };
+  const Overloaded use_step{
+      [&](const RunStage& run) { use_stage(schedule.stages[run.stage]); },
+      [&](const StartExchange& start) { use_exchange(schedule.exchanges[start.exchange]); },
+      [&](const FinishExchange& finish) {
+        use_exchange(schedule.exchanges[finish.exchange]);
+        if (finish.unpack) {
+          use_stage(schedule.stages[*finish.unpack]);
+        }
+      },
+      [&](const OpenInbox& open) { use(schedule.inboxes[open.inbox].area); },
+      [&](const CloseInbox& close) { use(schedule.inboxes[close.inbox].area); },
+  };
+  for (; now < std::ssize(schedule.steps); ++now) {
+    std::visit(use_step, schedule.steps[now].action);
+  }
+  return {std::move(lives), std::move(results)};
+}
+
+struct Pool {
+  Area::Home home;
+  ByteRange range;
+  Lifetime free;
+};
+
+class Packer {
+ public:
+  Packer(const Schedule& schedule, const SpareMemory& spare, Uses uses)
+      : areas_(schedule.areas),
+        lives_(std::move(uses.lives)),
+        results_(std::move(uses.results)),
+        needs_workspace_(areas_.size()),
+        neighbours_(areas_.size()) {
+    const int end = static_cast<int>(schedule.steps.size());
+    const int input_dead = lives_[input_area].last + 1;
+    pools_ = {{{Area::Home::output, spare.output, {spare.may_alias ? input_dead : 0, end}},
+               {Area::Home::input, spare.may_alias ? ByteRange{} : spare.input, {input_dead, end}},
+               {Area::Home::workspace, {0, std::numeric_limits<Index>::max()}, {0, end}}}};
+    for (const Exchange& exchange : schedule.exchanges) {
+      needs_workspace_[exchange.send_area] = needs_workspace_[exchange.receive_area] = !spare.holds_messages;
+    }
+    for (int area = schedule.caller_areas; area < std::ssize(areas_); ++area) {
+      needs_workspace_[area] = needs_workspace_[area] || areas_[area].inbox >= 0;
+      if (areas_[area].home == Area::Home::workspace && areas_[area].bytes() > 0 && lives_[area].last >= 0) {
+        order_.push_back(area);
+      }
+    }
+    for (const int area : order_) {
+      std::ranges::copy_if(order_, std::back_inserter(neighbours_[area]),
+                           [&](int other) { return other != area && lives_[other].overlaps(lives_[area]); });
+    }
+  }
+
+  void pack_into(Schedule& schedule) {
+    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a Schedule is a pure function.
+    schedule.workspace_bytes = std::numeric_limits<Index>::max();
+    const int attempts = order_.size() > 1 && order_.size() <= most_reordered ? orders_tried : 1;
+    const Index least = least_workspace();
+    for (int attempt = 0; attempt < attempts && schedule.workspace_bytes > least; ++attempt) {
+      if (const Index bytes = first_fit(schedule.workspace_bytes); bytes < schedule.workspace_bytes) {
+        schedule.workspace_bytes = bytes;
+        schedule.areas = areas_;
+      }
+      std::shuffle(order_.begin(), order_.end(), random);
+    }
+  }
+
+ private:
+  /// Whether an Area could lie in a pool that held nothing else.
+  [[nodiscard]] bool suits(int area, const Pool& pool) const {
+    return (!needs_workspace_[area] || pool.home == Area::Home::workspace) && lives_[area].first >= pool.free.first &&
+           lives_[area].last <= pool.free.last && areas_[area].bytes() <= pool.range.bytes();
+  }
+
+  /// No order needs less than the Areas that are alive together and suit no other pool. All but one are padded.
+  [[nodiscard]] Index least_workspace() const {
+    Index least = 0;
+    for (const int area : order_) {
+      const Lifetime birth{lives_[area].first, lives_[area].first};
+      Index bytes = 0;
+      Index most_padding = 0;
+      const auto add = [&](int other) {
+        if (lives_[other].overlaps(birth) && !suits(other, pools_[0]) && !suits(other, pools_[1])) {
+          const Index padded = round_up(areas_[other].bytes(), area_alignment);
+          bytes += padded;
+          most_padding = std::max(most_padding, padded - areas_[other].bytes());
+        }
+      };
+      add(area);
+      std::ranges::for_each(neighbours_[area], add);
+      least = std::max(least, bytes - most_padding);
+    }
+    return least;
+  }
+
+  /// The lowest offset in a pool that is clear of the Areas that have been placed, and of the results.
+  [[nodiscard]] Index lowest_offset(int area, const Pool& pool) const {
+    std::vector<ByteRange> taken;
+    for (const int other : neighbours_[area]) {
+      if (is_placed_[other] && areas_[other].home == pool.home) {
+        taken.push_back({areas_[other].offset, areas_[other].offset + areas_[other].bytes()});
+      }
+    }
+    for (const Results& results : results_) {
+      if (pool.home == Area::Home::output && results.from_step <= lives_[area].last) {
+        taken.push_back({results.first, results.end});
+      }
+    }
+    std::ranges::sort(taken, {}, &ByteRange::first);
+    return first_gap(taken, pool.range.first, areas_[area].bytes());
+  }
+
+  /// The workspace that the present order needs. It stops as soon as that has reached `to_beat`.
+  Index first_fit(Index to_beat) {
+    is_placed_.assign(areas_.size(), false);
+    Index workspace = 0;
+    for (std::size_t i = 0; i < order_.size() && workspace < to_beat; ++i) {
+      Area& area = areas_[order_[i]];
+      for (const Pool& pool : pools_) {
+        if (!suits(order_[i], pool)) {
+          continue;
+        }
+        area.offset = lowest_offset(order_[i], pool);
+        if (area.offset + area.bytes() <= pool.range.end) {
+          area.home = pool.home;
+          break;
+        }
+      }
+      is_placed_[order_[i]] = true;
+      workspace = std::max(workspace, area.home == Area::Home::workspace ? area.offset + area.bytes() : 0);
+    }
+    return workspace;
+  }
+
+  std::vector<Area> areas_;
+  std::vector<Lifetime> lives_;
+  std::vector<Results> results_;
+  std::array<Pool, 3> pools_{};
+  std::vector<int> order_;
+
+  // By Area.
+  std::vector<bool> needs_workspace_;
+  std::vector<std::vector<int>> neighbours_;  ///< The Areas that are alive at some step of its life.
+  std::vector<bool> is_placed_;
+};
+
+}  // namespace
+
+Index first_gap(std::span<const ByteRange> taken, Index offset, Index bytes) {
+  for (auto range = taken.begin(); range != taken.end() && range->first < offset + bytes; ++range) {
+    if (range->overlaps({offset, offset + bytes})) {
+      offset = round_up(range->end, area_alignment);
+    }
+  }
+  return offset;
+}
+
+void place_areas(Schedule& schedule, const SpareMemory& spare) {
+  Packer(schedule, spare, uses_of(schedule)).pack_into(schedule);
+}
+
+}  // namespace dtfft::detail

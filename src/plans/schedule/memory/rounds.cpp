@@ -1,0 +1,212 @@
+#include "plans/schedule/memory/rounds.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "plans/schedule/memory/tile_store.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// Stages that follow each other on a rank, and take each Slice along an axis in turn.
+struct SlicedRun {
+  GlobalStages stages;
+  int axis;
+};
+
+/// The slowest axis in `order` along which a Box has more than one element.
+int slowest_axis(const Order& order, const Box& box) {
+  const auto found = std::find_if(order.rbegin(), order.rend(), [&](int axis) { return box.count[axis] > 1; });
+  return found == order.rend() ? batch_axis : *found;
+}
+
+bool transforms(const GlobalStage& stage, int axis) { return std::ranges::count(stage.ffts, axis, &AxisFft::axis) > 0; }
+
+/// Cuts the Stages into runs. The input is freed, and the output filled, from one end to the other only if the first
+/// and the last run go along their slowest axes; where they cannot, a Copy does. A run that sends has the same axis on
+/// all ranks.
+std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const CallerArrays& arrays, int rounds) {
+  const Problem& problem = inputs.problem;
+  const Operation operation = inputs.task.operation;
+  const GlobalStages stages = global_stages(problem, inputs.spaces, inputs.context, operation);
+  const int input_axis = slowest_axis(order_of(arrays.input[0]), arrays.input[0].box);
+  const int output_axis = slowest_axis(order_of(arrays.output[0]), arrays.output[0].box);
+  const bool has_shared_order = !problem.options.like.boxes && problem.options.layouts.empty();
+  const int usual_input_axis =
+      slowest_axis(has_shared_order ? inputs.spaces.order(operation.from) : natural_order, stages[0].before[0]);
+
+  std::vector<SlicedRun> runs;
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    if (!runs.empty() && stage[-1].after == stage->before && !transforms(*stage, runs.back().axis)) {
+      runs.back().stages.push_back(*stage);
+      continue;
+    }
+    const auto sends = [](const GlobalStage& from, const GlobalStage& to) { return from.after != to.before; };
+    const bool is_sent_on = std::adjacent_find(stage, stages.end(), sends) != stages.end();
+    const int wanted = runs.empty() ? (is_sent_on ? usual_input_axis : input_axis) : (is_sent_on ? -1 : output_axis);
+    const bool is_free = wanted >= 0 && !transforms(*stage, wanted);
+    runs.push_back({{*stage}, is_free ? wanted : slicing_axis(*stage, natural_order, rounds)});
+  }
+  if (problem.options.in_place && runs.front().axis != input_axis) {
+    runs.insert(runs.begin(), {{copying_stage(stages[0].before, stages[0].pencil, inputs.context)}, input_axis});
+  }
+  if (runs.back().axis != output_axis || runs.size() == 1) {
+    runs.push_back({{copying_stage(stages.back().after, stages.back().pencil, inputs.context)}, output_axis});
+  }
+  return runs;
+}
+
+std::vector<Box> parts_in(const std::vector<Box>& blocks, const Box& box) {
+  std::vector<Box> parts;
+  for (const Box& block : blocks) {
+    if (const Box common = intersect(block, box); !common.empty()) {
+      parts.push_back(common);
+    }
+  }
+  return parts;
+}
+
+Index volume_of(const std::vector<Box>& boxes) {
+  return std::transform_reduce(boxes.begin(), boxes.end(), Index{0}, std::plus(), std::mem_fn(&Box::volume));
+}
+
+GlobalStages stages_in(const std::vector<SlicedRun>& runs) {
+  GlobalStages stages;
+  for (const SlicedRun& run : runs) {
+    stages.insert(stages.end(), run.stages.begin(), run.stages.end());
+  }
+  return stages;
+}
+
+class RoundScheduler {
+ public:
+  RoundScheduler(const ScheduleInputs& inputs, int rounds, const CallerArrays& arrays, Schedule& schedule)
+      : inputs_(inputs),
+        rounds_(rounds),
+        arrays_(arrays),
+        schedule_(schedule),
+        builder_(schedule, inputs),
+        runs_(sliced_runs(inputs, arrays, rounds)),
+        chain_(inputs, stages_in(runs_)),
+        tiles_(schedule, arrays.spare_output_with_padding()) {
+    for (int round = 0; round < rounds; ++round) {
+      results_.push_back(bytes_of(arrays.output[0], {runs_.back().axis, 0, round + 1, rounds}));
+    }
+  }
+
+  void add_steps() {
+    schedule_.field_bytes = chain_.field_bytes();
+    schedule_.rounds = rounds_;
+    keep_input_from(0);
+    for (run_ = 0; run_ < runs_.size(); ++run_) {
+      last_ = first_ + runs_[run_].stages.size() - 1;
+      for (int round = 0; round < rounds_; ++round) {
+        add_round(round);
+      }
+      first_ = last_ + 1;
+    }
+  }
+
+ private:
+  [[nodiscard]] Slice slice_of(std::size_t run, int round) const {
+    return {runs_[run].axis, round, round + 1, rounds_};
+  }
+
+  [[nodiscard]] ByteRange bytes_of(const View& array, const Slice& slice) const {
+    return bytes_spanned(array.part(slice.of(array.box)), schedule_.areas[array.location.area].element);
+  }
+
+  void keep_input_from(int round) {
+    if (inputs_.problem.options.in_place) {
+      tiles_.set_unread_input(bytes_of(arrays_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
+    }
+  }
+
+  /// The present run's Stages for one round.
+  ScheduleBuilder::SlicedStages stages_of(int round) {
+    return [this, round](const Slice& /*whole*/, const Views& scatter) {
+      const Slice slice = slice_of(run_, round);
+      Views input = run_ == 0 ? chain_.first_gather(arrays_.input) : tiles_.views_for({run_, round});
+      std::vector<Stage> stages;
+      for (std::size_t i = first_; i < last_; ++i) {
+        const StageGap gap = chain_.gap_after(i);
+        const Views output{
+            schedule_.add_temporary(slice.of(gap.from.after[inputs_.ranks.rank]), gap.order, gap.element)};
+        stages.push_back(chain_.stage_for(i, std::exchange(input, output), output, slice));
+      }
+      stages.push_back(chain_.stage_for(last_, input, scatter, slice));
+      return stages;
+    };
+  }
+
+  void release_input_of(int round) { run_ == 0 ? keep_input_from(round + 1) : tiles_.release({run_, round}); }
+
+  /// Makes the tiles in which the next run finds some blocks, and returns their Views. Where both runs go along one
+  /// axis, a round fills a whole Slice. That is cut further, since a tile must fit where earlier ones have been.
+  Views tiles_for(const std::vector<Box>& blocks) {
+    const StageGap gap = chain_.gap_after(last_);
+    const Box all = gap.to.before[inputs_.ranks.rank];
+    const int other_axis = slowest_axis(gap.order, all.with(runs_[run_ + 1].axis, 0, 1));
+    Views views;
+    for (int round = 0; round < rounds_ && !all.empty(); ++round) {
+      const Box slice = slice_of(run_ + 1, round).of(all);
+      const std::vector<Box> parts = parts_in(blocks, slice);
+      const Index tiles =
+          std::clamp<Index>(volume_of(parts) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
+      const ByteRange overwritten = run_ + 2 == runs_.size() ? results_[round] : ByteRange{};
+      for (Index tile = 0; tile < tiles; ++tile) {
+        const Views added = tiles_.add({run_ + 1, round}, parts_in(parts, slice.part(other_axis, tile, tiles)),
+                                       gap.order, gap.element, overwritten);
+        views.insert(views.end(), added.begin(), added.end());
+      }
+    }
+    return views;
+  }
+
+  void add_round(int round) {
+    const Slice slice = slice_of(run_, round);
+    const int me = inputs_.ranks.rank;
+    if (chain_.is_last(last_)) {
+      builder_.add_stage(tiles_.make_room(results_, round));
+      builder_.add_receiving(stages_of(round), arrays_.output);
+      release_input_of(round);
+    } else if (chain_.sends(last_)) {
+      const Redistribution redistribution = chain_.redistribution_after(last_, slice);
+      const Views arrived =
+          builder_.add_redistribution(redistribution, chain_.redistribution_name(last_), stages_of(round));
+      release_input_of(round);
+      std::vector<Box> blocks;
+      std::ranges::transform(arrived, std::back_inserter(blocks), &View::box);
+      builder_.add_stage(
+          copy_stage("put away", chain_[last_ + 1].before[me], redistribution.element, arrived, tiles_for(blocks)));
+    } else {
+      builder_.add_receiving(stages_of(round), tiles_for({slice.of(chain_[last_].after[me])}));
+      release_input_of(round);
+    }
+  }
+
+  const ScheduleInputs& inputs_;
+  int rounds_;
+  const CallerArrays& arrays_;
+  Schedule& schedule_;
+  ScheduleBuilder builder_;
+  std::vector<SlicedRun> runs_;
+  StageChain chain_;
+  TileStore tiles_;
+  std::vector<ByteRange> results_;  ///< By round of the last run, the bytes of the output that are written by its end.
+
+  // The present run, and its Stages in `chain_`.
+  std::size_t run_ = 0;
+  std::size_t first_ = 0;
+  std::size_t last_ = 0;
+};
+
+}  // namespace
+
+void add_rounds(ScheduleInputs inputs, int rounds, const CallerArrays& arrays, Schedule& schedule) {
+  const auto long_axes = std::ranges::count_if(inputs.problem.dims, [](Index size) { return size > 1; });
+  inputs.context.most_joined_axes = static_cast<int>(long_axes) - 1;
+  RoundScheduler(inputs, rounds, arrays, schedule).add_steps();
+}
+
+}  // namespace dtfft::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plans/schedule/memory/caller_arrays.hpp"
+#include "plans/schedule/schedule_builder.hpp"
+
+namespace dtfft::detail {
+
+/// Adds the steps of a transform, convolution or transpose of one field that needs little workspace. Its Stages run in
+/// `rounds` Slices, each with an exchange of its own, and what they make waits for the next Stage in the caller's
+/// output.
+void add_rounds(ScheduleInputs inputs, int rounds, const CallerArrays& arrays, Schedule& schedule);
+
+}  // namespace dtfft::detail

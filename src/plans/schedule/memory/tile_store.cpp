@@ -1,0 +1,109 @@
+#include "plans/schedule/memory/tile_store.hpp"
+
+#include <utility>
+
+#include "plans/schedule/memory/placement.hpp"
+
+namespace dtfft::detail {
+
+ByteRange TileStore::bytes_in_output(const Tile& tile) const {
+  const Area& area = schedule_.areas[tile.area];
+  return area.home == Area::Home::output ? ByteRange{area.offset, area.offset + area.bytes()} : ByteRange{};
+}
+
+std::optional<Index> TileStore::free_offset(Index bytes, ByteRange avoided) const {
+  Index offset = spare_.first;
+  for (Index tried = -1; offset != tried;) {
+    tried = offset;
+    offset = first_gap({&unread_input_, 1}, offset, bytes);
+    offset = first_gap({&avoided, 1}, offset, bytes);
+    offset = first_gap(occupied_, offset, bytes);
+  }
+  return offset + bytes <= spare_.end ? std::optional(offset) : std::nullopt;
+}
+
+int TileStore::add_area(Element element, Index elements, std::optional<Index> offset_in_output) {
+  if (offset_in_output) {
+    const Index first = *offset_in_output;
+    occupied_.insert(std::ranges::lower_bound(occupied_, first, {}, &ByteRange::first),
+                     {first, first + elements * element.bytes()});
+  }
+  return schedule_.add_area({.home = offset_in_output ? Area::Home::output : Area::Home::workspace,
+                             .element = element,
+                             .elements = elements,
+                             .offset = offset_in_output.value_or(0)});
+}
+
+void TileStore::vacate(ByteRange bytes) {
+  if (bytes.bytes() > 0) {
+    occupied_.erase(std::ranges::lower_bound(occupied_, bytes.first, {}, &ByteRange::first));
+  }
+}
+
+Views TileStore::add(Reader reader, const std::vector<Box>& boxes, const Order& order, Element element,
+                     ByteRange overwritten) {
+  const auto area = static_cast<int>(schedule_.areas.size());
+  Views views;
+  Index elements = 0;
+  for (const Box& box : boxes) {
+    views.push_back(dense_view(box, order, area, elements));
+    elements += box.volume();
+  }
+  if (elements > 0) {
+    const std::optional<Index> for_good = free_offset(elements * element.bytes(), overwritten);
+    add_area(element, elements, for_good ? for_good : free_offset(elements * element.bytes(), {}));
+    tiles_.push_back({reader, area, views});
+  }
+  return views;
+}
+
+Views TileStore::views_for(Reader reader) const {
+  Views views;
+  for (const Tile& tile : tiles_) {
+    if (tile.reader == reader) {
+      views.insert(views.end(), tile.views.begin(), tile.views.end());
+    }
+  }
+  return views;
+}
+
+void TileStore::release(Reader reader) {
+  for (const Tile& tile : tiles_) {
+    if (tile.reader == reader) {
+      vacate(bytes_in_output(tile));
+    }
+  }
+  std::erase_if(tiles_, [&](const Tile& tile) { return tile.reader == reader; });
+}
+
+/// Each tile goes where no result reaches it before it is read, so none moves twice. All move at once, so none may go
+/// where another comes from.
+Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
+  Views from;
+  Views to;
+  std::vector<ByteRange> left;
+  Box all{{}, {0, 0, 1, 1}};  // A row for each tile.
+  for (Tile& tile : tiles_) {
+    if (!bytes_in_output(tile).overlaps(results[slice])) {
+      continue;
+    }
+    const Area old = schedule_.areas[tile.area];
+    const int area = add_area(old.element, old.elements, free_offset(old.bytes(), results[tile.reader.slice]));
+    const Box row{{0, all.count[1]++, 0, 0}, {old.elements, 1, 1, 1}};
+    all.count[0] = std::max(all.count[0], old.elements);
+    from.push_back(dense_view(row, natural_order, tile.area));
+    to.push_back(dense_view(row, natural_order, area));
+    left.push_back(bytes_in_output(tile));
+    tile.area = area;
+    for (View& view : tile.views) {
+      view.location.area = area;
+    }
+  }
+  for (const ByteRange& bytes : left) {
+    vacate(bytes);
+  }
+  const Element element = from.empty() ? Element{} : schedule_.areas[from[0].location.area].element;
+  return copy_stage("make room", all, element, std::move(from), std::move(to));
+}
+
+}  // namespace dtfft::detail

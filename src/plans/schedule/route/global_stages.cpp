@@ -1,0 +1,197 @@
+#include "plans/schedule/route/global_stages.hpp"
+
+#include "support/names.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// Null for `auto`, and for an engine of the other device.
+const FftEngine* pinned_engine(const EngineContext& context) {
+  const std::vector<const FftEngine*> engines = engines_of(context.options.device);
+  const auto found = std::ranges::find(engines, context.options.engine.value(), &FftEngine::name);
+  return found == engines.end() ? nullptr : *found;
+}
+
+/// On a Px1 grid the route transforms z before y, since z is whole from the start. Where z can wait for y, it does, so
+/// that the bits are those of any other grid. That would send its dropped modes, which `auto` does only for an
+/// engine that promises those bits. With any engine, z waits if its padding would make the exchange larger.
+GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
+  for (std::size_t i = 0; i + 1 < route.size(); ++i) {
+    GlobalStage& next = route[i + 1];
+    if (route[i].ffts.empty() || next.ffts.empty()) {
+      continue;
+    }
+    const AxisFft fft = route[i].ffts.back();
+    const bool can_wait = fft.axis > next.ffts.back().axis && next.before.holds_whole(fft.axis, fft.slots);
+    const EngineTraits traits = engine_for(context, fft).traits();
+    const bool is_free = route[i].ffts.size() > 1 && !fft.drops();
+    const bool is_promised = traits.promises_same_bits || pinned_engine(context) != nullptr;
+    if (can_wait && (fft.slots > fft.points() || (traits.has_stable_bits && (is_free || is_promised)))) {
+      route[i].ffts.pop_back();
+      route[i].after = route[i].after.resized(fft.axis, fft.points());
+      next.before = next.before.resized(fft.axis, fft.points());
+      next.ffts.push_back(fft);
+    }
+  }
+  return route;
+}
+
+/// Cuts each stop of the route where the engine changes, or cannot do the next axis in the same Stage.
+GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) {
+  GlobalStages stages;
+  for (const GlobalStage& stop : in_axis_order(spaces.route(), context)) {
+    stages.push_back(copying_stage(stop.before, stop.pencil, context));
+    for (const AxisFft& fft : stop.ffts) {
+      const FftEngine& engine = engine_for(context, fft);
+      const GlobalStage& last = stages.back();
+      const bool has_room = std::ssize(last.ffts) < context.most_joined_axes;
+      if (!last.ffts.empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts, fft))) {
+        stages.push_back(GlobalStage::idle(last.after, stop.pencil));
+      }
+      stages.back().engine = &engine;
+      stages.back().append(fft);
+    }
+  }
+  return stages;
+}
+
+GlobalStages mirrored(const GlobalStages& stages) {
+  GlobalStages back;
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    back.push_back({.before = stage->after, .after = stage->after, .pencil = stage->pencil, .engine = stage->engine});
+    for (auto fft = stage->ffts.rbegin(); fft != stage->ffts.rend(); ++fft) {
+      back.back().append(fft->reversed());
+    }
+  }
+  return back;
+}
+
+/// If the first Stage would destroy the caller's input, its first axis is done apart. Unlike a copy, that costs no
+/// pass.
+GlobalStages backward_stages(const GlobalStages& forward) {
+  GlobalStages stages = mirrored(forward);
+  GlobalStage& rest = stages.front();
+  if (rest.ffts.size() > 1 && rest.engine->overwrites_input(rest.ffts)) {
+    GlobalStage first{.before = rest.before, .after = rest.before, .pencil = rest.pencil, .engine = rest.engine};
+    first.append(rest.ffts.front());
+    rest.ffts.erase(rest.ffts.begin());
+    rest.before = first.after;
+    stages.insert(stages.begin(), std::move(first));
+  }
+  return stages;
+}
+
+GlobalStages convolution_stages(GlobalStages stages) {
+  GlobalStages back = mirrored(stages);
+  GlobalStage& turn = stages.back();
+  turn.multiplies = true;
+  if (turn.ffts.empty() || turn.engine->traits().convolves_in_one_stage) {
+    for (const AxisFft& fft : back.front().ffts) {
+      turn.append(fft);
+    }
+    back.erase(back.begin());
+  }
+  stages.insert(stages.end(), back.begin(), back.end());
+  return stages;
+}
+
+GlobalStages transpose_stages(const Spaces& spaces, const EngineContext& context, Operation operation) {
+  GlobalStages stages{spaces.at(operation.from), spaces.at(operation.to)};
+  stages[0].engine = stages[1].engine = &copying_engine(context);
+  if (stages[0].after == stages[1].before) {
+    stages.pop_back();
+  }
+  return stages;
+}
+
+/// Puts a Stage that only copies between a Redistribution and each Stage that cannot convert to or from floats itself.
+GlobalStages with_converting_copies(const GlobalStages& stages, const EngineContext& context) {
+  GlobalStages all;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const GlobalStage& stage = stages[i];
+    const bool converts = stage.only_copies() || stage.engine->traits().converts;
+    if (!converts && i > 0 && stages[i - 1].after != stage.before) {
+      all.push_back(copying_stage(stage.before, stage.pencil, context));
+    }
+    all.push_back(stage);
+    if (!converts && i + 1 < stages.size() && stage.after != stages[i + 1].before) {
+      all.push_back(copying_stage(stage.after, stage.pencil, context));
+    }
+  }
+  return all;
+}
+
+GlobalStages stages_of(const Spaces& spaces, const EngineContext& context, Operation operation) {
+  switch (operation.type) {
+    case Operation::Type::transpose:
+      return transpose_stages(spaces, context, operation);
+    case Operation::Type::backward:
+      return backward_stages(forward_stages(spaces, context));
+    case Operation::Type::convolve:
+      return convolution_stages(forward_stages(spaces, context));
+    default:
+      return forward_stages(spaces, context);
+  }
+}
+
+}  // namespace
+
+EngineContext engine_context(const Problem& problem, const Platform& platform, Fusion fusion) {
+  return {.options = problem.options,
+          .gpu = platform.gpu,
+          .failed = platform.failed_engines,
+          .fusion = fusion,
+          .spectral = problem.element(Space::spectral),
+          .elements_per_rank = product(problem.extents(Space::x_pencil)) / problem.ranks};
+}
+
+const FftEngine& engine_for(const EngineContext& context, const AxisFft& fft) {
+  if (const FftEngine* const pinned = pinned_engine(context)) {
+    if (const std::string reason = pinned->why_not(context, fft); !reason.empty()) {
+      fail(ErrorCode::unsupported, "engine={} cannot transform {}: {}. Use engine=auto.", name_of(pinned->name()),
+           axis_names[fft.axis], reason);
+    }
+    return *pinned;
+  }
+  for (const FftEngine* engine : engines_of(context.options.device)) {
+    if (std::ranges::count(context.failed, engine->name()) == 0 && engine->why_not(context, fft).empty() &&
+        !engine->would_lose(context, fft)) {
+      return *engine;
+    }
+  }
+  return copying_engine(context);
+}
+
+std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platform& platform) {
+  const EngineContext context = engine_context(problem, platform, Fusion::automatic);
+  std::vector<const FftEngine*> engines = engines_of(problem.options.device);
+  std::erase_if(engines, [&](const FftEngine* engine) {
+    return std::ranges::none_of(problem.ffts, [&](const AxisFft& fft) { return &engine_for(context, fft) == engine; });
+  });
+  return engines;
+}
+
+const FftEngine& copying_engine(const EngineContext& context) { return *engines_of(context.options.device).back(); }
+
+GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context) {
+  return {.before = boxes, .after = boxes, .pencil = pencil, .engine = &copying_engine(context)};
+}
+
+GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
+                           Operation operation) {
+  const GlobalStages stages = stages_of(spaces, context, operation);
+  return problem.narrows() ? with_converting_copies(stages, context) : stages;
+}
+
+Order block_order(const GlobalStage& from, const GlobalStage& to) {
+  if (from.ffts.empty() && to.ffts.empty()) {
+    return order_from({std::max(from.pencil, 0)});  // Packing keeps the rows, and unpacking permutes.
+  }
+  const bool redistributes = from.after != to.before;
+  if (to.ffts.empty() || (!from.ffts.empty() && to.engine->traits().takes_any_order)) {
+    return from.engine->block_order({.first = from.ffts, .second = {}, .redistributes = redistributes});
+  }
+  return to.engine->block_order({.first = from.ffts, .second = to.ffts, .redistributes = redistributes});
+}
+
+}  // namespace dtfft::detail

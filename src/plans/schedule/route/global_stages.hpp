@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/fft/engine.hpp"
+#include "plans/schedule/platform.hpp"
+#include "plans/schedule/route/spaces.hpp"
+
+namespace dtfft::detail {
+
+EngineContext engine_context(const Problem& problem, const Platform& platform, Fusion fusion);
+
+/// The engine that transforms an axis. Throws if one is pinned and cannot.
+const FftEngine& engine_for(const EngineContext& context, const AxisFft& fft);
+
+/// Those that transform any axis.
+std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platform& platform);
+
+/// The engine of the Stages that transform nothing.
+const FftEngine& copying_engine(const EngineContext& context);
+
+/// A Stage that only copies.
+GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context);
+
+/// The Stages of a transform, convolution or transpose, each no more than its engine does at once.
+GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
+                           Operation operation);
+
+/// The order of the elements that one Stage hands to the next.
+Order block_order(const GlobalStage& from, const GlobalStage& to);
+
+}  // namespace dtfft::detail

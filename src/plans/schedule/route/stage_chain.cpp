@@ -1,0 +1,130 @@
+#include "plans/schedule/route/stage_chain.hpp"
+
+#include <utility>
+
+#include "plans/schedule/route/local_stage.hpp"
+#include "support/names.hpp"
+
+namespace dtfft::detail {
+
+StageChain::StageChain(const ScheduleInputs& inputs, GlobalStages stages)
+    : inputs_(inputs),
+      problem_(inputs.problem),
+      operation_(inputs.task.operation),
+      me_(inputs.ranks.rank),
+      stages_(std::move(stages)),
+      scaling_stage_(scaling_stage()) {}
+
+bool StageChain::is_last_transform(std::size_t i) const {
+  return !stages_[i].ffts.empty() && std::all_of(stages_.begin() + i + 1, stages_.end(),
+                                                 [](const GlobalStage& later) { return later.ffts.empty(); });
+}
+
+Element StageChain::element_before(std::size_t i) const {
+  Element element = problem_.element(operation_.from);
+  for (std::size_t earlier = 0; earlier < i; ++earlier) {
+    for (const AxisFft& fft : stages_[earlier].ffts) {
+      element = fft.result(element);
+    }
+  }
+  return element;
+}
+
+/// The Stage that applies `normalize`. All ranks pick the same one.
+std::size_t StageChain::scaling_stage() const {
+  std::size_t best = 0;
+  int best_merit = -1;
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    const GlobalStage& stage = stages_[i];
+    if (stage.only_copies()) {
+      continue;
+    }
+    // Going backward, the blocks of a message are runs of what the sender writes, and the receiver gathers them.
+    const bool sender_packs = stage.ffts.empty() || stage.ffts[0].forward() || inputs_.transport.maps_peers;
+    const int merit = stage.engine->scaling_merit({.ffts = stage.ffts,
+                                                   .multiplies = stage.multiplies,
+                                                   .packs = sender_packs ? sends(i) : receives(i),
+                                                   .is_last = is_last_transform(i)});
+    if (merit > best_merit) {
+      best = i;
+      best_merit = merit;
+    }
+  }
+  return best;
+}
+
+/// Whether a Stage writes the zero slots of earlier axes again, to remove the round-off that they took up.
+bool StageChain::renews_zero_slots(std::size_t i) const {
+  const auto mixes = [](const GlobalStage& stage) {
+    return stage.engine->traits().mixes_real_lines && !stage.ffts.empty();
+  };
+  return problem_.kind == Kind::r2r && operation_ == Operation::forward() && is_last_transform(i) &&
+         std::any_of(stages_.begin(), stages_.end(), mixes);
+}
+
+Index StageChain::field_bytes() const {
+  Index bytes = 0;
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    bytes = std::max({bytes, stages_[i].before[me_].volume() * element_before(i).bytes(),
+                      stages_[i].after[me_].volume() * element_before(i + 1).bytes()});
+  }
+  return bytes;
+}
+
+Views StageChain::first_gather(const Views& input) const {
+  return operation_ == Operation::backward() ? with_other_zero_slots(problem_, input, stages_[0].ffts) : input;
+}
+
+Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice) const {
+  const GlobalStage& global = stages_[i];
+  const Box after = slice.of(global.after[me_]);
+  const Order order = is_last(i) ? natural_order : block_order(global, stages_[i + 1]);
+  scatter = merged(slice.is_whole() ? std::move(scatter) : clipped(scatter, after), after, order);
+  Stage stage =
+      local_stage(problem_, inputs_.spaces, global,
+                  {slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)},
+                  {after, element_before(i + 1), std::move(scatter), problem_.narrows() && sends(i)});
+  if (renews_zero_slots(i)) {
+    stage.output.views = with_other_zero_slots(problem_, std::move(stage.output.views), global.ffts);
+  }
+  if (global.only_copies()) {
+    stage.name = stages_.size() == 1 ? "copy" : (is_last(i) ? "unpack" : "pack");
+  }
+  stage.scale = i == scaling_stage_ ? problem_.scale(operation_.type) : 1;
+  return stage;
+}
+
+StageGap StageChain::gap_after(std::size_t i) const {
+  const Operand sent{{}, element_before(i + 1), {}, problem_.narrows() && sends(i)};
+  return {stages_[i], stages_[i + 1], sent.stored(), block_order(stages_[i], stages_[i + 1])};
+}
+
+Redistribution StageChain::redistribution_after(std::size_t i, const Slice& slice) const {
+  const GlobalStage& from = stages_[i];
+  const GlobalStage& to = stages_[i + 1];
+  const StageGap gap = gap_after(i);
+  const Group group = gap.group();
+  const int columns = inputs_.choices.grid.p;
+  return {.blocks =
+              [&from, &to, slice](int sender, int receiver, std::vector<Block>& found) {
+                if (const Box box = intersect(slice.of(from.after[sender]), to.before[receiver]); !box.empty()) {
+                  found.push_back({box});
+                }
+              },
+          .receivers_of = [&from, &to](int sender) { return to.before.owners_of(from.after[sender]); },
+          .senders_of = [&from, &to](int receiver) { return from.after.owners_of(to.before[receiver]); },
+          .element = gap.element,
+          .order = gap.order,
+          .group = group,
+          .colour = group == Group::all ? 0 : (group == Group::row ? me_ / columns : me_ % columns),
+          .sender_only_copies = from.only_copies()};
+}
+
+std::string StageChain::redistribution_name(std::size_t i) const {
+  const auto boxes = [](const GlobalStage& stage) {
+    return stage.pencil < 0 ? "boxes" : std::string(1, axis_names[stage.pencil]);
+  };
+  return boxes(stages_[i]) + ">" + boxes(stages_[i + 1]);
+}
+
+}  // namespace dtfft::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "backends/exchange/transport.hpp"
+#include "plans/schedule/exchange/redistribution.hpp"
+#include "plans/schedule/route/global_stages.hpp"
+
+namespace dtfft::detail {
+
+/// All that one rank's Schedule is made from.
+struct ScheduleInputs {
+  const Problem& problem;
+  const Spaces& spaces;
+  const Choices& choices;
+  const RankMap& ranks;
+  TransportTraits transport;
+  EngineContext context;
+  Task task;
+};
+
+/// The GlobalStages of a transform, convolution or transpose, and this rank's part in them. Stages go by their place.
+class StageChain {
+ public:
+  StageChain(const ScheduleInputs& inputs, GlobalStages stages);
+
+  [[nodiscard]] std::size_t size() const { return stages_.size(); }
+  [[nodiscard]] const GlobalStage& operator[](std::size_t i) const { return stages_[i]; }
+
+  [[nodiscard]] bool is_last(std::size_t i) const { return i + 1 == stages_.size(); }
+  [[nodiscard]] bool sends(std::size_t i) const { return !is_last(i) && stages_[i].after != stages_[i + 1].before; }
+  [[nodiscard]] bool receives(std::size_t i) const { return i > 0 && sends(i - 1); }
+
+  /// The type of the elements that a Stage reads.
+  [[nodiscard]] Element element_before(std::size_t i) const;
+
+  /// The most that this rank holds at any point.
+  [[nodiscard]] Index field_bytes() const;
+
+  /// What the first Stage reads, given the caller's input.
+  [[nodiscard]] Views first_gather(const Views& input) const;
+
+  /// This rank's Stage, or a Slice of it.
+  [[nodiscard]] Stage stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice = {}) const;
+
+  /// Between a Stage and the next. Its element is the one in memory.
+  [[nodiscard]] StageGap gap_after(std::size_t i) const;
+
+  /// The blocks that a Slice of a Stage sends.
+  [[nodiscard]] Redistribution redistribution_after(std::size_t i, const Slice& slice = {}) const;
+  [[nodiscard]] std::string redistribution_name(std::size_t i) const;
+
+ private:
+  [[nodiscard]] bool is_last_transform(std::size_t i) const;
+  [[nodiscard]] std::size_t scaling_stage() const;
+  [[nodiscard]] bool renews_zero_slots(std::size_t i) const;
+
+  const ScheduleInputs& inputs_;
+  const Problem& problem_;
+  Operation operation_;
+  int me_;
+  GlobalStages stages_;
+  std::size_t scaling_stage_;
+};
+
+}  // namespace dtfft::detail

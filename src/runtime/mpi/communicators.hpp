@@ -1,0 +1,29 @@
+#pragma once
+
+#include <dtfft/options.hpp>
+#include <map>
+#include <memory>
+
+#include "geometry/rank_map.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/mpi/communicator.hpp"
+
+namespace dtfft::detail {
+
+/// The real ranks of a plan: their communicators, and where they run.
+struct Communicators {
+  /// Collective. For Device::cuda, throws on all ranks unless each has a GPU.
+  Communicators(const Communicator& ranks, Device device, GpuAwareMpi gpu_aware_mpi = GpuAwareMpi::automatic);
+
+  const Communicator& all;
+  Communicator node;
+  RankMap map;
+
+  int gpu = -1;  ///< This rank's.
+  GpuId gpu_id{};
+
+  /// What a back end has set up for one trial, and will need for the next or for the plan itself.
+  mutable std::map<Backend, std::shared_ptr<void>> kept_while_planning;
+};
+
+}  // namespace dtfft::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <dtfft/any_plan.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "measure/rig.hpp"
+
+namespace dtfft::cli {
+
+/// Something to check and time: a plan of this library, or a baseline.
+struct Implementation {
+  CallSequence sequence;
+  double plan_seconds = 0;
+  std::shared_ptr<AnyPlan> plan{};          ///< Null for another library.
+  std::vector<Operation> operations{};      ///< Those of the calls, if each call is just one.
+  std::map<std::string, double> figures{};  ///< What a benchmark found out while making it, by their names in JSON.
+};
+
+/// A plan, and the time that it took the slowest rank. It has no calls yet. Collective, as is all below.
+Implementation make_plan(MPI_Comm comm, const TransformSpec& spec, const Options& options);
+
+Waves waves_of(const AnyPlan& plan);
+
+/// The error above which its result is wrong. `precision` is that of its data.
+double tolerance(const Implementation& implementation, Precision precision);
+
+/// Forward, then backward.
+Implementation fft_implementation(MPI_Comm comm, const TransformSpec& spec, const Options& options);
+
+/// From x-pencils through the others, and back.
+Implementation transpose_implementation(MPI_Comm comm, const TransformSpec& spec, const Options& options);
+
+/// The plan's report, with the largest rank's bytes and the mean prediction of a call.
+Report summarize(const Implementation& implementation);
+
+/// "grid 1x4, direct", and the choices that only some plans have.
+std::string choices_text(const Report& report);
+
+/// The choices and the memory.
+Json json_of(const Report& report);
+
+/// 5 N log2 N for each field of the batch, and half that for real data.
+double fft_flops(const AnyPlan& plan);
+
+struct ProfiledStep {
+  std::string operation;
+  std::string name;
+  double seconds = 0;  ///< On the slowest rank, in the best of a few runs.
+  double predicted_seconds = 0;
+};
+
+/// The steps of every operation, each waited for and timed alone.
+std::vector<ProfiledStep> profile(const Implementation& implementation, Rig& rig);
+std::string profile_text(const std::vector<ProfiledStep>& steps);
+Json json_of(const std::vector<ProfiledStep>& steps);
+
+}  // namespace dtfft::cli
