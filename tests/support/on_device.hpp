@@ -50,6 +50,14 @@ class OnDevice : public testing::TestWithParam<Device> {
   static void expect_refused(const Case& test, const Words& words, std::optional<ErrorCode> code = {});
 };
 
+/// The option for a grid with one exchange, after a space.
+inline std::string slab() { return fmt::format(" grid=1x{}", size_of()); }
+
+/// The same with two exchanges, if the rank count has such a grid.
+inline std::string pencil() { return size_of() % 2 == 0 ? fmt::format(" grid=2x{}", size_of() / 2) : slab(); }
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
 /// Whether this build has `engine=fftw`.
 bool has_fftw();
 

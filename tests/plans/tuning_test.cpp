@@ -1,0 +1,157 @@
+// Pins, the environment and measurement decide as promised.
+#include <fstream>
+
+#include "support/on_device.hpp"
+#include "support/plane_wave.hpp"
+
+namespace dtfft::test {
+namespace {
+
+DTFFT_SUITE_ON_BOTH_DEVICES(Tuning);
+
+std::string contents(const std::string& path) {
+  std::string text;
+  std::getline(std::ifstream(path), text, '\0');
+  return text;
+}
+
+TEST_P(Tuning, TheEnvironmentFillsWhatIsUnset) {
+  const ScopedVariable backend("DTFFT_BACKEND", " AllToAll ");
+  const ScopedVariable threads("DTFFT_THREADS", "2");
+  const AnyPlan made = plan({.dims = {8, 8, 8}});
+  EXPECT_TRUE(made.options().backend == Backend::alltoall && made.options().threads == 2);
+  EXPECT_TRUE(size_of() == 1 || made.report().backend == "alltoall");
+  EXPECT_TRUE(plan({.dims = {8, 8, 8}, .options = "backend=p2p"}).options().backend == Backend::p2p);
+  const ScopedVariable effort("DTFFT_EFFORT", rank_in() == size_of() - 1 ? "heroic" : "estimate");
+  expect_refused({.dims = {8, 8, 8}}, {"DTFFT_EFFORT", "heroic", "patient"}, ErrorCode::invalid_argument);
+}
+
+TEST_P(Tuning, OnlyRankZeroLogsAndOnlyWhenAsked) {
+  for (const bool asked : {false, true}) {
+    testing::internal::CaptureStderr();
+    const auto error = error_of([&] { plan({.dims = {8, 8, 8}, .options = asked ? "log=plan" : ""}); });
+    const std::string log = testing::internal::GetCapturedStderr();
+    EXPECT_FALSE(error);
+    EXPECT_EQ(contains(log, "8x8x8"), asked && rank_in() == 0) << log;
+    EXPECT_EQ(log.empty(), !asked || rank_in() != 0) << log;
+  }
+}
+
+/// Makes every back end but `survivor` give wrong answers on the last rank, and counts the candidates so spoiled.
+void spoil_all_but(const std::string& survivor, int& spoiled) {
+  detail::test_hooks().spoils = [survivor, &spoiled](std::string_view choice) {
+    const bool exchange = contains(choice, "alltoall") || contains(choice, "p2p") || contains(choice, "direct") ||
+                          contains(choice, "nccl");
+    const bool spoil = exchange && !contains(choice, survivor);
+    spoiled += spoil ? 1 : 0;
+    return spoil && rank_in() == size_of() - 1;
+  };
+}
+
+TEST_P(Tuning, MeasurementKeepsAPinnedGridAndReturnsItsMemory) {
+  if (size_of() > 4) {
+    GTEST_SKIP() << "Measuring is slow on many ranks.";
+  }
+  const Case test{.dims = {12, 10, 8}, .kind = Kind::r2c, .options = "effort=measure" + pencil()};
+  AnyPlan made = plan(test);
+  const Report report = made.report();
+  EXPECT_TRUE(report.grid == parse_options(pencil()).grid);
+  check(test, made);
+
+  Problem same = problem(test);
+  same.options.set("effort", "estimate").set("chunks", std::to_string(report.chunks));
+  same.options.set("backend", size_of() > 1 ? report.backend : "auto").set("fusion", on_gpu() ? report.fusion : "auto");
+  EXPECT_EQ(made.workspace_bytes(), make_plan(same).workspace_bytes());
+}
+
+TEST_P(Tuning, AWrongCandidateIsDroppedAndTheWinnerStored) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "Runs on 2 ranks.";
+  }
+  const SharedFolder folder;
+  const std::string options = "kernel=tiled:32x8+1 chunks=1 tuning_file=" + folder.path("tuned.json");
+  int spoiled = 0;
+  spoil_all_but("alltoall", spoiled);
+  const Case test{.dims = {8, 8, 8}, .options = options + " effort=patient" + (on_gpu() ? " fusion=none" : "")};
+  AnyPlan made = plan(test);
+  EXPECT_EQ(made.report().backend, "alltoall");
+  EXPECT_GT(spoiled, 0);
+  check(test, made);
+
+  spoiled = 0;
+  EXPECT_EQ(plan(test).report().backend, "alltoall");
+  EXPECT_EQ(spoiled, 0) << "A stored row spares the timing.";
+  EXPECT_EQ(plan({.dims = {10, 8, 8}, .options = test.options + " effort=estimate"}).report().backend, "alltoall");
+  EXPECT_EQ(plan({.dims = {8, 8, 8}, .options = options + " backend=p2p"}).report().backend, "p2p");
+}
+
+TEST_P(Tuning, BetweenDistinctGpusASmallExchangeDecides) {
+  if (size_of() == 1 || size_of() > 4) {
+    GTEST_SKIP() << "Runs on 2 to 4 ranks.";
+  }
+  detail::test_hooks().gpus_are_distinct = true;
+  const auto log_of = [](const Case& test, const std::string& winner) {
+    testing::internal::CaptureStderr();
+    AnyPlan made = plan(test);
+    std::string log = testing::internal::GetCapturedStderr();
+    EXPECT_EQ(made.report().backend, winner) << log;
+    check(test, made);
+    return log;
+  };
+  Index length = 8;  // Each size is measured anew.
+  for (const std::string winner : {"direct", backends().back() == "nccl" ? "nccl" : "p2p"}) {
+    int spoiled = 0;
+    spoil_all_but(winner, spoiled);
+    const Case test{.dims = {++length, 8, 8}, .options = "log=plan"};
+    const std::string first = log_of(test, winner);
+    EXPECT_EQ(contains(first, "back end between GPUs: " + winner + " (measurement"), rank_in() == 0) << first;
+    EXPECT_EQ(contains(first, "its result is wrong"), rank_in() == 0) << first;
+    EXPECT_GT(std::exchange(spoiled, 0), 0);
+    const std::string again = log_of(test, winner);
+    EXPECT_EQ(contains(again, "back end between GPUs: " + winner + " (earlier"), rank_in() == 0) << again;
+    EXPECT_EQ(spoiled, 0);
+  }
+}
+
+TEST_P(Tuning, AStoredChoiceServesOnlyItsPlacement) {
+  const Case test{.dims = {8, 8, 8}, .options = "chunks=1 grid=1x4"};
+  if (on_gpu() || size_of() != 4 || largest_of(4 - plan(test).report().machine.ranks_per_node) > 0) {
+    GTEST_SKIP() << "Runs on 4 CPU ranks of one host.";
+  }
+  const SharedFolder folder;
+  const auto backend_on = [&](const std::vector<int>& nodes, const std::string& effort) {
+    detail::test_hooks().node_of = [nodes](int rank) { return nodes[rank]; };
+    const std::string options = fmt::format("{} effort={} tuning_file={}", test.options, effort, folder.path("t.json"));
+    return plan({.dims = test.dims, .options = options}).report().backend;
+  };
+  int spoiled = 0;
+  spoil_all_but("alltoall", spoiled);
+  EXPECT_EQ(backend_on({0, 0, 1, 1}, "patient"), "alltoall");
+  EXPECT_EQ(backend_on({0, 0, 1, 1}, "estimate"), "alltoall");
+  EXPECT_EQ(backend_on({0, 0, 0, 1}, "estimate"), "direct");
+  EXPECT_EQ(backend_on({0, 1, 0, 1}, "estimate"), "direct");
+}
+
+TEST_P(Tuning, ABadTuningFileWarnsAndStaysAsItIs) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "Runs on 2 ranks.";
+  }
+  const SharedFolder folder;
+  const std::string damaged = R"({"version": 1, "rows": [)";
+  if (rank_in() == 0) {
+    std::ofstream(folder.path("damaged.json")) << damaged;
+  }
+  const std::string options = "effort=measure backend=p2p kernel=tiled:32x8+1 fusion=strides tuning_file=";
+  for (const char* name : {"damaged.json", "missing/folder.json"}) {
+    testing::internal::CaptureStderr();
+    const std::string faults = faults_of(here({.dims = {6, 5}, .options = options + folder.path(name)}));
+    const std::string log = testing::internal::GetCapturedStderr();
+    EXPECT_EQ(faults, "");
+    EXPECT_EQ(contains(log, name), rank_in() == 0) << log;
+    EXPECT_EQ(log.find("warning"), log.rfind("warning")) << log;
+  }
+  EXPECT_EQ(contents(folder.path("damaged.json")), damaged);
+}
+
+}  // namespace
+}  // namespace dtfft::test
