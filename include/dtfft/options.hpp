@@ -59,7 +59,11 @@ struct Like {
   std::shared_ptr<const detail::PlanBoxes> boxes;
 };
 
-/// Told, during measurement, that `done` of `total` steps of `task` are over.
+/// Told, during measurement, that `done` of `total` steps of `task` are over. It is called on every rank that gave it,
+/// on the thread that plans, each time that a candidate has been prepared or timed.
+///
+/// To stop, throw an Error with ErrorCode::interrupted on any one rank. The call that measures then throws such an
+/// Error on all ranks, and stores nothing in the tuning file.
 using Progress = std::function<void(std::string_view task, int done, int total)>;
 
 /// How a plan is made; docs/options.md describes each field. An empty per-axis list means the default on every
@@ -93,9 +97,9 @@ struct Options {
   std::optional<std::string> tuning_file{};
   std::optional<std::string> kernel_cache{};  ///< A folder for compiled kernels.
   std::optional<Log> log{};
-  std::optional<bool> check{};  ///< Checks the arguments of every execution collectively.
+  std::optional<bool> check{};  ///< Whether the ranks agree on every call, as they do by default.
 
-  Progress progress{};  ///< An exception from it is ignored, since one rank may not leave alone.
+  Progress progress{};  ///< Any exception from it that does not ask to stop is ignored.
 
   std::optional<Engine> engine{};
   std::optional<GpuAwareMpi> gpu_aware_mpi{};

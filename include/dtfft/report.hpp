@@ -14,7 +14,7 @@ namespace dtfft {
 struct Machine {
   int ranks = 1;
   int ranks_per_node = 0;        ///< 0 puts all ranks on one node.
-  std::string gpu{};             ///< v100, a100 or h100, one per rank; empty for CPUs.
+  std::string gpu{};             ///< Such as a100 or h100, one per rank; empty for CPUs.
   double memory_bandwidth = 0;   ///< Bytes read plus bytes written, per second.
   double node_bandwidth = 0;     ///< Bytes per second to ranks of the same node.
   double network_bandwidth = 0;  ///< Bytes per second from one whole node to the others.

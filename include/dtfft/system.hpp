@@ -34,6 +34,8 @@ struct RankInfo {
   std::string gpu;                     ///< The UUID of its current GPU, or an empty text if it has none.
   std::vector<std::string> gpus;       ///< The UUIDs of all GPUs that it can see, in CUDA's order.
   std::vector<std::string> peer_gpus;  ///< Those others whose memory its current GPU can access.
+  /// A sentence for each variable of its environment that looks like an option, such as DTFFT_GIRD, but sets none.
+  std::vector<std::string> ignored_variables{};
 };
 
 struct SystemInfo {

@@ -1,5 +1,10 @@
 #pragma once
 
+// A missing file ends the compilation at once, whereas thousands of errors would follow an #error.
+#if __cplusplus <= 201703L
+#include <dtfft needs C++20, so compile with -std=c++20>
+#endif
+
 #include <dtfft/export.h>
 
 #include <cstdint>
@@ -44,8 +49,8 @@ enum class Sides : unsigned {
   y = y_low | y_high,
   z = z_low | z_high,
   all = x | y | z,
-  walls =
-      64,  ///< Ghost cells beyond a side that is not periodic belong to the rank beside them, and are passed on too.
+  /// Ghost cells beyond a side that is not periodic belong to the rank beside them, and are passed on too.
+  walls = 64,
 };
 
 constexpr Sides operator|(Sides a, Sides b) {

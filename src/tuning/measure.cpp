@@ -28,10 +28,12 @@ class Measurement {
   using Outcome = Evaluation::Outcome;
 
  public:
-  Measurement(std::vector<Evaluation>& evaluations, const Decision& decision, const SelectorSettings& settings)
+  Measurement(std::vector<Evaluation>& evaluations, const Decision& decision, const SelectorSettings& settings,
+              const StepListener& listener)
       : evaluations_(evaluations),
         decision_(decision),
         settings_(settings),
+        listener_(listener),
         budget_(settings.effort == Effort::patient ? patient_budget : measure_budget),
         start_(settings.clock()) {
     const auto untried = static_cast<int>(std::ranges::count(evaluations, Outcome::untried, &Evaluation::outcome));
@@ -39,7 +41,7 @@ class Measurement {
   }
 
   void run() {
-    report(0);
+    listener_(0, steps_);
     for (Evaluation& evaluation : evaluations_) {
       if (evaluation.outcome != Outcome::untried) {
         continue;
@@ -53,7 +55,7 @@ class Measurement {
       }
     }
     time_group();
-    report(steps_);
+    listener_(steps_, steps_);
   }
 
  private:
@@ -64,16 +66,10 @@ class Measurement {
 
   [[nodiscard]] bool out_of_time() const { return settings_.ranks.max(settings_.clock() - start_) > budget_.seconds; }
 
-  void report(int done) const {
-    try {
-      if (settings_.progress) {
-        settings_.progress(decision_.subject, done, steps_);
-      }
-    } catch (...) {  // This rank may not leave while the others go on.
-    }
-  }
+  void step() { listener_(std::min(++done_, steps_ - 1), steps_); }
 
-  void step() { report(std::min(++done_, steps_ - 1)); }
+  /// For work that takes time, but is not among the steps that were counted.
+  void uncounted_step() const { listener_(std::min(done_, steps_ - 1), steps_); }
 
   /// The largest result of `work` on any rank. If that is not finite, or `work` throws, the evaluation is out.
   double on_all(Evaluation& evaluation, Outcome otherwise, const char* reason,
@@ -110,6 +106,8 @@ class Measurement {
       group_.push_back({&evaluation, std::move(trial)});
       ++admitted_;
       step();
+    } else {
+      uncounted_step();
     }
   }
 
@@ -128,6 +126,7 @@ class Measurement {
   void time_group() {
     for (Entry& entry : group_) {
       time_once(entry);  // Warms it.
+      uncounted_step();
     }
     for (int round = 0; round < budget_.rounds && !group_.empty(); ++round) {
       if (round >= least_rounds && out_of_time()) {
@@ -145,6 +144,7 @@ class Measurement {
   std::vector<Evaluation>& evaluations_;
   const Decision& decision_;
   const SelectorSettings& settings_;
+  const StepListener& listener_;
   TuningBudget budget_;
   double start_;
   std::vector<Entry> group_;
@@ -156,8 +156,8 @@ class Measurement {
 }  // namespace
 
 void measure_candidates(std::vector<Evaluation>& evaluations, const Decision& decision,
-                        const SelectorSettings& settings) {
-  Measurement(evaluations, decision, settings).run();
+                        const SelectorSettings& settings, const StepListener& listener) {
+  Measurement(evaluations, decision, settings, listener).run();
 }
 
 std::vector<const Evaluation*> rank_timed(const std::vector<Evaluation>& evaluations) {

@@ -20,10 +20,13 @@ struct Evaluation {
   double seconds = std::numeric_limits<double>::infinity();  ///< Its best round on the slowest rank.
 };
 
+/// Hears after each step how many are done. If it throws, as it must on all ranks or none, the measurement ends.
+using StepListener = std::function<void(int done, int total)>;
+
 /// Verifies and times the untried evaluations, as many as the effort asks and its time budget allows, in their order.
 /// Collective over `settings.ranks`, on which all outcomes and times come out the same. Leaves no Trial alive.
 void measure_candidates(std::vector<Evaluation>& evaluations, const Decision& decision,
-                        const SelectorSettings& settings);
+                        const SelectorSettings& settings, const StepListener& listener);
 
 /// Those that were timed: the ones within 3% of the fastest by their complexity, then the rest by their time.
 std::vector<const Evaluation*> rank_timed(const std::vector<Evaluation>& evaluations);

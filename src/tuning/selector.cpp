@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <exception>
 #include <optional>
+#include <utility>
 
 #include "support/fail.hpp"
 #include "tuning/measure.hpp"
@@ -22,6 +24,23 @@ struct Verdict {
 
 double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// What a rank tells the others while they decide apart. They all hear the highest.
+enum class Activity { finished, working, stopping };
+
+[[noreturn]] void fail_as_stopped() { fail(ErrorCode::interrupted, "the progress callback stopped the measurement."); }
+
+bool asks_to_stop(const Progress& progress, std::string_view task, int done, int total) {
+  try {
+    if (progress) {
+      progress(task, done, total);
+    }
+  } catch (const Error& error) {
+    return error.code() == ErrorCode::interrupted;
+  } catch (...) {  // A progress bar that fails is no reason to lose the plan.
+  }
+  return false;
 }
 
 std::string objection_to(const Decision& decision, const std::string& value) {
@@ -124,6 +143,33 @@ class Selector::State {
     return verdict.value;
   }
 
+  void decide_apart(const std::function<void()>& work) {
+    if (settings_.effort == Effort::estimate) {
+      work();
+      return;
+    }
+    heard_ = Activity::working;
+    Activity mine = Activity::finished;
+    std::exception_ptr thrown;
+    try {
+      work();
+    } catch (const Error& error) {
+      mine = error.code() == ErrorCode::interrupted ? Activity::stopping : Activity::finished;
+      thrown = std::current_exception();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    while (heard_ == Activity::working) {
+      tell_others(mine);
+    }
+    if (std::exchange(heard_, Activity::finished) == Activity::stopping) {
+      fail_as_stopped();
+    }
+    if (thrown) {
+      std::rethrow_exception(thrown);
+    }
+  }
+
   [[nodiscard]] std::string wisdom(Precision precision) const {
     const auto found = file_.table().wisdom.find(precision);
     return found == file_.table().wisdom.end() ? "" : found->second;
@@ -186,20 +232,41 @@ class Selector::State {
     return std::nullopt;
   }
 
+  void tell_others(Activity mine) {
+    if (const std::optional<int> highest = settings_.ranks.poll_max(static_cast<int>(mine))) {
+      heard_ = static_cast<Activity>(*highest);
+    }
+  }
+
+  /// Calls `progress`, and throws if it asks to stop on this rank or has done so on another.
+  void after_step(const Decision& decision, int done, int total) {
+    bool stops = asks_to_stop(settings_.progress, decision.subject, done, total);
+    if (decision.shared) {
+      stops = settings_.ranks.max(stops ? 1 : 0) != 0;
+    } else if (heard_ == Activity::working) {
+      tell_others(Activity::working);
+    }
+    if (stops || heard_ == Activity::stopping) {
+      fail_as_stopped();
+    }
+  }
+
   std::optional<Verdict> by_measurement(const Decision& decision, std::vector<Evaluation>& evaluations) {
     SelectorSettings settings = settings_;
     if (!decision.shared) {
       settings.ranks = {};
     }
-    if (measuring_ > 0) {
-      settings.progress = nullptr;
-    }
+    const auto listener = [&, is_outermost = measuring_ == 0](int done, int total) {
+      if (is_outermost) {
+        after_step(decision, done, total);
+      }
+    };
     // Decisions that a Trial makes have budgets of their own, and do not use up this one.
     settings.clock = [this] { return settings_.clock() - seconds_measuring_; };
     const double start = settings.clock();
     ++measuring_;
     try {
-      measure_candidates(evaluations, decision, settings);
+      measure_candidates(evaluations, decision, settings, listener);
     } catch (...) {
       --measuring_;
       throw;
@@ -250,6 +317,7 @@ class Selector::State {
   TunedTable measured_alone_;
   int measuring_ = 0;  ///< How many measurements are under way, one inside the other.
   double seconds_measuring_ = 0;
+  Activity heard_ = Activity::finished;  ///< From all ranks, in decide_apart().
 };
 
 Selector::Selector(SelectorSettings settings) : state_(std::make_unique<State>(std::move(settings))) {}
@@ -257,6 +325,8 @@ Selector::Selector(SelectorSettings settings) : state_(std::make_unique<State>(s
 Selector::~Selector() = default;
 
 std::string Selector::select(const Decision& decision) { return state_->select(decision); }
+
+void Selector::decide_apart(const std::function<void()>& work) { state_->decide_apart(work); }
 
 std::string Selector::wisdom(Precision precision) const { return state_->wisdom(precision); }
 

@@ -3,6 +3,7 @@
 #include <dtfft/options.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Collectives {
   std::function<std::vector<std::string>(const std::string&)> gather = [](const std::string& text) {
     return std::vector{text};
   };
+  /// A maximum that never waits. It begins one with this value unless one is under way, and gives it once it has ended.
+  std::function<std::optional<int>(int)> poll_max = [](int value) { return value; };
 };
 
 struct SelectorSettings {
@@ -43,9 +46,14 @@ class Selector {
   Selector& operator=(const Selector&) = delete;
   ~Selector();
 
-  /// The chosen value. Throws if a pin cannot run, or nothing can. Collective if the decision is shared.
-  /// A Trial may itself make decisions that are not shared. The same decision is measured only once.
+  /// The chosen value. Throws if a pin cannot run, if nothing can, or if `progress` stops the measurement.
+  /// Collective if the decision is shared. A Trial may itself make decisions that are not shared. The same decision is
+  /// measured only once.
   std::string select(const Decision& decision);
+
+  /// Runs `work`, in which each rank makes decisions of its own. If `progress` stops a measurement on one rank, those
+  /// of the others stop too, and this throws on all. Collective.
+  void decide_apart(const std::function<void()>& work);
 
   /// An engine's wisdom as the tuning file held it, for one precision. The same on all ranks.
   [[nodiscard]] std::string wisdom(Precision precision) const;

@@ -85,6 +85,26 @@ TEST_P(Tuning, AWrongCandidateIsDroppedAndTheWinnerStored) {
   EXPECT_EQ(plan({.dims = {8, 8, 8}, .options = options + " backend=p2p"}).report().backend, "p2p");
 }
 
+TEST_P(Tuning, ProgressOnOneRankStopsAll) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "Runs on 2 ranks.";
+  }
+  const SharedFolder folder;
+  const std::string file = folder.path("tuned.json");
+  Problem wanted = problem({.dims = {8, 8, 8}, .options = "effort=measure tuning_file=" + file});
+  // A GPU's kernels are measured last, by each rank for itself.
+  for (const std::string stopped_task : {"grid and back end", on_gpu() ? "kernel" : "grid"}) {
+    wanted.options.progress = [&](std::string_view task, int done, int /*total*/) {
+      if (rank_in() == 1 && task.starts_with(stopped_task) && done > 0) {
+        throw Error(ErrorCode::interrupted, "enough");
+      }
+    };
+    const auto error = error_of([&] { make_plan(wanted); });
+    EXPECT_TRUE(error && error->code() == ErrorCode::interrupted) << stopped_task;
+    EXPECT_EQ(contents(file), "");
+  }
+}
+
 TEST_P(Tuning, BetweenDistinctGpusASmallExchangeDecides) {
   if (size_of() == 1 || size_of() > 4) {
     GTEST_SKIP() << "Runs on 2 to 4 ranks.";

@@ -108,7 +108,8 @@ inline void on_fake_ranks(int ranks, const std::function<void(const Collectives&
         return value;
       };
       work({rank, max, [&](const std::string& text) { return all_texts(rank, 'b', text)[0]; },
-            [&](const std::string& text) { return all_texts(rank, 'g', text); }});
+            [&](const std::string& text) { return all_texts(rank, 'g', text); },
+            [&](int value) { return static_cast<int>(max(value)); }});
       meeting.arrive_and_drop();
     });
   }

@@ -179,6 +179,36 @@ TEST(SharedDecision, SurvivesAnyFaultOnOneRank) {
   }
 }
 
+TEST(Selector, ProgressOnOneRankStopsAllWithinARound) {
+  for (const bool shared : {true, false}) {
+    on_fake_ranks(3, [&](const Collectives& ranks) {
+      FakeChoice choice = seven_candidates();
+      choice.decision.shared = shared;
+      const auto progress = [&](std::string_view, int, int) {
+        if (ranks.rank == 1 && choice.timed.size() == 9) {
+          throw Error(ErrorCode::interrupted, "enough");
+        }
+      };
+      Selector selector({.effort = Effort::patient, .progress = progress, .ranks = ranks});
+      try {
+        if (shared) {
+          selector.select(choice.decision);
+        } else {  // Rank 2 has nothing to decide.
+          selector.decide_apart([&] { return ranks.rank == 2 ? "" : selector.select(choice.decision); });
+        }
+        ADD_FAILURE() << "It went on.";
+      } catch (const Error& error) {
+        EXPECT_EQ(error.code(), ErrorCode::interrupted);
+      }
+      EXPECT_LE(choice.timed.size(), 10U);
+      EXPECT_EQ(choice.alive, 0);
+      choice.decision.shared = false;
+      choice.timed = "a new measurement";
+      selector.decide_apart([&] { EXPECT_EQ(selector.select(choice.decision), "g"); });
+    });
+  }
+}
+
 TableRow table_row(const std::string& architecture, const Dims& sizes, const std::string& value) {
   return {{"kernel", architecture, {{"element", "8"}}, sizes, "v1"}, {{value, 1}}};
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/hooks.hpp"
 #include "support/overloaded.hpp"
+#include "tuning/selector.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -62,14 +63,18 @@ BoundSchedule::BoundSchedule(Schedule schedule, const Communicators& ranks, Boun
 
 void BoundSchedule::bind_stages_of(const FftEngine& engine, const StageResources& resources) try {
   engine.share_planning(schedule_, ranks_, resources);
-  ranks_.all.together([&] {
+  const auto bind_all = [&] {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
       if (schedule_.stages[i].engine == &engine) {
         stages_[i] = engine.bind(schedule_.stages[i], resources);
       }
     }
-  });
+  };
+  ranks_.all.together([&] { resources.selector.decide_apart(bind_all); });
 } catch (const Error& error) {
+  if (error.code() == ErrorCode::interrupted) {
+    throw;
+  }
   throw EngineFailure(engine.name(), error);
 }
 

@@ -1,11 +1,42 @@
 #include "plans/run/live_ranks.hpp"
 
 #include <limits>
+#include <memory>
+#include <optional>
 
 #include "plans/choose/cost.hpp"
 #include "plans/run/link_probe.hpp"
 
 namespace dtfft::detail {
+namespace {
+
+class PolledMax {
+ public:
+  std::optional<int> poll(int value, MPI_Comm comm) {
+    if (request_ == MPI_REQUEST_NULL) {
+      value_ = value;
+      check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &value_, 1, MPI_INT, MPI_MAX, comm, &request_), "MPI_Iallreduce");
+    }
+    int ended = 0;
+    check_mpi(MPI_Test(&request_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+    return ended != 0 ? std::optional(value_) : std::nullopt;
+  }
+
+ private:
+  MPI_Request request_ = MPI_REQUEST_NULL;
+  int value_ = 0;
+};
+
+}  // namespace
+
+Collectives collectives_of(const Communicator& ranks) {
+  return {
+      .rank = ranks.rank(),
+      .max = [&ranks](double value) { return ranks.max(value); },
+      .broadcast = [&ranks](const std::string& text) { return ranks.broadcast(text); },
+      .gather = [&ranks](const std::string& text) { return ranks.gather(text); },
+      .poll_max = [&ranks, max = std::make_shared<PolledMax>()](int value) { return max->poll(value, ranks.get()); }};
+}
 
 Platform platform_of(const Communicators& ranks) {
   Platform platform{ranks.map, {.ranks = ranks.all.size(), .ranks_per_node = ranks.node.size()}};

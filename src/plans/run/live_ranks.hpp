@@ -11,6 +11,9 @@ namespace dtfft::detail {
 /// What real ranks run on. Collective.
 Platform platform_of(const Communicators& ranks);
 
+/// The communicator must outlive the result.
+Collectives collectives_of(const Communicator& ranks);
+
 /// Answers the planner for real ranks.
 class LiveRanks final : public PlanningRanks {
  public:

@@ -17,14 +17,11 @@ namespace dtfft::detail {
 namespace {
 
 SelectorSettings selector_settings(const Options& options, const Communicator& ranks) {
-  const Collectives collectives{ranks.rank(), [&ranks](double value) { return ranks.max(value); },
-                                [&ranks](std::string text) { return ranks.broadcast(std::move(text)); },
-                                [&ranks](const std::string& text) { return ranks.gather(text); }};
   SelectorSettings settings{.effort = options.effort.value(),
                             .tuning_file = options.tuning_file.value(),
                             .log = options.log.value(),
                             .progress = options.progress,
-                            .ranks = collectives,
+                            .ranks = collectives_of(ranks),
                             .before_file_operation = [](const char* what) { fault_point(what, ErrorCode::io); },
                             .spoils = test_hooks().spoils};
   for (const FftEngine* engine : engines_of(options.device)) {
