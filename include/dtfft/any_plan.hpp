@@ -3,6 +3,7 @@
 #include <dtfft/export.h>
 #include <mpi.h>
 
+#include <dtfft/error.hpp>
 #include <dtfft/layout.hpp>
 #include <dtfft/options.hpp>
 #include <dtfft/report.hpp>
@@ -38,7 +39,8 @@ struct Arguments {
 };
 
 /// A plan whose element types are known at run time only. Most programs want the typed Plan, which derives from it.
-/// Creation and the calls marked collective are made by all ranks, in one order, one at a time per plan. Destruction
+/// Creation and the calls marked collective are made by all ranks, in one order, one at a time per plan. A call that
+/// one rank refuses, or on which ranks differ, throws on all of them, unless the plan has `check=false`. Destruction
 /// waits for no other rank.
 class DTFFT_API AnyPlan {
  public:
@@ -74,16 +76,34 @@ class DTFFT_API AnyPlan {
   void execute(Operation operation, const Arguments& arguments);
 
   /// Runs an operation until it has to wait for other ranks; wait() does the rest. Until then the buffers and the
-  /// workspace belong to the plan, and it takes no other operation. Both are collective.
+  /// workspace belong to the plan, and it takes no other operation. Both are collective. If this rank refuses the
+  /// operation, start() throws here, and wait() or test() on the others. Ranks may wait for their plans in any order.
   void start(Operation operation, const Arguments& arguments);
   void wait();
 
   /// Takes a started operation as far as it gets without waiting, and says whether it is over; wait() is then optional.
-  /// If the operation was never prepared, the first test() does that, which is collective.
+  /// The first test() does wait for the other ranks if the operation was never prepared, or if a GPU waits for peers.
   bool test();
 
   /// As execute(), but waits for every step and times it. All ranks get the same names. Collective.
   std::vector<StepTime> profile(Operation operation, const Arguments& arguments);
+
+  /// For a layer that checks arguments of its own: this stands in for a collective call that this rank cannot make, so
+  /// that all ranks throw `cause`, with this rank's number. With `check=false`, it throws here alone.
+  [[noreturn]] void refuse(const Error& cause);
+
+  /// The same in place of start(). It throws at once.
+  [[noreturn]] void refuse_start(const Error& cause);
+
+  /// The same in place of the constructor.
+  [[noreturn]] static void refuse_creation(MPI_Comm comm, const Error& cause);
+
+  /// Begins a collective call of such a layer's own, such as "gather". It returns once all ranks have made that call.
+  void agree(std::string_view call);
+
+  /// Holds what owns the buffers of the started operation until that is over. If the plan is destroyed first, it is
+  /// held until the messages have ended, which is found out whenever a plan is made or destroyed.
+  void keep_while_started(std::shared_ptr<void> buffers);
 
   /// Waits until the plan's stream is idle. Does nothing on the CPU.
   void synchronize() const;

@@ -103,6 +103,9 @@ DTFFT_API int dtfft_plan_create(MPI_Comm comm, int ndims, const int64_t* dims, d
                                 dtfft_precision precision, dtfft_options options /* or NULL */, dtfft_plan* plan);
 DTFFT_API int dtfft_plan_create_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
                                   dtfft_precision precision, dtfft_options options /* or NULL */, dtfft_plan* plan);
+/** Stands in for dtfft_plan_create on a rank that cannot call it, so that it returns `code` on all ranks. */
+DTFFT_API int dtfft_plan_refuse(MPI_Comm comm, int code, const char* cause);
+DTFFT_API int dtfft_plan_refuse_f(MPI_Fint comm, int code, const char* cause);
 /** Waits for no other rank. Sets the handle to NULL, and accepts NULL. */
 DTFFT_API int dtfft_plan_destroy(dtfft_plan* plan);
 
@@ -142,7 +145,8 @@ DTFFT_API int dtfft_plan_describe(dtfft_plan plan, const char** text);
 /** @} */
 
 /** @name Operations
-    All are collective, except dtfft_test and dtfft_synchronize. A rank that owns nothing may pass null pointers.
+    All are collective, except dtfft_test and dtfft_synchronize. A rank that owns nothing may pass null pointers. A call
+    that one rank refuses, or on which ranks differ, fails on all of them, unless the plan has check=false.
     @{ */
 
 /** Transforms a whole batch. */
@@ -186,6 +190,11 @@ DTFFT_API int dtfft_halo_many(dtfft_plan plan, dtfft_space space, dtfft_halo_mod
 
 /** As dtfft_execute, and gives a line per step: its seconds on this rank, a space and its name. */
 DTFFT_API int dtfft_profile(dtfft_plan plan, dtfft_direction direction, const void* in, void* out, const char** text);
+
+/** For a layer that checks arguments of its own: this stands in for a collective call that this rank cannot make, so
+    that the call returns `code` on all ranks. The second stands in for a call that starts an operation. */
+DTFFT_API int dtfft_refuse(dtfft_plan plan, int code, const char* cause);
+DTFFT_API int dtfft_refuse_start(dtfft_plan plan, int code, const char* cause);
 
 /** Lends the workspace to a plan that was made with workspace=caller. */
 DTFFT_API int dtfft_plan_set_workspace(dtfft_plan plan, void* memory, int64_t bytes);

@@ -44,57 +44,58 @@ class Plan : public AnyPlan {
   /// out = backward(multiplier × forward(in)). The multiplier is one field in the spectral layout.
   template <class Factors>
   void convolve(const Factors& multiplier, Field<const Physical> in, Field<Physical> out) {
-    execute(Operation::convolve(), with_multiplier(arguments(in, out), multiplier));
+    execute(Operation::convolve(), checked([&] { return with_multiplier(arguments(in, out), multiplier); }));
   }
 
   /// Moves data between two spaces with the same extents and element type.
   void transpose(Space from, Space to, Field<const Spectral> in, Field<Spectral> out) {
-    execute(transposing<Spectral>(from, to), arguments(in, out));
+    execute(checked([&] { return transposing<Spectral>(from, to); }), arguments(in, out));
   }
 
   /// Starts a transpose, which wait() completes.
   void start_transpose(Space from, Space to, Field<const Spectral> in, Field<Spectral> out) {
-    start(transposing<Spectral>(from, to), arguments(in, out));
+    start(checked_for_start([&] { return transposing<Spectral>(from, to); }), arguments(in, out));
   }
 
   /// The same two for the real fields of a real-to-complex plan, between physical space and the physical pencils.
   /// As templates they give way to those above, where a rank without data passes `nullptr`.
   template <class = void>
   void transpose(Space from, Space to, Field<const Physical> in, Field<Physical> out) requires has_two_types {
-    execute(transposing<Physical>(from, to), arguments(in, out));
+    execute(checked([&] { return transposing<Physical>(from, to); }), arguments(in, out));
   }
   template <class = void>
   void start_transpose(Space from, Space to, Field<const Physical> in, Field<Physical> out) requires has_two_types {
-    start(transposing<Physical>(from, to), arguments(in, out));
+    start(checked_for_start([&] { return transposing<Physical>(from, to); }), arguments(in, out));
   }
 
   /// Fills the ghost cells from their owners, or adds them to their owners.
   template <class Array>
   void halo(Space space, HaloMode mode, Array&& field, Sides sides = Sides::all) {
-    expect<element_of<Array>>(space);
+    checked([&] { expect<element_of<Array>>(space); });
     const Field<element_of<Array>> cells(field);
     execute(Operation::halo(space, mode), Arguments{.out = cells.data, .out_size = cells.size, .sides = sides});
   }
 
   /// Each of these takes up to `batch` fields in arrays of their own, and still sends one message to each peer.
   void forward_many(const Fields<const Physical>& in, const Fields<Spectral>& out) {
-    execute(Operation::forward(), arguments(in, out));
+    execute(Operation::forward(), checked([&] { return arguments(in, out); }));
   }
   void backward_many(const Fields<const Spectral>& in, const Fields<Physical>& out) {
-    execute(Operation::backward(), arguments(in, out));
+    execute(Operation::backward(), checked([&] { return arguments(in, out); }));
   }
   template <class Factors>
   void convolve_many(const Factors& multiplier, const Fields<const Physical>& in, const Fields<Physical>& out) {
-    execute(Operation::convolve(), with_multiplier(arguments(in, out), multiplier));
+    execute(Operation::convolve(), checked([&] { return with_multiplier(arguments(in, out), multiplier); }));
   }
   template <class T = Spectral>
   void transpose_many(Space from, Space to, const Fields<const std::type_identity_t<T>>& in,
                       const Fields<std::type_identity_t<T>>& out) {
-    execute(transposing<T>(from, to), arguments(in, out));
+    const Operation operation = checked([&] { return transposing<T>(from, to); });
+    execute(operation, checked([&] { return arguments(in, out); }));
   }
   template <class T = Physical>
   void halo_many(Space space, HaloMode mode, const Fields<std::type_identity_t<T>>& fields, Sides sides = Sides::all) {
-    expect<T>(space);
+    checked([&] { expect<T>(space); });
     execute(
         Operation::halo(space, mode),
         {.out_size = fields.least_size(), .fields = fields.count(), .out_fields = fields.addresses(), .sides = sides});
@@ -106,6 +107,25 @@ class Plan : public AnyPlan {
 
   template <class Array>
   using element_of = std::remove_cvref_t<decltype(std::declval<Array&>()[0])>;
+
+  /// What `check` returns. If it throws, this rank refuses the collective call that was to follow.
+  template <class Check>
+  auto checked(const Check& check) {
+    try {
+      return check();
+    } catch (const Error& cause) {
+      refuse(cause);
+    }
+  }
+
+  template <class Check>
+  auto checked_for_start(const Check& check) {
+    try {
+      return check();
+    } catch (const Error& cause) {
+      refuse_start(cause);
+    }
+  }
 
   template <class In, class Out>
   static Arguments arguments(Field<In> in, Field<Out> out) {

@@ -1,6 +1,7 @@
 #include <dtfft/any_plan.hpp>
 
 #include "advisor/size_hint.hpp"
+#include "plans/problem/agreement.hpp"
 #include "plans/run/plan_state.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
@@ -35,8 +36,19 @@ AnyPlan::AnyPlan(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision
 }
 
 AnyPlan::AnyPlan(AnyPlan&& other) noexcept = default;
-AnyPlan& AnyPlan::operator=(AnyPlan&& other) noexcept = default;
-AnyPlan::~AnyPlan() = default;
+
+AnyPlan& AnyPlan::operator=(AnyPlan&& other) noexcept {
+  AnyPlan taken(std::move(other));
+  std::swap(state_, taken.state_);
+  return *this;
+}
+
+AnyPlan::~AnyPlan() {
+  // Ending a plan in a forked child would tell the parent's peers that it has gone, and wait for the parent's threads.
+  if (state_ && state_->is_in_forked_child()) {
+    [[maybe_unused]] const detail::PlanState* const left_to_the_parent = state_.release();
+  }
+}
 
 detail::PlanState& AnyPlan::state() const {
   if (!state_) {
@@ -63,21 +75,37 @@ MPI_Comm AnyPlan::communicator() const { return state().communicator(); }
 const Options& AnyPlan::options() const { return state().problem().options; }
 std::string AnyPlan::option(std::string_view key) const { return options().get(key); }
 
-void AnyPlan::prepare(Operation operation) { state().prepare(operation); }
-void AnyPlan::prepare(Operation operation, const Arguments& arguments) { state().prepare({operation, arguments}); }
-void AnyPlan::execute(Operation operation, const Arguments& arguments) { state().execute(operation, arguments); }
-void AnyPlan::start(Operation operation, const Arguments& arguments) { state().start(operation, arguments); }
-bool AnyPlan::test() { return state().test(); }
-void AnyPlan::wait() { state().wait(); }
+void AnyPlan::prepare(Operation operation) { state().calls().prepare(operation); }
+void AnyPlan::prepare(Operation operation, const Arguments& arguments) {
+  state().calls().prepare({operation, arguments});
+}
+void AnyPlan::execute(Operation operation, const Arguments& arguments) {
+  state().calls().execute(operation, arguments);
+}
+void AnyPlan::start(Operation operation, const Arguments& arguments) { state().calls().start(operation, arguments); }
+bool AnyPlan::test() { return state().calls().test(); }
+void AnyPlan::wait() { state().calls().wait(); }
 
 std::vector<StepTime> AnyPlan::profile(Operation operation, const Arguments& arguments) {
-  return state().profile(operation, arguments);
+  return state().calls().profile(operation, arguments);
 }
 
-void AnyPlan::synchronize() const { state().synchronize(); }
+void AnyPlan::agree(std::string_view call) { state().calls().agree(call); }
+void AnyPlan::refuse(const Error& cause) { state().calls().refuse(cause); }
+void AnyPlan::refuse_start(const Error& cause) { state().calls().refuse_start(cause); }
+
+void AnyPlan::refuse_creation(MPI_Comm comm, const Error& cause) {
+  detail::refuse_problem(detail::Communicator(comm), cause);
+}
+
+void AnyPlan::keep_while_started(std::shared_ptr<void> buffers) {
+  state().calls().keep_while_started(std::move(buffers));
+}
+
+void AnyPlan::synchronize() const { state().calls().synchronize(); }
 
 Index AnyPlan::workspace_bytes() const { return state().workspace_bytes(); }
-void AnyPlan::set_workspace(void* memory, Index bytes) { state().set_workspace(memory, bytes); }
+void AnyPlan::set_workspace(void* memory, Index bytes) { state().calls().set_workspace(memory, bytes); }
 Report AnyPlan::report(Operation operation) const { return state().report(operation); }
 std::string AnyPlan::describe() const { return state().describe(); }
 

@@ -1,4 +1,4 @@
-// Programs whose plans end badly. Usage: endings cpu|cuda finalize|unwind|kill
+// Programs whose plans end badly. Usage: endings cpu|cuda finalize|unwind|early|kill
 #include <csignal>
 #include <dtfft/dtfft.hpp>
 #include <fstream>
@@ -71,6 +71,24 @@ int unwind_on_one_rank(const dtfft::Options& options, int rank) {
   return 0;
 }
 
+/// Rank 0 alone goes to MPI_Finalize, with its plans alive. The others must not wait for it in a call.
+int finalize_early(const dtfft::Options& options, int rank) {
+  Run on_one_node(options);
+  dtfft::detail::test_hooks().node_of = [](int own) { return own; };
+  Run on_two_nodes(options);
+  const auto is_told = [](Run& run) {
+    try {
+      run.forward();
+      return false;
+    } catch (const dtfft::Error& error) {
+      return std::string(error.what()).starts_with("rank 0 has destroyed its plan, or has come to MPI_Finalize");
+    }
+  };
+  const bool is_right = rank == 0 || (is_told(on_one_node) && is_told(on_two_nodes));
+  MPI_Finalize();
+  return is_right ? 0 : 1;
+}
+
 /// Names the files that the plan has mapped, for killed.sh to look for, and dies in the middle of a transform.
 int die_while_running(const dtfft::Options& options, int rank) {
   const std::set<std::string> before = shared_files();
@@ -96,7 +114,7 @@ int die_while_running(const dtfft::Options& options, int rank) {
 
 int main(int argc, char** argv) try {
   if (argc != 3) {
-    std::cerr << "Usage: endings cpu|cuda finalize|unwind|kill\n";
+    std::cerr << "Usage: endings cpu|cuda finalize|unwind|early|kill\n";
     return 2;
   }
   dtfft::Options options{.backend = dtfft::Backend::direct};
@@ -115,6 +133,9 @@ int main(int argc, char** argv) try {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (ending == "finalize") {
     return outlive_mpi(options);
+  }
+  if (ending == "early") {
+    return finalize_early(options, rank);
   }
   return ending == "unwind" ? unwind_on_one_rank(options, rank) : die_while_running(options, rank);
 } catch (const std::exception& error) {

@@ -163,7 +163,7 @@ TEST_P(Refusals, RanksThatDisagree) {
   expect_named({.dims = usual.dims, .bricks = {Space::physical}}, "layout");
   for (const std::string setting : {"normalize=ortho", "transforms=dft,dft,none", "batch=2", "spectrum=x_pencil",
                                     "modes=4x4x4", "ghost=1,0,0", "pencil_ghost=1,0,0", "periodic=0,1,1",
-                                    "in_place=true", "workspace=caller", "chunks=2", "effort=measure", "check=true"}) {
+                                    "in_place=true", "workspace=caller", "chunks=2", "effort=measure", "check=false"}) {
     expect_named({.dims = usual.dims, .options = setting}, setting.substr(0, setting.find('=')));
   }
   expect_refused(last_rank() ? Case{.dims = {8, 0, 8}} : usual, {});
@@ -231,21 +231,6 @@ TEST_P(Refusals, BadCallsLeaveThePlanUsable) {
   // NOLINTNEXTLINE(bugprone-use-after-move)
   expect_error(error_of([&] { made.execute(job.operation(), good); }), {}, ErrorCode::invalid_state);
   check(test, moved);
-}
-
-TEST_P(Refusals, CheckSharesOneRanksMistake) {
-  const Case test{.dims = {12, 12, 12}, .options = "check=true"};
-  const Problem cube = problem(test);
-  AnyPlan made = make_plan(cube);
-  Job job(cube, made, MPI_COMM_WORLD, Operation::forward(), 1);
-  Arguments arguments = job.arguments();
-  arguments.out = last_rank() ? nullptr : arguments.out;
-  expect_shared_error([&] { made.execute(job.operation(), arguments); }, {"null"}, invalid);
-  if (size_of() > 1) {
-    const Operation operation = last_rank() ? Operation::backward() : Operation::forward();
-    expect_shared_error([&] { made.execute(operation, job.arguments()); }, {}, ErrorCode::mismatch);
-  }
-  check(test, made);
 }
 
 }  // namespace

@@ -87,8 +87,8 @@ TEST_P(Waiting, PlansEndAloneAndInAnyOrder) {
   }
 }
 
-TEST_P(Waiting, ARankLearnsThatItsPeerIsGone) {
-  const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=direct"});
+TEST_P(Waiting, ARankLearnsThatItsPeerIsGoneEvenWithoutChecks) {
+  const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=direct check=false"});
   std::optional<AnyPlan> made = make_plan(cube);
   if (on_gpu() || size_of() == 1 || largest_of(size_of() - made->report().machine.ranks_per_node) > 0) {
     GTEST_SKIP() << "Needs CPU ranks on one node.";
@@ -99,6 +99,116 @@ TEST_P(Waiting, ARankLearnsThatItsPeerIsGone) {
                  ErrorCode::invalid_state);
   }
   made.reset();
+}
+
+/// The options of every back end, with and without checks, on a grid with two exchanges if there is one.
+Words ways_to_wait(const Words& backends) {
+  Words ways;
+  for (const std::string& backend : backends) {
+    for (const bool checks : {true, false}) {
+      ways.push_back(fmt::format("backend={} check={}{}", backend, checks, pencil()));
+    }
+  }
+  return ways;
+}
+
+TEST_P(Waiting, StartedPlansAreWaitedForInAnyOrder) {
+  for (const std::string& options : ways_to_wait(backends())) {
+    SCOPED_TRACE(options);
+    const Problem cube = problem({.dims = {9, 12, 12}, .options = options});
+    std::array plans{make_plan(cube), make_plan(cube)};
+    const Operation to_x = Operation::transpose(Space::z_pencil, Space::x_pencil);
+    const Operation to_y = Operation::transpose(Space::x_pencil, Space::y_pencil);
+    // Both are prepared; then only the second, only the first, and neither.
+    for (const std::array<Operation, 2> operations : {std::array{Operation::forward(), Operation::backward()},
+                                                      {to_z, Operation::forward()},
+                                                      {to_z, to_x},
+                                                      {to_y, to_y}}) {
+      std::array jobs{Job(cube, plans[0], MPI_COMM_WORLD, operations[0], 1),
+                      Job(cube, plans[1], MPI_COMM_WORLD, operations[1], 2)};
+      for (const int i : {0, 1}) {
+        one_rank_at_a_time([&] { plans[i].start(operations[i], jobs[i].arguments()); });
+      }
+      plans[rank_in() % 2].wait();
+      plans[1 - rank_in() % 2].wait();
+      EXPECT_EQ(jobs[0].faults(), "");
+      EXPECT_EQ(jobs[1].faults(), "");
+    }
+  }
+}
+
+TEST_P(Waiting, AWholeOperationMovesAStartedOne) {
+  for (const std::string& options : ways_to_wait(backends())) {
+    SCOPED_TRACE(options);
+    const Problem cube = problem({.dims = {9, 12, 12}, .options = options});
+    AnyPlan first = make_plan(cube);
+    AnyPlan second = make_plan(cube);
+    for (const Operation operation : {to_z, Operation::forward()}) {
+      Job started(cube, first, MPI_COMM_WORLD, operation, 1);
+      Job whole(cube, second, MPI_COMM_WORLD, Operation::backward(), 2);
+      one_rank_at_a_time([&] { first.start(operation, started.arguments()); });
+      if (rank_in() == 0) {
+        first.wait();
+      }
+      second.execute(whole.operation(), whole.arguments());
+      if (rank_in() > 0) {
+        first.wait();
+      }
+      EXPECT_EQ(started.faults(), "");
+      EXPECT_EQ(whole.faults(), "");
+    }
+  }
+}
+
+TEST_P(Waiting, TheCallersCollectivesMayStandBetweenStartAndWait) {
+  const auto meet = [] {
+    if (on_gpu()) {
+      detail::cuda().synchronize_device();
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+  };
+  for (const std::string& backend : backends()) {
+    SCOPED_TRACE(backend);
+    const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=" + backend});
+    AnyPlan first = make_plan(cube);
+    AnyPlan second = make_plan(cube);
+    for (int round = 0; round < 2; ++round) {  // The second plan's transpose is prepared in the first.
+      Job forward(cube, first, MPI_COMM_WORLD, Operation::forward(), 1);
+      Job transpose(cube, second, MPI_COMM_WORLD, to_z, 2);
+      one_rank_at_a_time([&] {
+        first.start(forward.operation(), forward.arguments());
+        second.start(to_z, transpose.arguments());
+      });
+      meet();
+      first.wait();
+      meet();
+      second.test();
+      meet();
+      second.wait();
+      EXPECT_EQ(forward.faults(), "");
+      EXPECT_EQ(transpose.faults(), "");
+    }
+  }
+}
+
+TEST_P(Waiting, BuffersAreHeldUntilTheirMessagesHaveEnded) {
+  const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=p2p check=false" + slab()});
+  for (const bool waits : {true, false}) {
+    std::optional<AnyPlan> made = make_plan(cube);
+    auto job = std::make_shared<Job>(cube, *made, MPI_COMM_WORLD, Operation::forward(), 1);
+    const std::weak_ptr<Job> watched = job;
+    made->start(job->operation(), job->arguments());
+    made->keep_while_started(std::move(job));
+    EXPECT_FALSE(watched.expired());
+    if (waits) {
+      made->wait();
+      EXPECT_TRUE(watched.expired());
+    }
+    made.reset();
+    while (largest_of(Index{watched.expired() ? 0 : 1}) > 0) {
+      make_plan(cube);
+    }
+  }
 }
 
 /// A plan that runs a few Jobs over and over, and keeps every output. A plan gives the same bits every time.
@@ -188,9 +298,7 @@ TEST_P(Waiting, SeveralLivePlansRunBackToBackUnderDelays) {
       plan.begin(alike);
     }
     for (Repeater& plan : plans) {
-      if (!on_gpu()) {  // On a GPU, ranks must put the operations of one stream on it in one order.
-        plans[own.next() % plans.size()].nudge();
-      }
+      plans[own.next() % plans.size()].nudge();
       if (own.one_in(2)) {
         plan.nudge();
       }

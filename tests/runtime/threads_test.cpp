@@ -1,11 +1,17 @@
 // Different plans may be used from different threads at once, if MPI gives MPI_THREAD_MULTIPLE.
 #include <unistd.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 #include <barrier>
+#include <cfenv>
 #include <dtfft/system.hpp>
+#include <limits>
 #include <optional>
 #include <thread>
 
+#include "runtime/host/thread_pool.hpp"
 #include "support/mpi_main.hpp"
 #include "support/on_device.hpp"
 
@@ -94,6 +100,24 @@ TEST_P(Threads, APlanMayPassFromThreadToThread) {
   }
   on_threads([&](int thread, MPI_Comm comm) { check(numbered(thread, comm), *plans[thread]); });
   on_threads([&](int thread, MPI_Comm /*comm*/) { plans[thread].reset(); });
+}
+
+TEST(ThreadPools, WorkersTakeTheCallersFloatingPointMode) {
+  detail::ThreadPool pool(3);
+  std::array<int, 3> modes{};
+  for (const int mode : {FE_UPWARD, FE_TONEAREST}) {
+    std::fesetround(mode);
+    pool.run([&](int thread) { modes[thread] = std::fegetround(); });
+    EXPECT_EQ(modes, (std::array{mode, mode, mode}));
+  }
+#ifdef __SSE__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  std::array<double, 3> halves{1, 1, 1};
+  const volatile double least = std::numeric_limits<double>::min();
+  pool.run([&](int thread) { halves[thread] = least / 2; });
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+  EXPECT_EQ(halves, (std::array{0.0, 0.0, 0.0}));
+#endif
 }
 
 TEST_P(Threads, AnErrorStaysWithItsThread) {

@@ -126,6 +126,8 @@ class BoundAlltoall final : public MpiTransport {
  public:
   using MpiTransport::MpiTransport;
 
+  [[nodiscard]] bool blocks() const override { return on_device(); }
+
  private:
   std::unique_ptr<MpiExchange> make_exchange(const Exchange& exchange) override {
     if (!groups_.contains(exchange.group)) {

@@ -1,7 +1,6 @@
 #include "backends/exchange/transport.hpp"
 
 #include <cstring>
-#include <mutex>
 #include <thread>
 
 #include "support/fail.hpp"
@@ -27,29 +26,6 @@ const Transport& transport_named(Backend name) {
 
 std::unique_ptr<BoundTransport> bind_transport(Backend name, const Communicators& ranks) {
   return (ranks.all.size() == 1 ? p2p_transport() : transport_named(name)).bind(ranks);
-}
-
-void retire_transport(std::unique_ptr<BoundTransport> transport) noexcept {
-  struct Unsettled {
-    std::mutex mutex;
-    std::vector<BoundTransport*> transports;
-  };
-  const auto ends = [](BoundTransport* retired) {
-    const bool settled = retired->has_settled();
-    delete (settled ? retired : nullptr);
-    return settled;
-  };
-  BoundTransport* const latest = transport.release();
-  const bool ended = ends(latest);
-  try {
-    static Unsettled& unsettled = *new Unsettled;  // It outlives MPI and CUDA, so it is never destroyed.
-    const std::lock_guard lock(unsettled.mutex);
-    std::erase_if(unsettled.transports, ends);
-    if (!ended) {
-      unsettled.transports.push_back(latest);
-    }
-  } catch (const std::exception&) {  // Without the memory to note it, it is kept for good.
-  }
 }
 
 void BoundTransport::synchronize(Stream stream) const {

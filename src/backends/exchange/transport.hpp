@@ -58,9 +58,14 @@ class BoundTransport {
   /// Whether `ranks` have sent the Signal that this one sent last. If a GPU's stream can wait, the answer is yes.
   virtual bool try_receive(Signal /*signal*/, std::span<const int> /*ranks*/, Stream /*stream*/) { return true; }
 
-  /// Whether an operation may be started and left. If not, the collective prepare_for_start() makes it so.
-  [[nodiscard]] virtual bool allows_start() { return true; }
-  virtual void prepare_for_start() {}
+  /// Whether it makes a GPU's stream or the host wait for a peer without moving other plans. All ranks must then run
+  /// its operations and those of other plans in one order.
+  [[nodiscard]] virtual bool blocks() const { return false; }
+
+  /// A started operation cannot share with other plans what whole operations can. This takes that for the plan alone,
+  /// and returns false if it is shared already. The collective stop_sharing() must then give the plan its own.
+  [[nodiscard]] virtual bool claim_for_start() { return true; }
+  virtual void stop_sharing() {}
 
   /// Lets the Exchanges that were started move on.
   virtual void poll() {}
@@ -145,8 +150,5 @@ const Transport& transport_named(Backend name);
 
 /// Collective. One rank has no Exchanges, and gets no more than private memory from any back end.
 std::unique_ptr<BoundTransport> bind_transport(Backend name, const Communicators& ranks);
-
-/// Destroys a back end. One that has not settled is kept until a later call finds that it has.
-void retire_transport(std::unique_ptr<BoundTransport> transport) noexcept;
 
 }  // namespace dtfft::detail

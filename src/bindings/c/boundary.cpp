@@ -5,34 +5,24 @@
 #include <new>
 #include <utility>
 
+#include "runtime/mpi/together.hpp"
+
 namespace dtfft::detail::c_api {
 namespace {
 
 thread_local std::string latest_message;
 thread_local std::string latest_text;
 
-int record(ErrorCode code, const char* message) noexcept {
-  try {
-    latest_message = message;
-  } catch (const std::bad_alloc&) {
-    latest_message = "no memory.";  // Short enough to need none.
-  }
-  return static_cast<int>(code);
-}
-
 }  // namespace
 
 int record_error() noexcept {
   try {
-    throw;
-  } catch (const Error& error) {
-    return record(error.code(), error.what());
+    const Error error = current_error();
+    latest_message = error.what();
+    return static_cast<int>(error.code());
   } catch (const std::bad_alloc&) {
-    return record(ErrorCode::out_of_memory, "the host is out of memory.");
-  } catch (const std::exception& error) {
-    return record(ErrorCode::internal, error.what());
-  } catch (...) {
-    return record(ErrorCode::internal, "an unknown exception was thrown.");
+    latest_message = "no memory.";  // Short enough to need none.
+    return DTFFT_ERROR_OUT_OF_MEMORY;
   }
 }
 

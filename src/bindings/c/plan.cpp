@@ -22,39 +22,46 @@ To convert_layout(const From& from) {
   return to;
 }
 
-/// With the option `check` the other ranks wait to compare arguments, so a wrong value goes on to that comparison.
-void check_choice(dtfft_plan plan, int value, int last, const char* type) {
-  if (!plan_of(plan).options().check.value_or(false)) {
-    check_enum(value, last, type);
-  }
+Operation transform(dtfft_direction direction) {
+  check_enum(direction, DTFFT_BACKWARD, "dtfft_direction");
+  return direction == DTFFT_FORWARD ? Operation::forward() : Operation::backward();
 }
 
-constexpr Operation no_operation{static_cast<Operation::Type>(-1)};
-
-Operation transform(dtfft_plan plan, dtfft_direction direction) {
-  check_choice(plan, direction, DTFFT_BACKWARD, "dtfft_direction");
-  if (direction == DTFFT_FORWARD) {
-    return Operation::forward();
-  }
-  return direction == DTFFT_BACKWARD ? Operation::backward() : no_operation;
-}
-
-Operation transpose(dtfft_plan plan, dtfft_space from, dtfft_space to) {
-  check_choice(plan, from, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
-  check_choice(plan, to, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
-  return Operation::transpose(static_cast<Space>(from), static_cast<Space>(to));
-}
+Operation transpose(dtfft_space from, dtfft_space to) { return Operation::transpose(space_of(from), space_of(to)); }
 
 /// A dtfft_halo_mode has the bits of Sides above its own.
 constexpr unsigned sides_shift = 8;
 constexpr unsigned side_bits = static_cast<unsigned>(Sides::all | Sides::walls) << sides_shift;
 
-Operation halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode_and_sides) {
+Operation halo(dtfft_space space, dtfft_halo_mode mode_and_sides) {
   const int mode = mode_and_sides < 0 ? mode_and_sides : static_cast<int>(mode_and_sides & ~side_bits);
-  check_choice(plan, space, DTFFT_PHYSICAL_Z_PENCIL, "dtfft_space");
-  check_choice(plan, mode, DTFFT_HALO_ADD, "dtfft_halo_mode");
-  const bool known = mode == DTFFT_HALO_FILL || mode == DTFFT_HALO_ADD;
-  return known ? Operation::halo(static_cast<Space>(space), static_cast<HaloMode>(mode)) : no_operation;
+  check_enum(mode, DTFFT_HALO_ADD, "dtfft_halo_mode");
+  return Operation::halo(space_of(space), static_cast<HaloMode>(mode));
+}
+
+/// Makes a collective call with the Operation that `operation` returns. If that throws, this rank refuses the call.
+template <class MakeOperation>
+int call(void (AnyPlan::*member)(Operation, const Arguments&), dtfft_plan handle, const MakeOperation& operation,
+         const Arguments& arguments) {
+  return guarded([&] {
+    AnyPlan& plan = plan_of(handle);
+    Operation made;
+    try {
+      made = operation();
+    } catch (const Error& cause) {
+      if (member == &AnyPlan::start) {
+        plan.refuse_start(cause);
+      }
+      plan.refuse(cause);
+    }
+    (plan.*member)(made, arguments);
+  });
+}
+
+Error refusal(int code, const char* cause) {
+  const bool is_known = code >= DTFFT_ERROR_INVALID_ARGUMENT && code <= DTFFT_ERROR_INTERRUPTED;
+  return {is_known ? static_cast<ErrorCode>(code) : ErrorCode::invalid_argument,
+          cause == nullptr ? "the caller has refused this call." : cause};
 }
 
 Sides sides_of(dtfft_halo_mode mode) { return static_cast<Sides>((mode & side_bits) >> sides_shift); }
@@ -82,7 +89,7 @@ Index property_of(const AnyPlan& plan, dtfft_property property) {
     case DTFFT_PLAN_REAL_MULTIPLIER:
       return options.multiplier == Multiplier::real ? 1 : 0;
     case DTFFT_PLAN_CHECK:
-      return options.check.value_or(false) ? 1 : 0;
+      return options.check.value() ? 1 : 0;
     case DTFFT_PLAN_GRID_P:
       return plan.report().grid.p;
     case DTFFT_PLAN_GRID_Q:
@@ -132,19 +139,22 @@ int dtfft_options_set_like(dtfft_options options, dtfft_plan plan) {
 }
 
 int dtfft_options_destroy(dtfft_options* options) {
-  delete (options == nullptr ? nullptr : std::exchange(*options, nullptr));
+  if (options != nullptr) {
+    delete std::exchange(*options, nullptr);
+  }
   return DTFFT_SUCCESS;
 }
 
 int dtfft_plan_create(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
                       dtfft_options options, dtfft_plan* plan) {
-  dtfft_plan created = nullptr;
-  const int code = guarded([&] {
-    // A rank with nowhere to put the plan still takes part, so that the others fail with it and do not wait.
-    created = new dtfft_plan_s(comm, dims_of(ndims, plan == nullptr ? nullptr : dims), static_cast<Kind>(kind),
-                               static_cast<Precision>(precision), options_or_defaults(options));
+  if (plan == nullptr) {
+    return dtfft_plan_refuse(comm, DTFFT_ERROR_INVALID_ARGUMENT, "the argument 'plan' is null.");
+  }
+  *plan = nullptr;
+  return guarded([&] {
+    *plan = new dtfft_plan_s(comm, dims_of(ndims, dims), static_cast<Kind>(kind), static_cast<Precision>(precision),
+                             options_or_defaults(options));
   });
-  return std::max(code, guarded([&] { need(plan, "plan") = created; }));
 }
 
 int dtfft_plan_create_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
@@ -152,8 +162,18 @@ int dtfft_plan_create_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kin
   return dtfft_plan_create(from_fortran(comm), ndims, dims, kind, precision, options, plan);
 }
 
+int dtfft_plan_refuse(MPI_Comm comm, int code, const char* cause) {
+  return guarded([&] { AnyPlan::refuse_creation(comm, refusal(code, cause)); });
+}
+
+int dtfft_plan_refuse_f(MPI_Fint comm, int code, const char* cause) {
+  return dtfft_plan_refuse(from_fortran(comm), code, cause);
+}
+
 int dtfft_plan_destroy(dtfft_plan* plan) {
-  delete (plan == nullptr ? nullptr : std::exchange(*plan, nullptr));
+  if (plan != nullptr) {
+    delete std::exchange(*plan, nullptr);
+  }
   return DTFFT_SUCCESS;
 }
 
@@ -182,11 +202,11 @@ int dtfft_plan_describe(dtfft_plan plan, const char** text) {
 }
 
 int dtfft_execute(dtfft_plan plan, dtfft_direction direction, const void* in, void* out) {
-  return guarded([&] { plan_of(plan).execute(transform(plan, direction), {in, out}); });
+  return call(&AnyPlan::execute, plan, [&] { return transform(direction); }, {in, out});
 }
 
 int dtfft_transpose(dtfft_plan plan, dtfft_space from, dtfft_space to, const void* in, void* out) {
-  return guarded([&] { plan_of(plan).execute(transpose(plan, from, to), {in, out}); });
+  return call(&AnyPlan::execute, plan, [&] { return transpose(from, to); }, {in, out});
 }
 
 int dtfft_convolve(dtfft_plan plan, const void* multiplier, const void* in, void* out) {
@@ -194,15 +214,15 @@ int dtfft_convolve(dtfft_plan plan, const void* multiplier, const void* in, void
 }
 
 int dtfft_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, void* field) {
-  return guarded([&] { plan_of(plan).execute(halo(plan, space, mode), {.out = field, .sides = sides_of(mode)}); });
+  return call(&AnyPlan::execute, plan, [&] { return halo(space, mode); }, {.out = field, .sides = sides_of(mode)});
 }
 
 int dtfft_start_execute(dtfft_plan plan, dtfft_direction direction, const void* in, void* out) {
-  return guarded([&] { plan_of(plan).start(transform(plan, direction), {in, out}); });
+  return call(&AnyPlan::start, plan, [&] { return transform(direction); }, {in, out});
 }
 
 int dtfft_start_transpose(dtfft_plan plan, dtfft_space from, dtfft_space to, const void* in, void* out) {
-  return guarded([&] { plan_of(plan).start(transpose(plan, from, to), {in, out}); });
+  return call(&AnyPlan::start, plan, [&] { return transpose(from, to); }, {in, out});
 }
 
 int dtfft_start_convolve(dtfft_plan plan, const void* multiplier, const void* in, void* out) {
@@ -210,7 +230,7 @@ int dtfft_start_convolve(dtfft_plan plan, const void* multiplier, const void* in
 }
 
 int dtfft_start_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, void* field) {
-  return guarded([&] { plan_of(plan).start(halo(plan, space, mode), {.out = field, .sides = sides_of(mode)}); });
+  return call(&AnyPlan::start, plan, [&] { return halo(space, mode); }, {.out = field, .sides = sides_of(mode)});
 }
 
 int dtfft_wait(dtfft_plan plan) {
@@ -225,7 +245,7 @@ int dtfft_test(dtfft_plan plan, int* done) {
 }
 
 int dtfft_prepare_transpose(dtfft_plan plan, dtfft_space from, dtfft_space to) {
-  return guarded([&] { plan_of(plan).prepare(transpose(plan, from, to)); });
+  return call(&AnyPlan::prepare, plan, [&] { return transpose(from, to); }, {});
 }
 
 int dtfft_prepare_convolve(dtfft_plan plan) {
@@ -233,25 +253,28 @@ int dtfft_prepare_convolve(dtfft_plan plan) {
 }
 
 int dtfft_prepare_halo(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode) {
-  return guarded([&] { plan_of(plan).prepare(halo(plan, space, mode), {.sides = sides_of(mode)}); });
+  return call(&AnyPlan::prepare, plan, [&] { return halo(space, mode); }, {.sides = sides_of(mode)});
 }
 
 int dtfft_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in, void* const* out) {
-  return guarded([&] { plan_of(plan).execute(transform(plan, direction), many(count, in, out)); });
+  return call(
+      &AnyPlan::execute, plan, [&] { return transform(direction); }, many(count, in, out));
 }
 
 int dtfft_start_execute_many(dtfft_plan plan, dtfft_direction direction, int count, const void* const* in,
                              void* const* out) {
-  return guarded([&] { plan_of(plan).start(transform(plan, direction), many(count, in, out)); });
+  return call(
+      &AnyPlan::start, plan, [&] { return transform(direction); }, many(count, in, out));
 }
 
 int dtfft_prepare_execute_many(dtfft_plan plan, dtfft_direction direction, int count) {
-  return guarded([&] { plan_of(plan).prepare(transform(plan, direction), {.fields = count}); });
+  return call(&AnyPlan::prepare, plan, [&] { return transform(direction); }, {.fields = count});
 }
 
 int dtfft_transpose_many(dtfft_plan plan, dtfft_space from, dtfft_space to, int count, const void* const* in,
                          void* const* out) {
-  return guarded([&] { plan_of(plan).execute(transpose(plan, from, to), many(count, in, out)); });
+  return call(
+      &AnyPlan::execute, plan, [&] { return transpose(from, to); }, many(count, in, out));
 }
 
 int dtfft_convolve_many(dtfft_plan plan, const void* multiplier, int count, const void* const* in, void* const* out) {
@@ -262,19 +285,34 @@ int dtfft_convolve_many(dtfft_plan plan, const void* multiplier, int count, cons
 }
 
 int dtfft_halo_many(dtfft_plan plan, dtfft_space space, dtfft_halo_mode mode, int count, void* const* fields) {
-  return guarded([&] {
-    plan_of(plan).execute(halo(plan, space, mode), {.fields = count, .out_fields = fields, .sides = sides_of(mode)});
-  });
+  return call(&AnyPlan::execute, plan, [&] { return halo(space, mode); },
+              {.fields = count, .out_fields = fields, .sides = sides_of(mode)});
 }
 
 int dtfft_profile(dtfft_plan plan, dtfft_direction direction, const void* in, void* out, const char** text) {
   return guarded([&] {
+    AnyPlan& profiled = plan_of(plan);
+    Operation operation;
+    try {
+      operation = transform(direction);
+      need(text, "text");
+    } catch (const Error& cause) {
+      profiled.refuse(cause);
+    }
     std::string lines;
-    for (const StepTime& step : plan_of(plan).profile(transform(plan, direction), {in, out})) {
+    for (const StepTime& step : profiled.profile(operation, {in, out})) {
       lines += fmt::format("{:.3e} {}\n", step.seconds, step.name);
     }
     give_text(std::move(lines), text);
   });
+}
+
+int dtfft_refuse(dtfft_plan plan, int code, const char* cause) {
+  return guarded([&] { plan_of(plan).refuse(refusal(code, cause)); });
+}
+
+int dtfft_refuse_start(dtfft_plan plan, int code, const char* cause) {
+  return guarded([&] { plan_of(plan).refuse_start(refusal(code, cause)); });
 }
 
 int dtfft_plan_set_workspace(dtfft_plan plan, void* memory, int64_t bytes) {

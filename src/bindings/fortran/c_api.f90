@@ -83,6 +83,23 @@ module dtfft_c_api
       type(c_ptr), value :: options
       type(c_ptr), intent(inout) :: plan
     end function
+    integer(c_int) function c_plan_refuse_f(comm, code, cause) bind(c, name='dtfft_plan_refuse_f')
+      import
+      integer(c_int), value :: comm, code
+      character(kind=c_char), intent(in) :: cause(*)
+    end function
+    integer(c_int) function c_refuse(plan, code, cause) bind(c, name='dtfft_refuse')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: code
+      character(kind=c_char), intent(in) :: cause(*)
+    end function
+    integer(c_int) function c_refuse_start(plan, code, cause) bind(c, name='dtfft_refuse_start')
+      import
+      type(c_ptr), value :: plan
+      integer(c_int), value :: code
+      character(kind=c_char), intent(in) :: cause(*)
+    end function
     integer(c_int) function c_plan_destroy(plan) bind(c, name='dtfft_plan_destroy')
       import
       type(c_ptr), intent(inout) :: plan

@@ -3,7 +3,7 @@ module dtfft_field_lists
   use dtfft_c_api
   implicit none
   private
-  public :: dtfft_field, dtfft_fields, dtfft_components, field_of, usable, usable_list
+  public :: dtfft_field, dtfft_fields, dtfft_components, field_of, usable
   public :: element_of, element_name, element_bytes, real4, real8, complex4, complex8, address
 
   !> What an argument is made of. An `address` is a type(c_ptr), of which nothing more is known.
@@ -106,16 +106,6 @@ contains
     type(dtfft_field), intent(in) :: array
     character(*), intent(in) :: fault
     usable = merge(array%data, c_null_ptr, fault == '')
-  end function
-
-  !> The same for a list, which is made `count` long.
-  pure function usable_list(arrays, count, fault) result(list)
-    type(dtfft_field), intent(in) :: arrays(:)
-    integer, intent(in) :: count
-    character(*), intent(in) :: fault
-    type(c_ptr) :: list(count)
-    list = c_null_ptr
-    if (fault == '') list = arrays%data
   end function
 
   pure integer function element_of(precision, is_complex)

@@ -1,5 +1,5 @@
 !> The plan. Its calls that take arrays are generic: generics.cmake writes a specific for each type, which passes
-!> the arrays to the procedure here whose name ends in _buffers.
+!> the arrays to a procedure here. It also writes the forward and the backward form of each transform.
 module dtfft_plans
   use mpi_f08, only: MPI_Comm
   use dtfft_array_checks
@@ -21,8 +21,7 @@ module dtfft_plans
     procedure, private :: create_f08, create_integer, create_f08_64, create_integer_64
     generic :: create => create_f08, create_integer, create_f08_64, create_integer_64
     procedure :: destroy, layout, extents, get, option, describe
-    procedure :: forward_many, backward_many, start_forward_many, start_backward_many
-    procedure :: transpose_many, convolve_many, halo_many, prepare_forward_many, prepare_backward_many
+    procedure :: transpose_many, convolve_many, halo_many
     procedure :: prepare_transpose, prepare_convolve, prepare_halo, wait, test, synchronize
     procedure :: allocate => allocate_memory, free => free_memory
     include 'plan_bindings.inc'
@@ -83,11 +82,9 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(dtfft_plan), intent(in), optional :: like
     type(own_layouts) :: own
-    character(:), allocatable :: fault
     type(c_ptr) :: settings
-    integer(c_int) :: code, created
+    integer(c_int) :: code
 
-    fault = ''
     settings = c_null_ptr
     if (present(options)) then
       code = options_to_c(options, settings, own)
@@ -97,11 +94,12 @@ contains
     if (present(like)) code = max(code, c_options_set_like(settings, like%facts%handle))
     call self%destroy()
     self%facts%own = own
-    if (code /= DTFFT_SUCCESS) fault = from_c(c_last_error())
-    ! No sizes make the other ranks fail too, and not wait.
-    created = c_plan_create_f(comm, merge(size(dims), 0, code == DTFFT_SUCCESS), dims, to_c_int(kind), &
-                              to_c_int(precision), settings, self%facts%handle)
-    call conclude(fault, max(created, c_options_destroy(settings)), stat, errmsg)
+    if (code == DTFFT_SUCCESS) then
+      code = c_plan_create_f(comm, size(dims), dims, to_c_int(kind), to_c_int(precision), settings, self%facts%handle)
+    else
+      code = c_plan_refuse_f(comm, code, to_c(from_c(c_last_error())))
+    end if
+    call finish(max(code, c_options_destroy(settings)), stat, errmsg)
   end subroutine
 
   subroutine destroy(self)
@@ -164,131 +162,49 @@ contains
     text = from_c(pointer)
   end function
 
-  subroutine forward_buffers(self, in, out, stat, errmsg)
+  subroutine transform(self, starts, direction, in, out, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform(self, c_execute, c_forward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_forward_buffers(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform(self, c_start_execute, c_forward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine profile_forward_buffers(self, in, out, text, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    character(:), allocatable, intent(out) :: text
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call profile(self, c_forward, in, out, text, stat, errmsg)
-  end subroutine
-
-  subroutine forward_many(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in(:), out(:)
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform_many(self, c_execute_many, c_forward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_forward_many(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in(:), out(:)
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform_many(self, c_start_execute_many, c_forward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine prepare_forward_many(self, count, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    class(*), intent(in) :: count
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_prepare_execute_many(self%facts%handle, c_forward, to_c_int(count)), stat, errmsg)
-  end subroutine
-
-  subroutine backward_buffers(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform(self, c_execute, c_backward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_backward_buffers(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform(self, c_start_execute, c_backward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine profile_backward_buffers(self, in, out, text, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in, out
-    character(:), allocatable, intent(out) :: text
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call profile(self, c_backward, in, out, text, stat, errmsg)
-  end subroutine
-
-  subroutine backward_many(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in(:), out(:)
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform_many(self, c_execute_many, c_backward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_backward_many(self, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: in(:), out(:)
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call transform_many(self, c_start_execute_many, c_backward, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine prepare_backward_many(self, count, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    class(*), intent(in) :: count
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call finish(c_prepare_execute_many(self%facts%handle, c_backward, to_c_int(count)), stat, errmsg)
-  end subroutine
-
-  subroutine transform(self, run, direction, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    procedure(c_execute) :: run
+    logical, intent(in) :: starts
     integer, intent(in) :: direction
     type(dtfft_field), intent(in) :: in, out
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_pair(self%facts, in, source(direction), out, destination(direction))
-    if (goes_on(self, fault)) code = run(self%facts%handle, direction, usable(in, fault), usable(out, fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, starts, fault, stat, errmsg)
+    else if (starts) then
+      call finish(c_start_execute(self%facts%handle, direction, in%data, out%data), stat, errmsg)
+    else
+      call finish(c_execute(self%facts%handle, direction, in%data, out%data), stat, errmsg)
+    end if
   end subroutine
 
-  subroutine transform_many(self, run, direction, in, out, stat, errmsg)
+  subroutine transform_many(self, starts, direction, in, out, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
-    procedure(c_execute_many) :: run
+    logical, intent(in) :: starts
     integer, intent(in) :: direction
     type(dtfft_field), intent(in) :: in(:), out(:)
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_lists(self%facts, in, source(direction), out, destination(direction))
-    if (goes_on(self, fault)) code = run(self%facts%handle, direction, size(in), usable_list(in, size(in), fault), &
-                                         usable_list(out, size(in), fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, starts, fault, stat, errmsg)
+    else if (starts) then
+      call finish(c_start_execute_many(self%facts%handle, direction, size(in), addresses(in), addresses(out)), stat, &
+                  errmsg)
+    else
+      call finish(c_execute_many(self%facts%handle, direction, size(in), addresses(in), addresses(out)), stat, errmsg)
+    end if
+  end subroutine
+
+  subroutine prepare_many(self, direction, count, stat, errmsg)
+    class(dtfft_plan), intent(in) :: self
+    integer, intent(in) :: direction, count
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_prepare_execute_many(self%facts%handle, direction, count), stat, errmsg)
   end subroutine
 
   subroutine profile(self, direction, in, out, text, stat, errmsg)
@@ -299,109 +215,69 @@ contains
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     type(c_ptr) :: lines
     lines = c_null_ptr
     fault = fault_of_pair(self%facts, in, source(direction), out, destination(direction))
-    if (goes_on(self, fault)) code = c_profile(self%facts%handle, direction, usable(in, fault), usable(out, fault), &
-                                               lines)
+    if (fault /= '') then
+      call refuse_call(self, .false., fault, stat, errmsg)
+    else
+      call finish(c_profile(self%facts%handle, direction, in%data, out%data, lines), stat, errmsg)
+    end if
     text = from_c(lines)
-    call conclude(fault, code, stat, errmsg)
   end subroutine
 
-  subroutine transpose_buffers(self, from, to, in, out, stat, errmsg)
+  subroutine transpose_buffers(self, starts, from, to, in, out, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
-    integer, intent(in) :: from, to
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_transpose(self, c_transpose, from, to, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine convolve_buffers(self, multiplier, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: multiplier, in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_convolve(self, c_convolve, multiplier, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine halo_buffers(self, space, mode, field, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    integer, intent(in) :: space, mode
-    type(dtfft_field), intent(in) :: field
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_halo(self, c_halo, space, mode, field, stat, errmsg)
-  end subroutine
-
-  subroutine start_transpose_buffers(self, from, to, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    integer, intent(in) :: from, to
-    type(dtfft_field), intent(in) :: in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_transpose(self, c_start_transpose, from, to, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_convolve_buffers(self, multiplier, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    type(dtfft_field), intent(in) :: multiplier, in, out
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_convolve(self, c_start_convolve, multiplier, in, out, stat, errmsg)
-  end subroutine
-
-  subroutine start_halo_buffers(self, space, mode, field, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    integer, intent(in) :: space, mode
-    type(dtfft_field), intent(in) :: field
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    call run_halo(self, c_start_halo, space, mode, field, stat, errmsg)
-  end subroutine
-
-  subroutine run_transpose(self, run, from, to, in, out, stat, errmsg)
-    class(dtfft_plan), intent(in) :: self
-    procedure(c_transpose) :: run
+    logical, intent(in) :: starts
     integer, intent(in) :: from, to
     type(dtfft_field), intent(in) :: in, out
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_pair(self%facts, in, from, out, to)
-    if (goes_on(self, fault)) code = run(self%facts%handle, from, to, usable(in, fault), usable(out, fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, starts, fault, stat, errmsg)
+    else if (starts) then
+      call finish(c_start_transpose(self%facts%handle, from, to, in%data, out%data), stat, errmsg)
+    else
+      call finish(c_transpose(self%facts%handle, from, to, in%data, out%data), stat, errmsg)
+    end if
   end subroutine
 
-  subroutine run_convolve(self, run, multiplier, in, out, stat, errmsg)
+  subroutine convolve_buffers(self, starts, multiplier, in, out, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
-    procedure(c_convolve) :: run
+    logical, intent(in) :: starts
     type(dtfft_field), intent(in) :: multiplier, in, out
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_pair(self%facts, in, DTFFT_PHYSICAL, out, DTFFT_PHYSICAL)
     if (fault == '') fault = fault_of(self%facts, multiplier, DTFFT_SPECTRAL, 'multiplier', 1)
-    if (goes_on(self, fault)) code = run(self%facts%handle, usable(multiplier, fault), usable(in, fault), &
-                                         usable(out, fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, starts, fault, stat, errmsg)
+    else if (starts) then
+      call finish(c_start_convolve(self%facts%handle, multiplier%data, in%data, out%data), stat, errmsg)
+    else
+      call finish(c_convolve(self%facts%handle, multiplier%data, in%data, out%data), stat, errmsg)
+    end if
   end subroutine
 
-  subroutine run_halo(self, run, space, mode, field, stat, errmsg)
+  subroutine halo_buffers(self, starts, space, mode, field, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
-    procedure(c_halo) :: run
+    logical, intent(in) :: starts
     integer, intent(in) :: space, mode
     type(dtfft_field), intent(in) :: field
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of(self%facts, field, space, 'field')
-    if (goes_on(self, fault)) code = run(self%facts%handle, space, mode, usable(field, fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, starts, fault, stat, errmsg)
+    else if (starts) then
+      call finish(c_start_halo(self%facts%handle, space, mode, field%data), stat, errmsg)
+    else
+      call finish(c_halo(self%facts%handle, space, mode, field%data), stat, errmsg)
+    end if
   end subroutine
 
   subroutine transpose_many(self, from, to, in, out, stat, errmsg)
@@ -411,11 +287,13 @@ contains
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_lists(self%facts, in, to_c_int(from), out, to_c_int(to))
-    if (goes_on(self, fault)) code = c_transpose_many(self%facts%handle, to_c_int(from), to_c_int(to), size(in), &
-                                     usable_list(in, size(in), fault), usable_list(out, size(in), fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, .false., fault, stat, errmsg)
+    else
+      call finish(c_transpose_many(self%facts%handle, to_c_int(from), to_c_int(to), size(in), addresses(in), &
+                                   addresses(out)), stat, errmsg)
+    end if
   end subroutine
 
   subroutine convolve_many(self, multiplier, in, out, stat, errmsg)
@@ -424,12 +302,14 @@ contains
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_lists(self%facts, in, DTFFT_PHYSICAL, out, DTFFT_PHYSICAL)
     if (fault == '') fault = fault_of(self%facts, multiplier, DTFFT_SPECTRAL, 'multiplier', 1)
-    if (goes_on(self, fault)) code = c_convolve_many(self%facts%handle, usable(multiplier, fault), size(in), &
-                                     usable_list(in, size(in), fault), usable_list(out, size(in), fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, .false., fault, stat, errmsg)
+    else
+      call finish(c_convolve_many(self%facts%handle, multiplier%data, size(in), addresses(in), addresses(out)), stat, &
+                  errmsg)
+    end if
   end subroutine
 
   subroutine halo_many(self, space, mode, fields, stat, errmsg)
@@ -439,12 +319,34 @@ contains
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
-    integer(c_int) :: code
     fault = fault_of_lists(self%facts, fields, to_c_int(space), fields, to_c_int(space))
-    if (goes_on(self, fault)) code = c_halo_many(self%facts%handle, to_c_int(space), to_c_int(mode), size(fields), &
-                                                 usable_list(fields, size(fields), fault))
-    call conclude(fault, code, stat, errmsg)
+    if (fault /= '') then
+      call refuse_call(self, .false., fault, stat, errmsg)
+    else
+      call finish(c_halo_many(self%facts%handle, to_c_int(space), to_c_int(mode), size(fields), addresses(fields)), &
+                  stat, errmsg)
+    end if
   end subroutine
+
+  !> Makes a collective call fail on all ranks, for a fault that Fortran alone can see.
+  subroutine refuse_call(self, starts, fault, stat, errmsg)
+    class(dtfft_plan), intent(in) :: self
+    logical, intent(in) :: starts
+    character(*), intent(in) :: fault
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    if (starts) then
+      call finish(c_refuse_start(self%facts%handle, DTFFT_ERROR_INVALID_ARGUMENT, to_c(fault)), stat, errmsg)
+    else
+      call finish(c_refuse(self%facts%handle, DTFFT_ERROR_INVALID_ARGUMENT, to_c(fault)), stat, errmsg)
+    end if
+  end subroutine
+
+  pure function addresses(fields)
+    type(dtfft_field), intent(in) :: fields(:)
+    type(c_ptr) :: addresses(size(fields))
+    addresses = fields%data
+  end function
 
   subroutine wait(self, stat, errmsg)
     class(dtfft_plan), intent(in) :: self
@@ -571,13 +473,5 @@ contains
   pure type(plan_facts) function facts_of(plan)
     type(dtfft_plan), intent(in) :: plan
     facts_of = plan%facts
-  end function
-
-  !> Whether to make a collective call. With the option `check` the other ranks wait for it even after a fault.
-  logical function goes_on(plan, fault)
-    type(dtfft_plan), intent(in) :: plan
-    character(*), intent(in) :: fault
-    goes_on = fault == ''
-    if (.not. goes_on) goes_on = plan%get(DTFFT_PLAN_CHECK) /= 0
   end function
 end module

@@ -1,5 +1,6 @@
 #include "plans/problem/agreement.hpp"
 
+#include "runtime/agreement/agreement.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -26,12 +27,33 @@ void agree_on(const Communicator& ranks, const NamedValues& values) {
   });
 }
 
+/// As Communicator::together(), but names the rank unless all have failed.
+void check_on_each_rank(const Communicator& ranks, const std::function<void()>& check) {
+  std::optional<Error> mine;
+  try {
+    check();
+  } catch (...) {
+    mine = current_error();
+  }
+  const bool some_passed = ranks.any(!mine);
+  ranks.together([&] {
+    if (mine) {
+      throw some_passed ? refusal_of(ranks.rank(), mine->code(), mine->what()) : *mine;
+    }
+  });
+}
+
 }  // namespace
+
+void refuse_problem(const Communicator& ranks, const Error& cause) {
+  check_on_each_rank(ranks, [&] { throw cause; });
+  throw cause;
+}
 
 Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind, Precision precision,
                          const Options& options) {
   std::optional<Problem> checked;
-  ranks.together([&] { checked.emplace(dims, kind, precision, options, ranks.size(), ranks.rank()); });
+  check_on_each_rank(ranks, [&] { checked.emplace(dims, kind, precision, options, ranks.size(), ranks.rank()); });
   Problem problem = std::move(checked).value();
 
   NamedValues shared = problem.fields;
@@ -49,11 +71,6 @@ Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind,
     check_no_gap(boxes, problem.extents(space), name_of(space));
   }
   return problem;
-}
-
-void agree_on_task(const Communicator& ranks, const Problem& problem, const Task& task) {
-  ranks.together([&] { problem.check(task); });
-  agree_on(ranks, {{"the operation", task.text()}});
 }
 
 }  // namespace dtfft::detail

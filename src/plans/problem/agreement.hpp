@@ -10,7 +10,7 @@ namespace dtfft::detail {
 Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind, Precision precision,
                          const Options& options);
 
-/// Throws on all ranks unless they all ask for the same Task, and it is one that the Problem can do.
-void agree_on_task(const Communicator& ranks, const Problem& problem, const Task& task);
+/// Stands in for agree_on_problem() on a rank that has no arguments to give it.
+[[noreturn]] void refuse_problem(const Communicator& ranks, const Error& cause);
 
 }  // namespace dtfft::detail

@@ -212,7 +212,7 @@ constexpr std::array keys{
     environment_key<&Options::tuning_file, Path>("tuning_file", "none"),
     environment_key<&Options::kernel_cache, Path>("kernel_cache", "none"),
     environment_key<&Options::log, Named<Log>>("log", "off"),
-    environment_key<&Options::check, Flag>("check", "false"),
+    environment_key<&Options::check, Flag>("check", "true"),
 };
 
 const Key& key_named(Text name) {

@@ -2,6 +2,7 @@
 
 #include "plans/run/arguments.hpp"
 #include "plans/schedule/memory/economy.hpp"
+#include "runtime/mpi/unsettled.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -56,7 +57,9 @@ BoundPlan::~BoundPlan() {
   } catch (const Error&) {  // Nothing runs on a GPU that has failed, so all can be freed.
   }
   prepared_.clear();
-  retire_transport(std::move(transport_));
+  keep_until_settled([transport = std::move(transport_), buffers = std::move(abandoned_buffers_)] {
+    return transport->has_settled();
+  });
 }
 
 Index BoundPlan::engine_bytes() const {
@@ -103,7 +106,8 @@ void BoundPlan::prepare(const Task& task) {
     reserve_workspace(std::max(workspace_bytes_, schedule.workspace_bytes));
     const StageResources resources{problem_.options, selector_, *threads_,
                                    problem_.options.max_workspace.value() - workspace_bytes_};
-    Prepared next{task, nullptr, std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
+    Prepared next{task, task.text(), nullptr,
+                  std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
     ranks_.all.together([&] {
       if (choices_.graph) {
         const bool sends = !next.schedule->schedule().exchanges.empty();
@@ -199,11 +203,13 @@ BoundSchedule& BoundPlan::ready(const Task& task) {
   return *found.schedule;
 }
 
-void BoundPlan::prepare_for_start() {
-  if (!transport_->allows_start()) {
-    transport_->prepare_for_start();
-    forget_graphs();
-  }
+const std::string& BoundPlan::text_of(const Task& task) const {
+  return std::ranges::find(prepared_, task, &Prepared::task)->text;
+}
+
+void BoundPlan::stop_sharing() {
+  transport_->stop_sharing();
+  forget_graphs();
 }
 
 void BoundPlan::execute(const Task& task, Buffers buffers) {

@@ -38,9 +38,13 @@ class BoundPlan {
   /// a graph that cannot hold it.
   BoundSchedule& ready(const Task& task);
 
-  /// Whether an operation can be started and left, or needs prepare_for_start() first. Not collective.
-  [[nodiscard]] bool allows_start() { return transport_->allows_start(); }
-  void prepare_for_start();
+  /// As Task::text() of a prepared operation, without allocating.
+  [[nodiscard]] const std::string& text_of(const Task& task) const;
+
+  /// These three are those of BoundTransport. Only the last is collective.
+  [[nodiscard]] bool blocks() const { return transport_->blocks(); }
+  [[nodiscard]] bool claim_for_start() { return transport_->claim_for_start(); }
+  void stop_sharing();
 
   /// Runs an operation that is ready to its end.
   void execute(const Task& task, Buffers buffers);
@@ -52,9 +56,17 @@ class BoundPlan {
   /// Gives up an operation halfway, without the other ranks.
   void abandon() noexcept;
 
+  /// Holds the owner of a caller's buffers until the plan has ended, and with it all its kernels and messages.
+  void keep_to_the_end(std::shared_ptr<void> owner) noexcept {
+    if (owner) {
+      abandoned_buffers_ = std::move(owner);
+    }
+  }
+
  private:
   struct Prepared {
     Task task;
+    std::string text;
     std::unique_ptr<GraphCache> graphs;  ///< If the plan has graphs. An engine may keep its stream, so it ends last.
     std::unique_ptr<BoundSchedule> schedule;
     std::string refusal{};  ///< Why it cannot run with the workspace that there is, alike on all ranks.
@@ -74,7 +86,8 @@ class BoundPlan {
   Selector& selector_;
   Spaces spaces_;
   std::unique_ptr<ThreadPool> threads_;
-  std::unique_ptr<BoundTransport> transport_;
+  std::shared_ptr<BoundTransport> transport_;
+  std::shared_ptr<void> abandoned_buffers_;
   Index workspace_bytes_ = 0;
   bool reserved_ = false;
   std::span<std::byte> lent_;

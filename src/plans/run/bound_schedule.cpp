@@ -57,6 +57,14 @@ BoundSchedule::BoundSchedule(Schedule schedule, const Communicators& ranks, Boun
   for (const FftEngine* engine : engines_of(ranks.map.device)) {
     bind_stages_of(*engine, resources);
   }
+  if (ranks.map.device == Device::cuda) {
+    ranks.all.together([&] {
+      if (!schedule_.exchanges.empty()) {
+        local_steps_done_ = cuda().make_event();
+        after_local_steps_ = cuda().make_stream();
+      }
+    });
+  }
   exchanges_ = transport.bind(schedule_.exchanges);
   learn_peer_offsets(schedule_, ranks);
 }
@@ -115,6 +123,7 @@ void BoundSchedule::set_memory(std::byte* workspace, std::byte* scratch) {
 
 void BoundSchedule::begin(Buffers buffers) {
   buffers_ = buffers;
+  step_after_local_.reset();
   begin_part(0);
 }
 
@@ -148,7 +157,8 @@ void BoundSchedule::begin_step(const Step& step, const RunContext& context) {
   const Overloaded begin{
       [&](const RunStage& run) { stages_[run.stage]->run(context); },
       [&](const StartExchange& start) {
-        exchanges_[start.exchange]->start(addresses_, context.stream);
+        const bool follows_local_steps = std::exchange(step_after_local_, std::nullopt) == next_step_;
+        exchanges_[start.exchange]->start(addresses_, follows_local_steps ? after_local_steps_.get() : context.stream);
         ++in_flight_;
       },
       [&](const FinishExchange& finish) {
@@ -224,6 +234,17 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
     begin_part(part_ + 1);
   }
   return true;
+}
+
+void BoundSchedule::run_local_steps(Stream stream) {
+  while (!is_over() && schedule_.steps[next_step_].is<RunStage>()) {
+    run_next_step(stream, Advance::start);
+  }
+  if (after_local_steps_ && !is_over() && schedule_.steps[next_step_].is<StartExchange>()) {
+    cuda().record(local_steps_done_, stream);
+    cuda().wait_for(local_steps_done_, after_local_steps_.get());
+    step_after_local_ = next_step_;
+  }
 }
 
 bool BoundSchedule::advance(Stream stream, Advance how) {

@@ -4,6 +4,7 @@
 #include <dtfft/report.hpp>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,9 @@ class BoundSchedule {
   /// `buffers` must last until the operation is over.
   void begin(Buffers buffers);
 
+  /// Runs the first Stages, as far as they reach no other rank. The operation may be dropped after that.
+  void run_local_steps(Stream stream);
+
   /// Runs steps that are left, and returns whether none is now.
   bool advance(Stream stream, Advance how);
 
@@ -77,6 +81,12 @@ class BoundSchedule {
   std::size_t next_step_ = 0;
   bool step_has_begun_ = false;
   int in_flight_ = 0;  ///< Exchanges.
+
+  // After run_local_steps(), the caller may put work on the GPU's stream, which the first blocks need not wait for.
+  // So their Exchange starts on a stream that waits for those steps alone.
+  GpuObject local_steps_done_;
+  GpuObject after_local_steps_;
+  std::optional<std::size_t> step_after_local_;
 
   std::function<void()> poll_ = [this] { poll_within_stage(); };
   std::chrono::steady_clock::time_point next_poll_;

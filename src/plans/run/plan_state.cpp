@@ -10,6 +10,7 @@
 #include "plans/schedule/memory/economy.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/mpi/unsettled.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
 
@@ -41,6 +42,7 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
       platform_(platform_of(communicators_)),
       selector_(selector_settings(problem_.options, ranks_)),
       planning_ranks_(problem_, communicators_, platform_, selector_settings(problem_.options, ranks_)) {
+  release_settled();
   if (logs()) {
     write_log("planning " + problem_.text());
   }
@@ -51,6 +53,7 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
   }
   choose_and_bind();
   save_tuning();
+  calls_.emplace(*this);
   if (logs()) {
     write_log(report_text(report(Operation::forward())));
   }
@@ -59,9 +62,7 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
 PlanState::~PlanState() {
   try {
     const DeviceScope scope(communicators_.gpu);
-    if (pending_ != nullptr) {
-      plan_->abandon();
-    }
+    calls_.reset();
     plan_.reset();
   } catch (...) {  // A destructor has nobody to tell.
   }
@@ -136,165 +137,20 @@ void PlanState::save_tuning() {
   selector_.save();
 }
 
-void PlanState::expect_idle() const {
-  if (!failure_.empty()) {
-    fail(ErrorCode::invalid_state, "this plan cannot be used after an operation failed halfway: {}", failure_);
-  }
-  if (pending_ != nullptr || put_off_) {
-    fail(ErrorCode::invalid_state, "an operation of this plan was started and is not over. Call wait() first.");
-  }
-  if (!mpi_is_active()) {
-    fail(ErrorCode::invalid_state, "MPI is not running. A plan cannot be used after MPI_Finalize.");
-  }
-}
-
 void PlanState::prepare(const Task& task) {
-  expect_idle();
-  if (plan_->find(task) == nullptr) {
-    const DeviceScope scope(communicators_.gpu);
-    agree_on_task(ranks_, problem_, task);
-    if (!succeeds(plan_->choices().backend, [&] { plan_->prepare(task); })) {
-      bind_again_with(task);
-    }
-    buffers_.reserve_for(task);
-    save_tuning();
+  if (!succeeds(plan_->choices().backend, [&] { plan_->prepare(task); })) {
+    bind_again_with(task);
   }
+  save_tuning();
 }
 
-std::pair<BoundSchedule*, Buffers> PlanState::accept(const Task& task, const Arguments& arguments) {
-  const bool collectively = problem_.options.check.value();
-  if (collectively) {
-    expect_idle();
-    agree_on_task(ranks_, problem_, task);
+Calls& PlanState::calls() {
+  if (is_in_forked_child() && (problem_.ranks > 1 || problem_.on_gpu())) {
+    fail(ErrorCode::invalid_state,
+         "this process was forked from the one that made the plan, which keeps its GPU and its place among the ranks. "
+         "A child can only use a CPU plan of one rank.");
   }
-  prepare(task);
-  ended_in_test_ = false;
-  BoundSchedule& schedule = plan_->ready(task);
-  if (!collectively) {
-    return {&schedule, buffers_.accept(problem_, plan_->spaces(), task, arguments)};
-  }
-  Buffers buffers{};
-  ranks_.together([&] {
-    try {
-      buffers = buffers_.accept(problem_, plan_->spaces(), task, arguments);
-    } catch (const Error& error) {
-      fail(error.code(), "rank {}: {}", ranks_.rank(), error.what());
-    }
-  });
-  return {&schedule, buffers};
-}
-
-template <class Steps>
-void PlanState::run(Steps steps) {
-  try {
-    steps();
-  } catch (const Error& error) {
-    failure_ = error.what();
-    plan_->abandon();
-    throw;
-  }
-}
-
-void PlanState::execute(Operation operation, const Arguments& arguments) {
-  const DeviceScope scope(communicators_.gpu);
-  const Task task(operation, arguments);
-  const Buffers buffers = accept(task, arguments).second;
-  run([&] {
-    plan_->execute(task, buffers);
-    buffers_.deliver(problem_.options.stream);
-  });
-}
-
-void PlanState::start(Operation operation, const Arguments& arguments) {
-  const DeviceScope scope(communicators_.gpu);
-  const Task task(operation, arguments);
-  const bool is_ready = plan_->find(task) != nullptr && plan_->allows_start();
-  if (!is_ready && problem_.ranks > 1 && !problem_.options.check.value()) {
-    expect_idle();
-    problem_.check(task);
-    put_off_ = {task, buffers_.accept(problem_, plan_->spaces(), task, arguments)};
-    ended_in_test_ = false;
-    return;
-  }
-  const auto accepted = accept(task, arguments);
-  plan_->prepare_for_start();
-  pending_ = accepted.first;
-  pending_->begin(accepted.second);
-  run([&] { pending_->advance(problem_.options.stream, Advance::start); });
-}
-
-bool PlanState::advance(Advance how) {
-  const DeviceScope scope(communicators_.gpu);
-  if (const std::optional<PutOff> started = std::exchange(put_off_, std::nullopt)) {
-    prepare(started->task);
-    plan_->prepare_for_start();
-    pending_ = &plan_->ready(started->task);
-    pending_->begin(started->buffers);
-  }
-  if (pending_ == nullptr || !failure_.empty()) {
-    expect_idle();
-    if (!ended_in_test_) {
-      fail(ErrorCode::invalid_state, "there is nothing to wait for or to test. Call start() first.");
-    }
-    return true;
-  }
-  run([&] {
-    if (pending_->advance(problem_.options.stream, how)) {
-      buffers_.deliver(problem_.options.stream);
-      pending_ = nullptr;
-    }
-  });
-  return pending_ == nullptr;
-}
-
-bool PlanState::test() {
-  ended_in_test_ = advance(Advance::test);
-  return ended_in_test_;
-}
-
-void PlanState::wait() {
-  advance(Advance::wait);
-  ended_in_test_ = false;
-}
-
-void PlanState::synchronize() {
-  if (!failure_.empty()) {
-    expect_idle();
-  }
-  const DeviceScope scope(communicators_.gpu);
-  run([&] { plan_->synchronize(); });
-}
-
-std::vector<StepTime> PlanState::profile(Operation operation, const Arguments& arguments) {
-  const DeviceScope scope(communicators_.gpu);
-  const auto accepted = accept({operation, arguments}, arguments);
-  std::vector<StepTime> mine;
-  pending_ = accepted.first;
-  pending_->begin(accepted.second);
-  run([&] { mine = pending_->profile(problem_.options.stream); });
-  wait();
-
-  // A rank with less to do has fewer steps. All report under the names of the first rank with the most.
-  std::string names;
-  for (const StepTime& step : mine) {
-    names += step.name + '\n';
-  }
-  names = ranks_.first_nonempty(ranks_.max(Index{std::ssize(mine)}) == std::ssize(mine) ? names : "");
-  std::vector<StepTime> times;
-  auto next = mine.begin();
-  for (const std::string_view name : split(names, "\n")) {
-    const auto found = std::find_if(next, mine.end(), [&](const StepTime& step) { return step.name == name; });
-    times.push_back({std::string(name), found == mine.end() ? 0 : found->seconds});
-    next = found == mine.end() ? next : found + 1;
-  }
-  times.pop_back();
-  return times;
-}
-
-void PlanState::set_workspace(void* memory, Index bytes) {
-  expect_idle();
-  const DeviceScope scope(communicators_.gpu);
-  plan_->lend_workspace(static_cast<std::byte*>(memory), bytes);
+  return calls_.value();
 }
 
 Report PlanState::report(Operation operation) const {

@@ -18,8 +18,15 @@ ThreadPool::ThreadPool(int threads) {
 }
 
 void ThreadPool::share(const std::function<void(int)>& job) {
+  if (fork_watch_.is_in_child()) {
+    for (int thread = 0; thread < size(); ++thread) {
+      job(thread);
+    }
+    return;
+  }
   std::unique_lock lock(mutex_);
   job_ = &job;
+  std::fegetenv(&floating_point_mode_);
   busy_ = size() - 1;
   ++round_;
   lock.unlock();
@@ -39,6 +46,7 @@ void ThreadPool::work(int thread) {
       return;
     }
     lock.unlock();
+    std::fesetenv(&floating_point_mode_);
     (*job)(thread);
     lock.lock();
     if (--busy_ == 0) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cfenv>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "runtime/host/fork_watch.hpp"
 
 namespace dtfft::detail {
 
@@ -19,7 +22,8 @@ class ThreadPool {
 
   [[nodiscard]] int size() const { return static_cast<int>(workers_.size()) + 1; }
 
-  /// Calls `job(thread)` once on every thread, and waits for all. It must not throw.
+  /// Calls `job(thread)` once for every thread, and waits for all. It must not throw, or wait for another thread. All
+  /// calculate in the caller's floating-point mode, such as flush-to-zero.
   template <class Job>
   void run(const Job& job) {
     if (workers_.empty()) {
@@ -38,9 +42,11 @@ class ThreadPool {
   std::condition_variable begun_;
   std::condition_variable ended_;
   const std::function<void(int)>* job_ = nullptr;  ///< Null in a new round tells the workers to end.
+  std::fenv_t floating_point_mode_{};
   unsigned round_ = 0;
   int busy_ = 0;
   std::vector<std::thread> workers_;
+  ForkWatch fork_watch_;
 };
 
 }  // namespace dtfft::detail

@@ -22,8 +22,9 @@ class BoundDirect : public BoundTransport {
   [[nodiscard]] std::byte* workspace(int rank) const override {
     return bases_.empty() ? nullptr : base_of(rank) + signal_bytes_;
   }
-  [[nodiscard]] bool allows_start() override { return far_->allows_start(); }
-  void prepare_for_start() override { far_->prepare_for_start(); }
+  [[nodiscard]] bool blocks() const override { return far_->blocks(); }
+  [[nodiscard]] bool claim_for_start() override { return far_->claim_for_start(); }
+  void stop_sharing() override { far_->stop_sharing(); }
   void poll() override { far_->poll(); }
   void flush() override { far_->flush(); }
   void check_health() const override { far_->check_health(); }

@@ -74,6 +74,7 @@ class GpuWindow final : public BoundDirect {
     return true;
   }
 
+  [[nodiscard]] bool blocks() const override { return !signals_need_host() || BoundDirect::blocks(); }
   [[nodiscard]] bool signals_need_host() const override { return ranks_.map.plans_may_overlap; }
 
  private:

@@ -1,8 +1,4 @@
 // `direct` on CPUs: the workspaces of a node lie in memory that all its ranks map.
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/statvfs.h>
-
 #include "backends/exchange/direct/direct.hpp"
 #include "backends/exchange/direct/shared_host_memory.hpp"
 #include "runtime/hooks.hpp"
@@ -10,33 +6,6 @@
 
 namespace dtfft::detail {
 namespace {
-
-/// MPI's own shared memory grows as it is used, and a full /dev/shm is a bus error.
-constexpr Index shared_memory_reserve = Index{4} << 20;
-
-/// Every rank maps the whole window, which is one file. A file that outgrows its limit raises a signal.
-bool limits_allow_window(Index bytes) {
-  rlimit file{};
-  if (getrlimit(RLIMIT_FSIZE, &file) == 0 && file.rlim_cur < static_cast<rlim_t>(bytes)) {
-    return false;
-  }
-  void* const probe = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
-}
-
-/// Why this rank finds no room for the window. Collective.
-std::string lack_of_room(const Communicators& ranks, Index bytes) {
-  const Index total = ranks.node.sum(bytes + 2 * page_bytes());
-  const Index needed = total + total / 16 + shared_memory_reserve * ranks.node.size();
-  struct statvfs shared {};
-  Index room = statvfs("/dev/shm", &shared) == 0 ? static_cast<Index>(shared.f_bavail * shared.f_frsize) : 0;
-  room = test_hooks().shared_memory_bytes < 0 ? room : test_hooks().shared_memory_bytes;
-  if (needed > room) {
-    return fmt::format("it needs {} bytes of /dev/shm, which has {} free", needed, room);
-  }
-  return limits_allow_window(needed) ? ""
-                                     : fmt::format("it maps {} bytes, which ulimit -v or -f does not allow", needed);
-}
 
 class HostWindow final : public BoundDirect {
  public:
@@ -76,7 +45,7 @@ class HostWindow final : public BoundDirect {
 }  // namespace
 
 std::string why_no_host_window(const Communicators& ranks, Index bytes) {
-  return ranks.all.first_nonempty(lack_of_room(ranks, bytes));
+  return ranks.all.first_nonempty(NodeMemory::why_not(ranks.node, page_bytes() + bytes));
 }
 
 std::unique_ptr<BoundTransport> bind_host_window(const Communicators& ranks) {

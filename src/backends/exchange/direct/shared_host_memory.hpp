@@ -1,17 +1,11 @@
 #pragma once
 
-#include <unistd.h>
-
 #include "backends/exchange/transport.hpp"
+#include "runtime/host/node_memory.hpp"
 
 namespace dtfft::detail {
 
-inline Index page_bytes() {
-  static const Index bytes = sysconf(_SC_PAGESIZE);
-  return bytes;
-}
-
-/// One nameless file in /dev/shm that all ranks of a node map, and the Signals that their hosts send through it.
+/// Memory that all ranks of a node map, and the Signals that their hosts send through it.
 class SharedHostMemory {
  public:
   /// Gives each rank a part of as many bytes as it asks for. Collective on the node.
@@ -37,7 +31,7 @@ class SharedHostMemory {
   [[nodiscard]] SignalBoard& board_of(int rank) const;
 
   const Communicators& ranks_;
-  std::shared_ptr<std::byte> mapping_;
+  NodeMemory memory_;
   std::vector<std::byte*> parts_;
   SignalBoard* own_board_ = nullptr;
 };

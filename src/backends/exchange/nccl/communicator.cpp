@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "backends/exchange/nccl/farewell.hpp"
+#include "backends/exchange/nccl/shutdown.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 
@@ -104,7 +104,7 @@ void NcclCommunicator::in_time(const Communicator& ranks, const char* what, cons
 void NcclCommunicator::start(const Communicator& ranks) {
   ncclUniqueId id{};
   const auto make_id = [&] {
-    expect_farewells();
+    await_shutdowns_at_exit();
     check_nccl(ranks.rank() == 0 ? ncclGetUniqueId(&id) : ncclSuccess, "ncclGetUniqueId");
   };
   in_time(ranks, "start", make_id, [] { return true; });

@@ -19,9 +19,10 @@ class BoundNccl final : public BoundTransport {
 
   std::vector<std::unique_ptr<BoundExchange>> bind(std::span<const Exchange> exchanges) override;
 
-  [[nodiscard]] bool allows_start() override { return comm_->try_to_claim(); }
+  [[nodiscard]] bool blocks() const override { return true; }
+  [[nodiscard]] bool claim_for_start() override { return comm_->try_to_claim(); }
 
-  void prepare_for_start() override {
+  void stop_sharing() override {
     std::shared_ptr<NcclCommunicator> own = NcclCommunicator::unshared(ranks_);
     connect(*own);
     formerly_shared_ = std::exchange(comm_, std::move(own));

@@ -7,7 +7,7 @@
 namespace dtfft::detail {
 
 /// To be called once CUDA has started, and before the first communicator is made.
-void expect_farewells();
+void await_shutdowns_at_exit();
 
 /// Calls `end` on another thread. Without a thread, the communicator is aborted.
 void end_in_background(ncclComm_t comm, int gpu, ncclResult_t (*end)(ncclComm_t)) noexcept;

@@ -1,0 +1,266 @@
+// The calls that wait for all ranks. started_calls.cpp has start(), test() and wait().
+#include "plans/run/calls/calls.hpp"
+
+#include <utility>
+
+#include "plans/run/plan_state.hpp"
+#include "support/text.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// A rank with less to do has fewer steps. All report under the names of the first rank with the most.
+std::vector<StepTime> under_common_names(const std::vector<StepTime>& mine, const Communicator& ranks) {
+  std::string names;
+  for (const StepTime& step : mine) {
+    names += step.name + '\n';
+  }
+  names = ranks.first_nonempty(ranks.max(Index{std::ssize(mine)}) == std::ssize(mine) ? names : "");
+  std::vector<StepTime> times;
+  auto next = mine.begin();
+  for (const std::string_view name : split(names, "\n")) {
+    const auto found = std::find_if(next, mine.end(), [&](const StepTime& step) { return step.name == name; });
+    times.push_back({std::string(name), found == mine.end() ? 0 : found->seconds});
+    next = found == mine.end() ? next : found + 1;
+  }
+  times.pop_back();
+  return times;
+}
+
+}  // namespace
+
+Calls::Calls(PlanState& state) : state_(state) {
+  if (state.problem().ranks > 1) {
+    agreement_.emplace(state.ranks());
+  }
+  call_.reserve(sizeof(Vote));
+}
+
+Calls::~Calls() {
+  const auto held = lock();
+  leave_list();
+  if (started_ && started_->is_running && !started_->is_over) {
+    plan().abandon();
+  }
+  if (started_) {
+    plan().keep_to_the_end(std::move(started_->owner_of_buffers));
+  }
+}
+
+BoundPlan& Calls::plan() const { return state_.bound(); }
+const Options& Calls::options() const { return state_.problem().options; }
+bool Calls::is_prepared(const Task& task) const { return plan().find(task) != nullptr; }
+bool Calls::is_capturing() const { return state_.problem().on_gpu() && cuda().is_capturing(options().stream); }
+
+void Calls::expect_usable() const {
+  if (!failure_.empty()) {
+    fail(ErrorCode::invalid_state, "this plan cannot be used after an operation failed halfway: {}", failure_);
+  }
+  if (!mpi_is_active()) {
+    fail(ErrorCode::invalid_state, "MPI is not running. A plan cannot be used after MPI_Finalize.");
+  }
+}
+
+void Calls::expect_idle() const {
+  expect_usable();
+  if (started_) {
+    fail(ErrorCode::invalid_state, "an operation of this plan was started and is not over. Call wait() first.");
+  }
+}
+
+void Calls::name_call(std::string_view kind, const Task& task) {
+  call_ = kind;
+  if (is_prepared(task)) {
+    call_ += plan().text_of(task);
+  } else {
+    state_.problem().check(task);
+    call_ += task.text();
+  }
+}
+
+Buffers Calls::accept(const Task& task, const Arguments& arguments) {
+  if (is_prepared(task)) {
+    plan().ready(task);
+  }
+  return buffers_.accept(state_.problem(), plan().spaces(), task, arguments);
+}
+
+Agreement::Round Calls::vote(const std::function<void()>& check) {
+  if (!mpi_is_active()) {
+    expect_usable();
+  }
+  while (!agreement_->can_vote()) {
+    move_others(Place::last);
+  }
+  if (started_ && started_->round) {
+    attempt([&] { has_agreed(); });  // Later rounds would take the place of its result.
+  }
+  try {
+    check();
+  } catch (...) {
+    return agreement_->vote_against(current_error());
+  }
+  return agreement_->vote_for(call_);
+}
+
+void Calls::agree_on(const std::function<void()>& check) {
+  if (!agreement_) {
+    check();
+    return;
+  }
+  const Round round = vote(check);
+  take_turn(Place::last, false);
+  while (!agreement_->is_counted(round)) {
+    move_others(Place::last);
+  }
+  if (const std::optional<Error>& failure = agreement_->failure_of(round)) {
+    throw Error(*failure);
+  }
+}
+
+void Calls::prepare_agreed(const Task& task) {
+  state_.prepare(task);
+  buffers_.reserve_for(task);
+}
+
+void Calls::prepare(const Task& task) {
+  const auto held = begin_call();
+  if (!checks()) {
+    expect_idle();
+  }
+  if (checks() || !is_prepared(task)) {
+    agree_on([&] {
+      expect_idle();
+      name_call(preparing, task);
+    });
+  }
+  if (!is_prepared(task)) {
+    take_turn_to_block();
+    const DeviceScope scope(state_.ranks().gpu);
+    prepare_agreed(task);
+  }
+}
+
+void Calls::take_turn_to_block() {
+  if (agreement_) {
+    take_turn(Place::last, true);
+  }
+}
+
+Buffers Calls::accept_together(std::string_view kind, const Task& task, const Arguments& arguments) {
+  ended_in_test_ = false;
+  Buffers buffers;
+  const auto check = [&] {
+    expect_idle();
+    name_call(kind, task);
+    buffers = accept(task, arguments);
+  };
+  if (checks()) {
+    agree_on(std::cref(check));
+  } else {
+    prepare(task);
+    check();
+  }
+  if (!is_prepared(task)) {
+    take_turn_to_block();
+    prepare_agreed(task);
+    state_.ranks().all.together([&] { plan().ready(task); });
+  }
+  if (agreement_) {
+    take_turn(Place::last, plan().blocks());
+  }
+  return buffers;
+}
+
+void Calls::fail_halfway(const Error& error) {
+  failure_ = error.what();
+  plan().abandon();
+  if (started_) {
+    plan().keep_to_the_end(std::move(started_->owner_of_buffers));
+  }
+}
+
+void Calls::execute(Operation operation, const Arguments& arguments) {
+  const auto held = begin_call();
+  const DeviceScope scope(state_.ranks().gpu);
+  const Task task(operation, arguments);
+  const Buffers buffers = accept_together("", task, arguments);
+  run([&] {
+    if (agreement_ && !plan().blocks() && move_others(Place::last)) {
+      BoundSchedule& schedule = plan().ready(task);
+      schedule.begin(buffers);
+      while (!schedule.advance(options().stream, Advance::test)) {
+        move_others(Place::last);
+      }
+    } else {
+      plan().execute(task, buffers);
+    }
+    buffers_.deliver(options().stream);
+  });
+}
+
+std::vector<StepTime> Calls::profile(Operation operation, const Arguments& arguments) {
+  const auto held = begin_call();
+  const DeviceScope scope(state_.ranks().gpu);
+  const Task task(operation, arguments);
+  const Buffers buffers = accept_together("profile of ", task, arguments);
+  take_turn_to_block();
+  BoundSchedule& schedule = plan().ready(task);
+  std::vector<StepTime> mine;
+  run([&] {
+    schedule.begin(buffers);
+    mine = schedule.profile(options().stream);
+    buffers_.deliver(options().stream);
+  });
+  return under_common_names(mine, state_.ranks().all);
+}
+
+void Calls::set_workspace(void* memory, Index bytes) {
+  const auto held = begin_call();
+  const auto check = [&] {
+    expect_idle();
+    call_ = "set_workspace";
+  };
+  if (checks()) {
+    agree_on(check);
+  } else {
+    check();
+  }
+  const DeviceScope scope(state_.ranks().gpu);
+  plan().lend_workspace(static_cast<std::byte*>(memory), bytes);
+}
+
+void Calls::agree(std::string_view call) {
+  const auto held = begin_call();
+  if (checks()) {
+    agree_on([&] {
+      expect_usable();
+      call_ = call;
+    });
+  }
+}
+
+void Calls::refuse(const Error& cause) {
+  const auto held = begin_call();
+  if (checks()) {
+    agree_on([&] { throw cause; });
+  }
+  throw cause;
+}
+
+void Calls::synchronize() {
+  const auto held = lock();
+  if (!failure_.empty()) {
+    expect_usable();
+  }
+  const DeviceScope scope(state_.ranks().gpu);
+  run([&] { plan().synchronize(); });
+}
+
+std::unique_lock<std::recursive_mutex> Calls::begin_call() {
+  auto held = lock();
+  refused_start_.reset();
+  return held;
+}
+
+}  // namespace dtfft::detail

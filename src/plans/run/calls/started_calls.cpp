@@ -1,0 +1,262 @@
+// An operation that is started, moved by the calls of any plan, and ended by its own test() or wait().
+#include <utility>
+
+#include "plans/run/calls/calls.hpp"
+#include "plans/run/plan_state.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// Whether the operation can be repeated after some of its steps have run.
+bool keeps_its_input(const Task& task, const Options& options) {
+  if (task.is_halo()) {
+    return task.operation.type == Operation::Type::halo_fill;
+  }
+  return options.preserve_input && !options.in_place;
+}
+
+}  // namespace
+
+void Calls::start(Operation operation, const Arguments& arguments) {
+  const auto held = begin_call();
+  const DeviceScope scope(state_.ranks().gpu);
+  const Task task(operation, arguments);
+  ended_in_test_ = false;
+  Buffers buffers;
+  bool is_captured = false;
+  try {
+    expect_idle();
+    name_call(name_of_start(), task);
+    buffers = accept(task, arguments);
+    is_captured = is_capturing();
+    if (!agreement_ && !is_prepared(task)) {
+      prepare_agreed(task);
+      plan().ready(task);
+    }
+  } catch (...) {
+    refuse_start(current_error());
+  }
+
+  const bool must_stop_sharing = !plan().claim_for_start();
+  std::optional<Round> round;
+  if (agreement_ && (checks() || must_stop_sharing || !is_prepared(task))) {
+    round = vote([] {});
+  }
+  started_ = {.task = task,
+              .buffers = buffers,
+              .round = round,
+              .must_stop_sharing = must_stop_sharing,
+              .is_captured = is_captured};
+  if (agreement_) {
+    enter_list();
+  }
+  if (!needs_preparing()) {
+    attempt([&] { launch(); });
+  }
+  if (!failure_.empty()) {
+    report_end();
+  }
+}
+
+std::string_view Calls::name_of_start() const {
+  if (!checks()) {
+    return preparing;
+  }
+  return plan().blocks() ? "start of " : "";  // Other back ends let some ranks start what the rest execute.
+}
+
+/// A back end that blocks is given nothing yet, even if the ranks have agreed. A rank that came earlier could not know
+/// that, and a GPU that waited for it would hold up a caller that synchronises before test() or wait().
+void Calls::launch() {
+  Started& started = *started_;
+  if (!started.round || (!plan().blocks() && has_agreed())) {
+    begin_running();
+    advance(Advance::start);
+  } else if (keeps_its_input(started.task, options())) {
+    started.schedule = &plan().ready(started.task);
+    started.schedule->begin(started.buffers);
+    run([&] { started.schedule->run_local_steps(options().stream); });
+  }
+}
+
+void Calls::refuse_start(const Error& cause) {
+  const auto held = begin_call();
+  refused_start_ = cause;
+  if (agreement_ && checks()) {
+    vote([&] { throw cause; });
+    refused_start_ = refusal_of(state_.ranks().all.rank(), cause.code(), cause.what());
+  }
+  throw Error(*refused_start_);
+}
+
+void Calls::keep_while_started(std::shared_ptr<void> buffers) {
+  const auto held = lock();
+  if (started_) {
+    started_->owner_of_buffers = std::move(buffers);
+  }
+}
+
+bool Calls::needs_preparing() const { return started_->must_stop_sharing || !is_prepared(started_->task); }
+bool Calls::will_block() const { return needs_preparing() || plan().blocks(); }
+
+bool Calls::is_movable() const {
+  try {
+    const DeviceScope scope(state_.ranks().gpu);
+    return !state_.is_in_forked_child() && is_capturing() == started_->is_captured;
+  } catch (const Error&) {  // Its own next call will find the same.
+    return false;
+  }
+}
+
+bool Calls::has_agreed() {
+  std::optional<Round>& round = started_->round;
+  if (round && agreement_->is_counted(*round)) {
+    if (const std::optional<Error>& failure = agreement_->failure_of(*std::exchange(round, std::nullopt))) {
+      throw Error(*failure);
+    }
+  }
+  return !round;
+}
+
+void Calls::begin_running() {
+  Started& started = *started_;
+  if (started.schedule == nullptr) {
+    started.schedule = &plan().ready(started.task);
+    started.schedule->begin(started.buffers);
+  }
+  started.is_running = true;
+}
+
+void Calls::advance(Advance how) {
+  bool is_over = false;
+  run([&] {
+    is_over = started_->schedule->advance(options().stream, how);
+    if (is_over) {
+      buffers_.deliver(options().stream);
+    }
+  });
+  if (is_over) {
+    end(std::nullopt);
+  }
+}
+
+void Calls::end(std::optional<Error> error) noexcept {
+  started_->is_over = true;
+  started_->round.reset();
+  started_->error = std::move(error);
+  leave_list();
+}
+
+void Calls::attempt(const std::function<void()>& work) noexcept {
+  try {
+    if (!started_->is_over) {
+      const DeviceScope scope(state_.ranks().gpu);
+      work();
+    }
+  } catch (...) {
+    end(current_error());
+  }
+}
+
+void Calls::move() noexcept {
+  attempt([&] {
+    if ((started_->has_joined || !will_block()) && has_agreed()) {
+      begin_running();
+      advance(Advance::test);
+    }
+  });
+}
+
+void Calls::join() noexcept {
+  attempt([&] {
+    Started& started = *started_;
+    if (!agreement_ || started.has_joined) {
+      return;
+    }
+    take_turn(Place::started, will_block());
+    if (started.is_over || !will_block()) {
+      return;
+    }
+    while (!has_agreed()) {
+      move_others(Place::started);
+    }
+    if (needs_preparing()) {
+      if (!is_prepared(started.task)) {
+        prepare_agreed(started.task);
+      }
+      if (std::exchange(started.must_stop_sharing, false) || !plan().claim_for_start()) {
+        plan().stop_sharing();
+      }
+      state_.ranks().all.together([&] { plan().ready(started.task); });
+    }
+    started.has_joined = true;
+  });
+}
+
+void Calls::finish() noexcept {
+  join();
+  while (!started_->is_over) {
+    move();
+    if (!started_->is_over && !move_others(Place::started) && started_->is_running) {
+      attempt([&] { advance(Advance::wait); });
+    }
+  }
+}
+
+void Calls::push() noexcept {
+  if (needs_preparing()) {
+    join();
+  } else {
+    finish();
+  }
+}
+
+bool Calls::has_started() {
+  if (started_ && mpi_is_active()) {
+    return true;
+  }
+  expect_usable();
+  if (refused_start_) {
+    throw Error(*std::exchange(refused_start_, std::nullopt));
+  }
+  if (!ended_in_test_) {
+    fail(ErrorCode::invalid_state, "there is nothing to wait for or to test. Call start() first.");
+  }
+  return false;
+}
+
+void Calls::report_end() {
+  const std::optional<Error> error = std::move(started_->error);
+  started_.reset();
+  refused_start_.reset();
+  if (error) {
+    throw Error(*error);
+  }
+}
+
+bool Calls::test() {
+  const auto held = lock();
+  if (!has_started()) {
+    return true;
+  }
+  join();
+  move();
+  if (!started_->is_over) {
+    move_others(Place::started);
+    return false;
+  }
+  report_end();
+  ended_in_test_ = true;
+  return true;
+}
+
+void Calls::wait() {
+  const auto held = lock();
+  if (has_started()) {
+    finish();
+    report_end();
+  }
+  ended_in_test_ = false;
+}
+
+}  // namespace dtfft::detail
