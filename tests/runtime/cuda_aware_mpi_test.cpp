@@ -22,12 +22,9 @@ void* const mpich_query = reinterpret_cast<void*>(+[](int /*kind_of_gpu*/, int* 
   return Status;
 });
 
-TEST(CudaAwareMpi, OpenMpiMustBeBuiltWithItAndHaveItSwitchedOn) {
-  bool on = true;
-  bool off = false;
-  EXPECT_TRUE(is_aware({{"MPIX_Query_cuda_support", cuda_query<1>}, {"opal_cuda_support", &on}}));
-  EXPECT_FALSE(is_aware({{"MPIX_Query_cuda_support", cuda_query<1>}, {"opal_cuda_support", &off}}));
-  EXPECT_FALSE(is_aware({{"MPIX_Query_cuda_support", cuda_query<0>}, {"opal_cuda_support", &on}}));
+TEST(CudaAwareMpi, OpenMpiIsAskedThroughItsQuery) {
+  EXPECT_TRUE(is_aware({{"MPIX_Query_cuda_support", cuda_query<1>}}));
+  EXPECT_FALSE(is_aware({{"MPIX_Query_cuda_support", cuda_query<0>}}));
 }
 
 TEST(CudaAwareMpi, MpichIsAskedThroughItsOwnQuery) {
@@ -45,21 +42,20 @@ TEST(CudaAwareMpi, AVariableCountsOnlyWhereMpiCannotBeAsked) {
   EXPECT_FALSE(is_aware({{"MPIX_Query_cuda_support", cuda_query<0>}}));
 }
 
-TEST(CudaAwareMpi, OnlyOb1OfOpenMpi4IsDistrusted) {
-  const auto is_distrusted = [](detail::OpenMpiComponent pml) {
-    return detail::mpi_is_open_mpi_4_ob1([&](const char* /*name*/) { return &pml; });
-  };
-  EXPECT_TRUE(is_distrusted({.project_version = {4, 1, 6}, .name = {"ob1"}}));
-  EXPECT_FALSE(is_distrusted({.project_version = {4, 1, 6}, .name = {"ucx"}}));
-  EXPECT_FALSE(is_distrusted({.project_version = {5, 0, 3}, .name = {"ob1"}}));
+TEST(CudaAwareMpi, OnlyOpenMpiBeforeVersion5IsDistrusted) {
+  EXPECT_TRUE(detail::is_open_mpi_before_5("Open MPI v4.1.6, package: Debian OpenMPI"));
+  EXPECT_TRUE(detail::is_open_mpi_before_5("Open MPI v3.1.0"));
+  EXPECT_FALSE(detail::is_open_mpi_before_5("Open MPI v5.0.3, package: Open MPI"));
+  EXPECT_FALSE(detail::is_open_mpi_before_5("Open MPI v10.0.0"));
+  EXPECT_FALSE(detail::is_open_mpi_before_5("MPICH Version:	4.0.2"));
 }
 
-// tests/support/mpirun.sh selects ob1.
 TEST(CudaAwareMpi, TheRunningMpiIsRecognised) {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
-  int length = 0;
-  MPI_Get_library_version(version.data(), &length);
-  EXPECT_EQ(detail::mpi_is_open_mpi_4_ob1(), std::string_view(version.data()).starts_with("Open MPI v4."));
+#ifdef OMPI_MAJOR_VERSION
+  EXPECT_EQ(detail::is_open_mpi_before_5(), OMPI_MAJOR_VERSION < 5);
+#else
+  EXPECT_FALSE(detail::is_open_mpi_before_5());
+#endif
 }
 
 }  // namespace

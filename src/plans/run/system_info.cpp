@@ -27,11 +27,10 @@ std::vector<Component> backends_on(const Communicator& ranks, Device device, con
 }
 
 std::string mpi_version_text() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  const char* const aware = mpi_is_open_mpi_4_ob1() ? ", CUDA-aware but not trusted on pml ob1" : ", CUDA-aware";
-  return std::string(split(text.data(), ",\n").front()) + (mpi_is_cuda_aware() ? aware : ", not CUDA-aware");
+  const std::string version = mpi_library_version();
+  const char* const aware =
+      is_open_mpi_before_5(version) ? ", CUDA-aware but trusted only with gpu_aware_mpi=on" : ", CUDA-aware";
+  return std::string(split(version, ",\n").front()) + (mpi_is_cuda_aware() ? aware : ", not CUDA-aware");
 }
 
 }  // namespace

@@ -19,9 +19,8 @@ Communicators::Communicators(const Communicator& ranks, Device device, GpuAwareM
     gpu_id = cuda().device_id();
   });
   map.one_gpu_per_node = !all.any(node.all_gather_one(gpu_id).front() != gpu_id) && map.one_gpu_per_node;
-  map.gpu_aware_mpi = gpu_aware_mpi == GpuAwareMpi::automatic
-                          ? !all.any(!mpi_is_cuda_aware() || mpi_is_open_mpi_4_ob1())
-                          : gpu_aware_mpi == GpuAwareMpi::on;
+  map.gpu_aware_mpi = gpu_aware_mpi == GpuAwareMpi::automatic ? !all.any(!mpi_is_cuda_aware() || is_open_mpi_before_5())
+                                                              : gpu_aware_mpi == GpuAwareMpi::on;
   int thread_level = MPI_THREAD_SINGLE;
   check_mpi(MPI_Query_thread(&thread_level), "MPI_Query_thread");
   map.plans_may_overlap = all.any(thread_level == MPI_THREAD_MULTIPLE);

@@ -1,7 +1,10 @@
 #include "runtime/mpi/cuda_aware_mpi.hpp"
 
 #include <dlfcn.h>
+#include <mpi.h>
 
+#include <array>
+#include <charconv>
 #include <cstdlib>
 #include <string_view>
 
@@ -24,11 +27,6 @@ bool mpi_is_cuda_aware(const SymbolLookup& symbol) {
     int supported = 0;
     return reinterpret_cast<int (*)(int, int*)>(query)(cuda_gpus, &supported) == 0 && supported != 0;
   }
-  // Open MPI 4's query says how it was built. This is its switch, which a flag, a variable or a file may have set.
-  if (const void* const enabled = symbol("opal_cuda_support");
-      enabled != nullptr && !*static_cast<const bool*>(enabled)) {
-    return false;
-  }
   if (void* const query = symbol("MPIX_Query_cuda_support")) {
     return reinterpret_cast<int (*)()>(query)() == 1;
   }
@@ -36,9 +34,19 @@ bool mpi_is_cuda_aware(const SymbolLookup& symbol) {
   return variable_is_one("MPICH_GPU_SUPPORT_ENABLED") || variable_is_one("MV2_USE_CUDA");
 }
 
-bool mpi_is_open_mpi_4_ob1(const SymbolLookup& symbol) {
-  const auto* const pml = static_cast<const OpenMpiComponent*>(symbol("mca_pml_base_selected_component"));
-  return pml != nullptr && pml->project_version[0] == 4 && std::string_view(pml->name.data()) == "ob1";
+std::string mpi_library_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.data();
+}
+
+bool is_open_mpi_before_5(std::string_view version) {
+  constexpr std::string_view name = "Open MPI v";
+  int major = 0;
+  return version.starts_with(name) &&
+         std::from_chars(version.data() + name.size(), version.data() + version.size(), major).ec == std::errc() &&
+         major < 5;
 }
 
 }  // namespace dtfft::detail

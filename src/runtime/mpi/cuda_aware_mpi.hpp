@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include <string>
+#include <string_view>
 
 namespace dtfft::detail {
 
@@ -11,21 +12,14 @@ using SymbolLookup = std::function<void*(const char* name)>;
 /// Names are looked up at run time, since a site may put another MPI of the same ABI under the program.
 void* loaded_symbol(const char* name);
 
-/// How each of Open MPI's components begins, from its version 2 on.
-struct OpenMpiComponent {
-  std::array<int, 3> layout_version{};
-  std::array<char, 16> project{};
-  std::array<int, 3> project_version{};
-  std::array<char, 32> framework{};
-  std::array<int, 3> framework_version{};
-  std::array<char, 64> name{};
-};
+/// What MPI_Get_library_version says.
+std::string mpi_library_version();
 
 /// Whether the running MPI says that it takes device pointers. One that does not say so counts as one that does not.
 bool mpi_is_cuda_aware(const SymbolLookup& symbol = loaded_symbol);
 
-/// Whether messages go through Open MPI 4's ob1, which may crash on device pointers even if it says that it takes them.
-/// Its `vader` cannot read them, and its `smcuda` fails on memory that has been freed and allocated again.
-bool mpi_is_open_mpi_4_ob1(const SymbolLookup& symbol = loaded_symbol);
+/// Before version 5, Open MPI says only how it was built, and may crash on device pointers all the same. Its `vader`
+/// cannot read them, and its `smcuda` fails on memory that has been freed and allocated again.
+bool is_open_mpi_before_5(std::string_view version = mpi_library_version());
 
 }  // namespace dtfft::detail
