@@ -5,6 +5,7 @@
 #   engines   the native CPU engine against engine=fftw. mkl.py compares it with MKL
 #   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU
 #   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
+#   checks    what the agreement on each call costs, on the CPU
 #   planning  with estimate, with measure, and from a stored table and kernel cache
 # Settings, from the environment:
 #   BIN           the folder of dtfft_benchmark [build/bin]
@@ -87,6 +88,11 @@ features() {
   run arrays "a time ratio of at most 1.05" 16 arrays --device cpu --dims 64x64x64 --dims 256x256x256 --batch 3
 }
 
+checks() {
+  run checks "a time ratio of at most 1.10 at 32x32x32, and of 1.02 at 128x128x128" 8 \
+    variants --device cpu --dims 32x32x32 --dims 128x128x128 --kind c2c --kind r2c --set check=false --variant check=true
+}
+
 # Each plan has a fresh process, and the driver's own cache of compiled code starts empty.
 planning() {
   local scratch plan=(planning --dims 512x512x512)
@@ -104,7 +110,7 @@ planning() {
 }
 
 for group in "${@:-none}"; do
-  if [[ ! $group =~ ^(cpu|engines|gpu|features|planning)$ ]]; then
+  if [[ ! $group =~ ^(cpu|engines|gpu|features|checks|planning)$ ]]; then
     sed -n '2,/^set/s/^# //p' "$0" >&2
     exit 2
   fi
@@ -116,6 +122,7 @@ for group in "$@"; do
     engines) engines ;;
     gpu) gpu ;;
     features) features ;;
+    checks) checks ;;
     planning) planning ;;
   esac
 done

@@ -300,15 +300,21 @@ TEST_F(CApi, ABadArgumentOnOneRankFailsCreationOnAll) {
   EXPECT_TRUE(refused(dtfft_plan_create(MPI_COMM_NULL, 3, dims, DTFFT_C2C, DTFFT_DOUBLE, nullptr, &plan), "COMM_NULL"));
 }
 
-TEST_F(CApi, WithCheckAWrongEnumOnOneRankFailsOnAll) {
-  create({{"check", "true"}});
+TEST_F(CApi, OneRanksMistakeFailsOnAll) {
+  create({});
   auto u = field(DTFFT_PHYSICAL);
   auto v = field(DTFFT_SPECTRAL);
   const bool odd = rank() == ranks() - 1;
-  EXPECT_NE(dtfft_execute(plan, odd ? dtfft_direction{7} : DTFFT_FORWARD, u.data(), v.data()), DTFFT_SUCCESS);
-  EXPECT_NE(dtfft_halo(plan, DTFFT_PHYSICAL, odd ? dtfft_halo_mode{7} : DTFFT_HALO_FILL, u.data()), DTFFT_SUCCESS);
-  EXPECT_NE(dtfft_transpose(plan, DTFFT_PHYSICAL, odd ? dtfft_space{77} : DTFFT_SPECTRAL, u.data(), v.data()),
-            DTFFT_SUCCESS);
+  const auto direction = odd ? dtfft_direction{7} : DTFFT_FORWARD;
+  EXPECT_TRUE(refused(dtfft_execute(plan, direction, u.data(), v.data()), "7 is not a dtfft_direction"));
+  EXPECT_TRUE(refused(dtfft_halo(plan, DTFFT_PHYSICAL, odd ? dtfft_halo_mode{7} : DTFFT_HALO_FILL, u.data()),
+                      "7 is not a dtfft_halo_mode"));
+  EXPECT_TRUE(refused(dtfft_prepare_transpose(plan, DTFFT_PHYSICAL, odd ? dtfft_space{77} : DTFFT_SPECTRAL),
+                      "77 is not a dtfft_space"));
+  EXPECT_EQ(dtfft_start_execute(plan, direction, u.data(), v.data()) != DTFFT_SUCCESS, odd);
+  EXPECT_TRUE(refused(dtfft_wait(plan), "7 is not a dtfft_direction"));
+  EXPECT_EQ(odd ? dtfft_refuse(plan, DTFFT_ERROR_IO, "a layer's cause.") : dtfft_prepare_convolve(plan),
+            DTFFT_ERROR_IO);
   EXPECT_OK(dtfft_execute(plan, DTFFT_FORWARD, u.data(), v.data()));
 }
 
@@ -360,7 +366,8 @@ TEST_F(CApi, ErrorsHaveTheCodesOfCppAndAMessagePerThread) {
   EXPECT_CODE(ErrorCode::gpu, DTFFT_ERROR_GPU);
   EXPECT_CODE(ErrorCode::io, DTFFT_ERROR_IO);
   EXPECT_CODE(ErrorCode::internal, DTFFT_ERROR_INTERNAL);
-  EXPECT_STREQ(dtfft_error_name(10), dtfft_error_name(-1));
+  EXPECT_CODE(ErrorCode::interrupted, DTFFT_ERROR_INTERRUPTED);
+  EXPECT_STREQ(dtfft_error_name(11), dtfft_error_name(-1));
 
   const int code = dtfft_wait(nullptr);
   std::thread([] { EXPECT_TRUE(refused(dtfft_options_create(nullptr), "'options'")); }).join();

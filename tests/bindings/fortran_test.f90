@@ -448,7 +448,7 @@ contains
     call plan%forward(u, wide(:1), stat, message)
     call expect_error('the output has 1 elements')
     call plan%forward(u, wide(::merge(2, 1, rank == 0)), stat, message)
-    call expect_error(trim(merge('not contiguous', 'null          ', rank == 0)))
+    call expect_error('not contiguous')
 
     ! The compiler may pack such a section itself.
     allocate (pairs(size(u, 1), size(u, 2), size(u, 3)))

@@ -156,7 +156,8 @@ TEST_P(Resources, APlanThatAnExceptionUnwindsLeavesNothing) {
 TEST_P(Resources, AnOperationThatIsGivenUpLeavesNothingOnceItsMessagesHaveEnded) {
   detail::test_hooks().node_of = [](int rank) { return rank / 2; };
   const Operation to_z = Operation::transpose(Space::x_pencil, Space::z_pencil);
-  for (const std::string backend : {"direct", "p2p", "alltoall"}) {
+  for (const std::string backend :
+       {"direct", "p2p", "alltoall", "direct check=false", "p2p check=false", "alltoall check=false"}) {
     const Case test{.dims = {64, 12, 12}, .options = "backend=" + backend, .transposes = 1};
     const Problem cube = problem(test);
     check(test);

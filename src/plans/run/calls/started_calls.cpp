@@ -65,11 +65,11 @@ std::string_view Calls::name_of_start() const {
   return plan().blocks() ? "start of " : "";  // Other back ends let some ranks start what the rest execute.
 }
 
-/// A back end that blocks is given nothing yet, even if the ranks have agreed. A rank that came earlier could not know
-/// that, and a GPU that waited for it would hold up a caller that synchronises before test() or wait().
+/// With checks it reaches no other rank, even if all have voted by now. One that came earlier could not know that. It
+/// would then hold up this rank's GPU, or never take the messages if both gave the operation up.
 void Calls::launch() {
   Started& started = *started_;
-  if (!started.round || (!plan().blocks() && has_agreed())) {
+  if (!started.round) {
     begin_running();
     advance(Advance::start);
   } else if (keeps_its_input(started.task, options())) {
