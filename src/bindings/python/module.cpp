@@ -9,9 +9,25 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object type = nb::module_::import_("pydtfft._errors").attr("Error");
+    if (PyErr_Occurred() != nullptr) {
+      return;  // This rank stopped a measurement, and raises the exception that made it stop.
+    }
+    const nb::object make = nb::module_::import_("pydtfft._errors").attr("library_exception");
     const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");  // It may name a file.
-    PyErr_SetObject(type.ptr(), type(message, nb::cast(error.code()).attr("name")).ptr());
+    const nb::object exception = make(message, nb::cast(error.code()).attr("name"));
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  }
+}
+
+/// The letter that NumPy gives a kind of number, if plans take that kind.
+const char* kind_of(nb::dlpack::dtype type) {
+  switch (static_cast<nb::dlpack::dtype_code>(type.code)) {
+    case nb::dlpack::dtype_code::Float:
+      return "f";
+    case nb::dlpack::dtype_code::Complex:
+      return "c";
+    default:
+      return "";
   }
 }
 
@@ -28,12 +44,10 @@ nb::object describe(nb::handle object) {
     shape.append(array.shape(axis));
     strides.append(array.shape(axis) > 1 && array.size() > 0 ? array.stride(axis) : 0);
   }
-  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
-  const char* kind = code == nb::dlpack::dtype_code::Float ? "f" : (code == nb::dlpack::dtype_code::Complex ? "c" : "");
   const bool on_gpu =
       array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
   return nb::make_tuple(reinterpret_cast<Address>(array.data()),
-                        nb::make_tuple(shape, strides, kind, array.itemsize(), on_gpu));
+                        nb::make_tuple(shape, strides, kind_of(array.dtype()), array.itemsize(), on_gpu));
 }
 
 /// The address and the bytes of an object's memory, or two zeros if it has gaps.
@@ -94,15 +108,29 @@ void bind_enums(nb::module_& module) {
       .value("interrupted", ErrorCode::interrupted);
 }
 
+/// An ordinary exception of a progress function is only printed. One that asks to end, as Ctrl-C does, is left set.
+void tell(const Progress& function, std::string_view task, int done, int total) {
+  try {
+    function(task, done, total);
+  } catch (nb::python_error& error) {
+    if (error.matches(PyExc_Exception)) {
+      error.discard_as_unraisable("the progress function of pydtfft");
+    } else {
+      error.restore();
+    }
+  }
+}
+
 }  // namespace
 
-Progress progress_of(const Progress& function) {
+Progress progress_of(const std::optional<Progress>& function) {
   return [function](std::string_view task, int done, int total) {
     const nb::gil_scoped_acquire gil;
-    try {
-      function(task, done, total);
-    } catch (nb::python_error& error) {
-      error.discard_as_unraisable("the progress function of pydtfft");
+    if (PyErr_Occurred() == nullptr && PyErr_CheckSignals() == 0 && function) {
+      tell(*function, task, done, total);
+    }
+    if (PyErr_Occurred() != nullptr) {
+      throw Error(ErrorCode::interrupted, "the measurement was interrupted.");
     }
   };
 }

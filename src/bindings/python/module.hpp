@@ -10,6 +10,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <dtfft/dtfft.hpp>
@@ -26,14 +27,30 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 inline void* pointer(Address address) { return reinterpret_cast<void*>(address); }
 
-/// Python's threads run while a plan does, so they take turns here.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+/// A plan that Python's threads share. It is destroyed with the GIL.
 struct SharedPlan {
+  explicit SharedPlan(AnyPlan made) : plan(std::move(made)) {}
+  SharedPlan(const SharedPlan&) = delete;
+  SharedPlan& operator=(const SharedPlan&) = delete;
+  ~SharedPlan();
+
   AnyPlan plan;
-  std::mutex turn{};
+  std::mutex turn;  ///< Other threads run while the plan does.
+  pid_t process = getpid();
+
+  // The GIL guards these two.
+  std::uint64_t collective_calls = 0;  ///< Those that this rank has taken part in, whatever their outcome.
+  nb::object started = nb::none();     ///< The package's record of the started operation, until it has waited.
 };
 
-/// Wraps a Python function. An exception in it is printed, since it could not be raised on the other ranks.
-Progress progress_of(const Progress& function);
+/// Wraps a Python function, or none. Either way it runs Python's signal handlers, so that Ctrl-C stops a measurement.
+Progress progress_of(const std::optional<Progress>& function);
 
 nb::dict dict_of(const Report& report);
 

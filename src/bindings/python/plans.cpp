@@ -1,3 +1,9 @@
+#include <algorithm>
+#include <functional>
+#include <list>
+#include <memory>
+#include <type_traits>
+
 #include "module.hpp"
 
 namespace dtfft::python {
@@ -34,12 +40,75 @@ class CallArguments {
   Arguments arguments_;
 };
 
-/// Calls a member of the plan without the GIL, when it is this thread's turn.
-template <class Member, class... Values>
-auto in_turn(SharedPlan& shared, Member member, const Values&... values) {
-  const nb::gil_scoped_release released;
-  const std::scoped_lock turn(shared.turn);
-  return (shared.plan.*member)(values...);
+/// The arrays of a started operation, which MPI may use even when the plan is gone. The library holds a token in their
+/// place, since it may let go on a thread that cannot take the GIL.
+struct Loan {
+  nb::object arrays;
+  std::weak_ptr<void> token;
+};
+
+/// The GIL guards the list. It is never destroyed, since MPI ends after the interpreter does.
+std::list<Loan>& loans() {
+  static auto* const all = new std::list<Loan>;
+  return *all;
+}
+
+/// At the end of its scope, frees the arrays that the library has let go of.
+struct FreeReturnedArrays {
+  FreeReturnedArrays() = default;
+  FreeReturnedArrays(const FreeReturnedArrays&) = delete;
+  FreeReturnedArrays& operator=(const FreeReturnedArrays&) = delete;
+
+  ~FreeReturnedArrays() {
+    std::list<Loan> returned;  // Freeing an array runs Python code, which may come here again.
+    for (auto next = loans().begin(); next != loans().end();) {
+      const auto loan = next++;
+      if (loan->token.expired()) {
+        returned.splice(returned.end(), loans(), loan);
+      }
+    }
+  }
+};
+
+std::unique_lock<std::mutex> take_turn(SharedPlan& shared) {
+  std::unique_lock turn(shared.turn, std::try_to_lock);
+  if (!turn) {
+    if (getpid() != shared.process) {  // A thread that was in the plan at the fork will never leave it here.
+      throw Error(ErrorCode::invalid_state, "another thread was using this plan. Make a new one in a forked process.");
+    }
+    turn.lock();
+  }
+  return turn;
+}
+
+/// A call may prepare another plan's started operation, and succeed although Ctrl-C has stopped that one.
+void raise_if_interrupted() {
+  if (PyErr_Occurred() != nullptr) {
+    throw nb::python_error();
+  }
+}
+
+/// Calls `work` with the plan and the values, without the GIL, when it is this thread's turn.
+template <class Work, class... Values>
+auto in_turn(SharedPlan& shared, Work work, const Values&... values) {
+  const auto run = [&] {
+    const auto turn = take_turn(shared);
+    return std::invoke(work, shared.plan, values...);
+  };
+  if constexpr (std::is_void_v<decltype(run())>) {
+    without_gil(run);
+    raise_if_interrupted();
+  } else {
+    auto result = without_gil(run);
+    raise_if_interrupted();
+    return result;
+  }
+}
+
+template <class Work, class... Values>
+auto collectively(SharedPlan& shared, Work work, const Values&... values) {
+  ++shared.collective_calls;
+  return in_turn(shared, work, values...);
 }
 
 void set_layout(Options& options, Space space, const Triple& start, const Triple& count, const Triple& stride,
@@ -58,14 +127,43 @@ nb::tuple layout_of(const SharedPlan& shared, Space space) {
                         layout.offset, layout.size);
 }
 
+void create(SharedPlan* place, MPI_Fint comm, const Dims& dims, Kind kind, Precision precision,
+            const Options& options) {
+  new (place) SharedPlan(without_gil([&] { return AnyPlan(MPI_Comm_f2c(comm), dims, kind, precision, options); }));
+}
+
 void prepare(SharedPlan& shared, Operation operation, std::optional<Index> fields, std::optional<Sides> sides) {
-  in_turn(shared, nb::overload_cast<Operation, const Arguments&>(&AnyPlan::prepare), operation,
-          Arguments{.fields = fields, .sides = sides.value_or(Sides::all)});
+  collectively(shared, nb::overload_cast<Operation, const Arguments&>(&AnyPlan::prepare), operation,
+               Arguments{.fields = fields, .sides = sides.value_or(Sides::all)});
+}
+
+void execute(SharedPlan& shared, Operation operation, const CallArguments& arguments) {
+  collectively(shared, &AnyPlan::execute, operation, arguments.get());
+}
+
+/// `call` holds the arrays of the operation, and `lent` the plan's own.
+void start(SharedPlan& shared, Operation operation, const CallArguments& arguments, const nb::object& call,
+           const nb::object& lent) {
+  const std::shared_ptr<void> token = std::make_shared<char>();
+  loans().push_back({nb::make_tuple(call, lent), token});
+  collectively(shared, [&](AnyPlan& plan) {
+    plan.start(operation, arguments.get());
+    plan.keep_while_started(token);
+  });
+  shared.started = call;
+}
+
+void refuse(SharedPlan& shared, ErrorCode code, const std::string& message, bool is_start) {
+  collectively(shared, is_start ? &AnyPlan::refuse_start : &AnyPlan::refuse, Error(code, message));
+}
+
+void set_workspace(SharedPlan& shared, Address memory, Index bytes) {
+  collectively(shared, &AnyPlan::set_workspace, pointer(memory), bytes);
 }
 
 nb::list profile(SharedPlan& shared, Operation operation, const CallArguments& arguments) {
   nb::list steps;
-  for (const StepTime& step : in_turn(shared, &AnyPlan::profile, operation, arguments.get())) {
+  for (const StepTime& step : collectively(shared, &AnyPlan::profile, operation, arguments.get())) {
     steps.append(nb::make_tuple(step.name, step.seconds));
   }
   return steps;
@@ -80,10 +178,15 @@ void bind_options(nb::module_& module) {
       .def("set_stream", [](Options& options, Address stream) { options.stream = pointer(stream); })
       .def("set_like", [](Options& options, const SharedPlan& model) { options.like = model.plan; })
       .def("set_progress",
-           [](Options& options, const Progress& function) { options.progress = progress_of(function); });
+           [](Options& options, const std::optional<Progress>& function) { options.progress = progress_of(function); });
 }
 
 }  // namespace
+
+SharedPlan::~SharedPlan() {
+  const FreeReturnedArrays afterwards;
+  const AnyPlan ending = std::move(plan);
+}
 
 void bind_plans(nb::module_& module) {
   bind_options(module);
@@ -91,29 +194,29 @@ void bind_plans(nb::module_& module) {
   nb::class_<CallArguments>(module, "Arguments")
       .def(nb::init<const std::vector<Address>&, const std::vector<Address>&, bool, Address, std::optional<Sides>>());
 
-  const auto create = [](SharedPlan* place, MPI_Fint comm, const Dims& dims, Kind kind, Precision precision,
-                         const Options& options) {
-    new (place) SharedPlan{AnyPlan(MPI_Comm_f2c(comm), dims, kind, precision, options)};
-  };
+  using ThenFree = nb::call_guard<FreeReturnedArrays>;
   nb::class_<SharedPlan>(module, "Plan")
-      .def("__init__", create, WithoutGil())
+      .def("__init__", create, ThenFree())
+      .def_ro("collective_calls", &SharedPlan::collective_calls)
+      .def_rw("started", &SharedPlan::started, nb::arg().none())
       .def("layout", layout_of)
       .def("extents", [](const SharedPlan& shared, Space space) { return shared.plan.extents(space); })
       .def("is_complex", [](const SharedPlan& shared, Space space) { return shared.plan.is_complex(space); })
       .def("option", [](const SharedPlan& shared, std::string_view key) { return shared.plan.option(key); })
       .def("communicator", [](const SharedPlan& shared) { return MPI_Comm_c2f(shared.plan.communicator()); })
       .def("prepare", prepare)
-      .def("execute", [](SharedPlan& shared, Operation operation,
-                         const CallArguments& given) { in_turn(shared, &AnyPlan::execute, operation, given.get()); })
-      .def("start", [](SharedPlan& shared, Operation operation,
-                       const CallArguments& given) { in_turn(shared, &AnyPlan::start, operation, given.get()); })
-      .def("test", [](SharedPlan& shared) { return in_turn(shared, &AnyPlan::test); })
-      .def("wait", [](SharedPlan& shared) { in_turn(shared, &AnyPlan::wait); })
+      .def("execute", execute)
+      .def("start", start, ThenFree())
+      .def(
+          "test", [](SharedPlan& shared) { return in_turn(shared, &AnyPlan::test); }, ThenFree())
+      .def(
+          "wait", [](SharedPlan& shared) { in_turn(shared, &AnyPlan::wait); }, ThenFree())
+      .def("refuse", refuse)
+      .def("agree", [](SharedPlan& shared, std::string_view call) { collectively(shared, &AnyPlan::agree, call); })
       .def("profile", profile)
       .def("synchronize", [](SharedPlan& shared) { in_turn(shared, &AnyPlan::synchronize); })
       .def("workspace_bytes", [](SharedPlan& shared) { return in_turn(shared, &AnyPlan::workspace_bytes); })
-      .def("set_workspace", [](SharedPlan& shared, Address memory,
-                               Index bytes) { in_turn(shared, &AnyPlan::set_workspace, pointer(memory), bytes); })
+      .def("set_workspace", set_workspace)
       .def("report", [](SharedPlan& shared,
                         Operation operation) { return dict_of(in_turn(shared, &AnyPlan::report, operation)); })
       .def("describe", [](SharedPlan& shared) { return in_turn(shared, &AnyPlan::describe); });

@@ -64,12 +64,6 @@ nb::dict component_dict(const Component& component) {
   return make_dict("name"_a = component.name, "available"_a = component.available, "detail"_a = component.detail);
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
 nb::tuple advice_for(std::optional<MPI_Fint> comm, const Dims& dims, Kind kind, Precision precision,
                      const AdviceOptions& options) {
   const Advice advice = without_gil([&] {
@@ -116,8 +110,9 @@ void bind_reports(nb::module_& module) {
       .def_rw("reorder", &AdviceOptions::reorder)
       .def_rw("fixed", &AdviceOptions::fixed)
       .def("set_machine", [](AdviceOptions& options, nb::handle machine) { options.machine = machine_of(machine); })
-      .def("set_progress",
-           [](AdviceOptions& options, const Progress& function) { options.progress = progress_of(function); });
+      .def("set_progress", [](AdviceOptions& options, const std::optional<Progress>& function) {
+        options.progress = progress_of(function);
+      });
   module.def("advise", advice_for);
   module.def("explain", [](const Dims& dims, Kind kind, Precision precision, const Options& options, nb::handle machine,
                            Operation operation) {

@@ -28,4 +28,4 @@ expect() { LC_ALL=C awk "function near(a, b, by) { return a - b < by && b - a < 
 run 3 manual.py
 
 run 2 "$root/tests/bindings/python/after_mpi.py" "$device" 2>&1 | tee ended
-[[ $(sort -u ended) == "MPI is not running." ]]
+[[ $(sort -u ended) == "MPI is not running. A plan cannot be used after MPI_Finalize." ]]

@@ -10,6 +10,8 @@ import pytest
 from mpi4py import MPI
 
 comm = MPI.COMM_WORLD
+is_last = comm.rank == comm.size - 1
+LAST = f"rank {comm.size - 1}:" if comm.size > 1 else ""  # How an error names that rank.
 
 
 @dataclass

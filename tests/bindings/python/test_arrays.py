@@ -81,12 +81,36 @@ def test_a_wrong_array_is_an_error_that_gives_both(arrays):
             plan.forward(arrays.of(np.zeros(plan.physical.shape)))
 
 
-def test_with_check_one_ranks_mistake_is_an_error_on_all():
-    with pydtfft.Plan(comm, SHAPE, check=True) as plan:
-        u = plan.physical.zeros()
-        with refused("float32"):
-            plan.forward(u.astype("float32") if comm.rank == comm.size - 1 else u)
-        assert not plan.forward(u).any()
+def test_masked_cells_are_an_error_wherever_arrays_come_in():
+    whole = random(SHAPE)
+    with pydtfft.Plan(comm, SHAPE) as plan:
+        physical, spectral = plan.physical, plan.spectral
+        u, u_hat = physical.full(whole[physical.slices]), spectral.zeros()
+        masked, masked_hat = np.ma.masked_array(u, True), np.ma.masked_array(u_hat, True)
+        for call in (
+            lambda: plan.forward(masked),
+            lambda: plan.forward([masked]),
+            lambda: plan.forward(masked[..., ::-1]),
+            lambda: plan.forward(u, out=masked_hat),
+            lambda: plan.convolve(masked_hat, u),
+            lambda: plan.halo(physical, masked),
+            lambda: physical.full(masked),
+            lambda: physical.full(np.ma.masked),
+            lambda: physical.gather(masked),
+            lambda: physical.scatter(np.ma.masked_greater(whole, 2)),
+        ):
+            with refused("masked cells", "filled"):
+                call()
+        nothing_masked = np.ma.masked_array(u, False)
+        assert_part(plan.forward(nothing_masked), spectral, np.fft.rfftn(whole))
+        assert_part(physical.full(nothing_masked), physical, whole, 0)
+
+
+def test_a_broadcast_output_is_an_error(arrays):
+    with arrays.plan(SHAPE) as plan:
+        u_hat, row = plan.spectral.zeros(arrays.xp), arrays.of(np.zeros(SHAPE[-1]))
+        with refused("output is", "read-only" if arrays.xp is np else "broadcast"):
+            plan.backward(u_hat, out=arrays.xp.broadcast_to(row, plan.physical.shape))
 
 
 @pytest.mark.parametrize("plan_has_its_own", [False, True])

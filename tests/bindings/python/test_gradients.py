@@ -8,7 +8,7 @@ import pydtfft
 import pytest
 from mpi4py import MPI
 
-from support import Arrays, assert_part, comm, on_host, random, refused
+from support import LAST, Arrays, assert_part, comm, is_last, on_host, random, refused
 
 torch = pytest.importorskip("torch")
 transforms = pytest.importorskip("pydtfft.torch")
@@ -114,14 +114,102 @@ def test_first_and_second_derivatives_match_differences(kinds, options):
 def test_a_plans_own_calls_do_not_lose_a_gradient_silently(tensors):
     with tensors.plan((6, 5, 8)) as plan:
         u = plan.physical.zeros(torch).requires_grad_()
-        with refused("pydtfft.torch"):
-            plan.forward(u)
+        whole = tensors.of(np.zeros(plan.shape)).requires_grad_()
+        for call in (
+            lambda: plan.forward(u),
+            lambda: plan.physical.gather(u),
+            lambda: plan.physical.scatter(whole),
+            lambda: plan.physical.full(u, np),
+        ):
+            with refused("pydtfft.torch"):
+                call()
+        with torch.no_grad():
+            assert not plan.physical.scatter(plan.physical.gather(u)).any()
 
         saved = plan.physical.zeros(torch)
         loss = (u * saved).sum()
         plan.backward(plan.spectral.zeros(torch), out=saved)
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             loss.backward()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_forward_mode_gradient_is_not_lost_silently(tensors):
+    forward_ad = torch.autograd.forward_ad
+    with tensors.plan((6, 5, 8)) as plan, forward_ad.dual_level():
+        u, multiplier = plan.physical.zeros(torch), plan.multiplier.zeros(torch)
+        dual, dual_multiplier, whole = (
+            forward_ad.make_dual(primal, torch.ones_like(primal))
+            for primal in (u, multiplier, tensors.of(np.zeros(plan.shape)))
+        )
+        for call in (
+            lambda: plan.forward(dual if comm.rank == 0 else u),
+            lambda: plan.convolve(dual_multiplier, u),
+            lambda: plan.backward(multiplier, out=dual),
+            lambda: plan.physical.gather(dual),
+            lambda: plan.physical.scatter(whole),
+            lambda: transforms.forward(plan, dual if comm.rank == 0 else u),
+            lambda: transforms.convolve(plan, dual_multiplier, u),
+        ):
+            with refused("forward-mode"):
+                call()
+        assert not plan.forward(u).any()
+
+
+def test_lazy_views_count_and_tensors_without_plain_memory_are_refused(tensors):
+    whole = random((6, 5, 8), complex)
+    with tensors.plan(whole.shape, complex, in_place=True) as plan:
+        u = tensors.part(plan.physical, whole)
+        assert_part(plan.forward(u._neg_view()), plan.spectral, np.fft.fftn(-whole))
+        assert_part(plan.physical.scatter(plan.physical.gather(u.conj())), plan.physical, whole.conj(), 0)
+        out = plan.spectral.empty(torch).conj()
+        assert_part(plan.forward(u, out=out), plan.spectral, np.fft.fftn(whole))
+        with refused("as they are"):
+            plan.spectral.view(u.conj())
+        for tensor in (u.to_sparse(), u.to("meta")):
+            with refused():
+                plan.forward(tensor)
+
+
+@pytest.mark.filterwarnings("ignore:.*MaskedTensor")
+def test_a_masked_tensor_is_refused(tensors):
+    with tensors.plan((6, 5, 8)) as plan:
+        u = plan.physical.zeros(torch)
+        for call in (plan.forward, plan.physical.full, plan.physical.gather):
+            with refused("MaskedTensor", "plain tensor"):
+                call(torch.masked.masked_tensor(u, u > 0))
+
+
+def test_an_inference_tensor_with_other_strides_can_be_the_output(tensors):
+    whole = random((6, 5, 8))
+    with tensors.plan(whole.shape) as plan:
+        with torch.inference_mode():
+            out = tensors.of(np.zeros((*plan.spectral.shape, 2), complex))[..., 0]
+        assert_part(plan.forward(tensors.part(plan.physical, whole), out=out), plan.spectral, np.fft.rfftn(whole))
+
+
+def test_one_ranks_failure_in_a_differentiable_call_is_an_error_on_all(tensors):
+    whole = random((6, 5, 8))
+    with tensors.plan(whole.shape) as plan:
+        u, multiplier = tensors.part(plan.physical, whole).requires_grad_(), plan.multiplier.full(2, torch)
+        with refused(LAST, "ndarray"):
+            transforms.forward(plan, whole if is_last else u)
+        with refused(LAST, "TypeError"):
+            transforms.convolve(plan, *([u] if is_last else [multiplier, u]))
+
+        loss = transforms.convolve(plan, multiplier, u).sum()
+        if is_last:
+            multiplier += 0
+        with refused(LAST, "modified by an inplace operation"):
+            loss.backward()
+
+        if comm.size > 1:
+            loss = transforms.forward(plan, u).real.sum()
+            with refused("gradient of forward", "backward", code="mismatch"):
+                loss.backward() if is_last else plan.backward(multiplier)
+
+        transforms.convolve(plan, multiplier, u).sum().backward()
+        assert_part(u.grad, plan.physical, np.full(whole.shape, 2))
 
 
 def test_the_example_of_the_manual():

@@ -3,18 +3,50 @@
 import gc
 import inspect
 import pickle
+import signal
 import sys
 import threading
 import weakref
+from contextlib import contextmanager
 
 import numpy as np
 import pydtfft
 import pytest
 from mpi4py import MPI
 
-from support import assert_part, comm, random, refused
+from support import assert_part, comm, is_last, random, refused
 
 SHAPE = (6, 5, 8)
+
+
+@contextmanager
+def ctrl_c_inside_the_library(is_this_rank):
+    """Another thread sends the signal. It gets the GIL only when a call of the compiled module gives that up."""
+    is_inside = threading.Event()
+
+    def watch(frame, event, function):
+        if event == "return" and frame.f_code.co_name == "precision_of":  # The last step before that call.
+            is_inside.set()
+
+    def send():
+        is_inside.wait()
+        signal.raise_signal(signal.SIGINT)
+
+    if not is_this_rank:
+        yield
+        return
+    thread = threading.Thread(target=send)
+    interval, handler = sys.getswitchinterval(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    sys.setswitchinterval(1000)
+    thread.start()
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+        thread.join()
+        sys.setswitchinterval(interval)
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_options_take_pythons_types(folder):
@@ -34,6 +66,11 @@ def test_options_take_pythons_types(folder):
         ({"shape": (4, 0, 4)}, ["(4, 0, 4)"]),
         ({"dtype": "int32"}, ["int32", "float64"]),
         ({"dtype": ">f8"}, [">f8"]),
+        ({"transforms": ("dft", "dft", "dct2")}, ["('dft', 'dft', 'dct2')", "the last axis is the halved one"]),
+        ({"transforms": "dct2", "kind": "r2c"}, ["the last axis is the halved one"]),
+        ({"modes": (7, 5, 8)}, ["7 modes on z", "x is the last axis"]),
+        ({"progress": 3}, ["callable"]),
+        ({"boxes": 3}, ["AttributeError"]),
         ({"kind": "c2c"}, ["c2c", "float64"]),
         ({"normalise": "ortho"}, ["normalise", "normalize"]),
         ({"backend": "tcp"}, ["tcp", "p2p"]),
@@ -46,7 +83,7 @@ def test_options_take_pythons_types(folder):
 )
 def test_one_ranks_wrong_argument_is_an_error_on_all(wrong, words):
     with refused(*words):
-        pydtfft.Plan(comm, **{"shape": SHAPE, **(wrong if comm.rank == comm.size - 1 else {})})
+        pydtfft.Plan(comm, **{"shape": SHAPE, **(wrong if is_last else {})})
 
 
 def test_errors_of_the_library_keep_their_code():
@@ -95,6 +132,39 @@ def test_progress_is_told():
     assert all(isinstance(task, str) and 0 <= done <= total for task, done, total in told)
 
 
+@pytest.mark.parametrize("what", ["plan", "advice"])
+@pytest.mark.parametrize("has_progress", [False, True])
+def test_ctrl_c_on_one_rank_stops_a_measurement_on_all(what, has_progress):
+    if what == "plan" and comm.size == 1:
+        pytest.skip("One rank has no exchanges to measure")
+    told = []
+    progress = (lambda *step: told.append(step)) if has_progress else None
+    with pytest.raises(KeyboardInterrupt), ctrl_c_inside_the_library(is_last):
+        if what == "plan":
+            pydtfft.Plan(comm, (32, 32, 32), effort="patient", progress=progress)
+        else:
+            pydtfft.advise((31, 31, 31), comm=comm, progress=progress)
+    assert all(done < total for _, done, total in told)
+
+
+def test_progress_can_end_the_program():
+    def progress(*step):
+        if comm.rank == 0:
+            sys.exit(3)
+
+    with pytest.raises(SystemExit if comm.rank == 0 else KeyboardInterrupt):
+        pydtfft.advise((15, 15, 15), comm=comm, progress=progress)
+
+
+def test_a_plan_is_collected_although_its_progress_refers_to_it():
+    owner = []
+    owner.append(pydtfft.Plan(comm, SHAPE, progress=owner.insert))
+    alive = weakref.ref(owner[0])
+    del owner
+    gc.collect()
+    assert alive() is None
+
+
 def test_other_threads_run_while_a_plan_does():
     if comm.size > 1:
         pytest.skip("One rank is enough")
@@ -126,6 +196,39 @@ def test_ranks_free_their_plans_in_any_order(arrays):
             gc.collect()
         comm.Barrier()
     assert not any(plan() for plan in alive)
+
+
+@pytest.mark.parametrize("backend", ["direct", "p2p", "alltoall"])
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_the_arrays_of_a_started_plan_are_freed_when_their_messages_have_ended(backend, is_closed):
+    plan = pydtfft.Plan(comm, (32, 32, 32), backend=backend, workspace="own" if backend == "direct" else "caller")
+    lent = [plan.physical.zeros(), plan.spectral.zeros()]
+    if backend != "direct":
+        lent.append(np.zeros(plan.workspace_bytes, np.uint8))
+        plan.set_workspace(lent[2])
+    plan.start("forward", lent[0], out=lent[1])
+    comm.Barrier()
+    plan.test()  # All ranks have agreed by now, so this sends.
+    comm.Barrier()
+    alive = [weakref.ref(array) for array in lent]
+    del lent
+    assert all(array() is not None for array in alive)
+    if is_closed:
+        plan.close()
+    else:
+        del plan
+    for _ in range(3):
+        pydtfft.Plan(comm, (2, 2, 2)).close()
+    assert all(array() is None for array in alive)
+
+
+def test_a_plan_keeps_no_array_after_wait():
+    with pydtfft.Plan(comm, SHAPE) as plan:
+        u = plan.physical.zeros()
+        plan.start("forward", u)
+        alive = [weakref.ref(u), weakref.ref(plan.wait())]
+        del u
+        assert all(array() is None for array in alive)
 
 
 def test_a_closed_plan_says_so():

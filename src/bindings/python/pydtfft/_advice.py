@@ -10,7 +10,7 @@ from typing import Any
 from mpi4py import MPI
 
 from . import _core, _options
-from ._errors import Error, handle_of, one_of, together
+from ._errors import Error, collective_on_comm, handle_of, one_of, together
 from ._libraries import Shape
 from ._reports import Machine
 
@@ -49,6 +49,7 @@ def _candidate_of(found: dict[str, Any]) -> Candidate:
     return Candidate(tuple(reversed(dims)), tuple(last - axis for axis in reversed(axes[: last + 1])), **found)
 
 
+@collective_on_comm
 def advise(
     shape: Sequence[int],
     dtype: Any = "float64",
@@ -85,9 +86,9 @@ def advise(
         options.batch, options.count, options.max_change = batch, count, max_change
         options.max_memory = int(max_memory)
         options.crop, options.square, options.reorder = crop, square, reorder
-        options.fixed = [any(axis % ndim == ndim - 1 - x_first for axis in fixed) for x_first in range(3)]
-        if progress is not None:
-            options.set_progress(progress)
+        fixed_x_first = {ndim - 1 - axis % ndim for axis in fixed}
+        options.fixed = [axis in fixed_x_first for axis in range(3)]
+        options.set_progress(progress)
         plan_kind = _options.kind_of(dtype, kind)
     handle = None if comm is None else handle_of(comm)
     given, candidates = _core.advise(handle, shape[::-1], plan_kind, _options.precision_of(dtype), options)

@@ -50,7 +50,7 @@ def set_box(options: _core.Options, space: _core.Space, box: Any, shape: Shape, 
     strides = [math.prod(lengths[axis + 1 :]) for axis in range(len(shape))]
 
     def x_first(values: list[int], missing: int) -> list[int]:
-        return [*reversed(values), missing][:3]
+        return [*reversed(values)] + [missing] * (3 - len(values))
 
     options.set_layout(
         space,

@@ -1,9 +1,10 @@
 """The arrays of one operation, on their way to the library and back."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._errors import Error
+from ._errors import Value
 from ._libraries import Array, Library, library_of
 
 if TYPE_CHECKING:
@@ -52,8 +53,7 @@ class Call:
             role = "field with its ghost cells" if ghosts else "output"
             array = array if ghosts else space._owned(array, single)
             form.check(library, array, role)
-            if not library.is_writable(array):
-                raise Error(f"the {role} is read-only.")
+            library.check_writable(array, role)
             address = form.address(library, array, True)
         if address is None:
             copy = form.allocate(library)
@@ -71,14 +71,30 @@ class Call:
                 if (current := library.current_stream()) != self._stream:
                     library.order(current, self._stream)
 
-    def finish(self) -> None:
-        """Makes the current streams wait for the plan's, and fills the outputs that had a stand-in."""
+    def run(self, execute: Callable[[_core.Operation, _core.Arguments], Value]) -> Value:
+        """Hands the operation to a blocking call of the library."""
+        self.begin()
+        try:
+            outcome = execute(self.operation, self.arguments)
+        except BaseException:
+            self.rejoin_streams()  # The plan may have begun before it heard that another rank refused.
+            raise
+        self.finish()
+        return outcome
+
+    def rejoin_streams(self) -> None:
+        """Makes the current stream of each array library wait for the plan's."""
         if self._stream is not None:
             for library in self._libraries:
                 if (current := library.current_stream()) != self._stream:
                     library.order(self._stream, current)
-        for array, copy in self._copies:
-            array[...] = copy
+
+    def finish(self) -> None:
+        """Gives the arrays back to their libraries, and fills the outputs that had a stand-in."""
+        self.rejoin_streams()
+        while self._copies:
+            array, copy = self._copies.pop()
+            library_of(array.__class__).assign(array, copy)
 
     def _meet(self, array: Array) -> Library:
         library = library_of(array.__class__)

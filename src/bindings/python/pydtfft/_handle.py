@@ -1,26 +1,38 @@
 """What a plan and its spaces share. They do not refer to each other, so a plan is freed as soon as it is dropped."""
 
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import wraps
+from typing import Any, NoReturn, TypeVar, cast
 
 from mpi4py import MPI
 
 from . import _core
-from ._errors import Error
-from ._libraries import DType, Shape
+from ._errors import Error, cause_of, raise_shared, together
+from ._libraries import Array, DType, Shape
 from ._options import stream_of, value_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Handle:
     """The library's plan, until it is closed."""
 
-    def __init__(self, core: _core.Plan, shape: Shape, dtype: DType, kind: _core.Kind, stream: Any) -> None:
+    def __init__(
+        self, core: _core.Plan, shape: Shape, dtype: DType, kind: _core.Kind, stream: Any, progress: object
+    ) -> None:
         self._core: _core.Plan | None = core
         self.shape = shape
         self.dtype = dtype
         self.kind = kind
         self.device: str = self.option("device")
+        self.is_checked: bool = self.option("check")
         self.stream = stream_of(stream) if self.device == "cuda" else None
-        self.lent = {"stream": stream}  # What must outlive the library's plan.
+
+        # These must outlive the library's plan.
+        self.lent_stream = stream
+        self.lent_workspace: Array | None = None
+        self._progress = progress
 
     @property
     def core(self) -> _core.Plan:
@@ -31,15 +43,67 @@ class Handle:
     @property
     def comm(self) -> MPI.Comm:
         """The plan's own communicator, for collective calls alone."""
-        core = self.core
         if MPI.Is_finalized():
             raise Error("MPI is not running.", "invalid_state")
-        return MPI.Comm.f2py(core.communicator())
+        return MPI.Comm.f2py(self.core.communicator())
 
     def option(self, key: str) -> Any:
         return value_of(key.strip().lower(), self.core.option(key))
 
+    def refuse(self, error: BaseException, *, is_start: bool = False) -> NoReturn:
+        """Takes this rank's place in the collective call that the others make, so that it fails on all."""
+        if not self.is_checked:
+            raise error
+        message, code = cause_of(error)
+        try:
+            self.core.refuse(_core.ErrorCode[code], message, is_start)
+        except (Error, KeyboardInterrupt) as shared:
+            raise_shared(shared, error)
+
+    @contextmanager
+    def agreed(self, call: str) -> Iterator[None]:
+        """The block, which must not communicate, fails on all ranks or none. With `check=False` they do not agree."""
+        try:
+            yield
+        except BaseException as error:
+            self.refuse(error)
+        if self.is_checked:
+            self.core.agree(call)
+
+    def together(self, call: str) -> AbstractContextManager[None]:
+        """As `agreed`, but the ranks agree even with `check=False`."""
+        return self.agreed(call) if self.is_checked else together(self.comm, call)
+
     def close(self) -> None:
         self._core = None
+        self.lent_workspace = None
 
     __del__ = close
+
+
+def _refusing(function: Function, is_start: bool) -> Function:
+    @wraps(function)
+    def refusing(plan: Any, *arguments: Any, **keywords: Any) -> Any:
+        handle = plan._handle
+        calls = handle.core.collective_calls
+        try:
+            return function(plan, *arguments, **keywords)
+        except BaseException as error:
+            if handle.core.collective_calls == calls:  # Otherwise this rank has taken part, and nobody waits for it.
+                handle.refuse(error, is_start=is_start)
+            raise
+
+    return cast(Function, refusing)
+
+
+def collective(function: Function) -> Function:
+    """Marks a function whose first argument is a plan or a space, and which all ranks of that plan call.
+
+    An exception that keeps one rank from reaching the others, even from a missing argument, is an error on all.
+    """
+    return _refusing(function, is_start=False)
+
+
+def collective_start(function: Function) -> Function:
+    """As `collective`, but the rank that fails does not wait. The others get the error from `wait` or `test`."""
+    return _refusing(function, is_start=True)

@@ -37,8 +37,20 @@ class Library(ABC):
     def type_of(self, array: Array) -> str:
         return str(array.dtype).removeprefix("torch.")
 
-    def is_writable(self, array: Array) -> bool:
-        return True
+    def check_plain(self, array: Array) -> None:  # noqa: B027
+        """Raises an Error if the array is more than its values, so that using those alone would lose something."""
+
+    def check_writable(self, array: Array, role: str) -> None:
+        """Raises an Error unless `assign` will keep every value."""
+        steps = zip(array.shape, self.strides_of(array), strict=True)
+        if all(array.shape) and any(n > 1 and stride == 0 for n, stride in steps):
+            raise Error(f"the {role} is broadcast, so several of its elements share one place. Give a full array.")
+
+    def strides_of(self, array: Array) -> Shape:
+        return tuple(array.strides)
+
+    def assign(self, array: Array, values: Array) -> None:
+        array[...] = values
 
     def note_written(self, array: Array) -> None:  # noqa: B027
         """Tells the library that an array has changed."""
@@ -80,8 +92,10 @@ class NumPy(Library):
     def device_of(self, array: Array) -> str:
         return "cpu"
 
-    def is_writable(self, array: Array) -> bool:
-        return bool(array.flags.writeable)
+    def check_writable(self, array: Array, role: str) -> None:
+        if not array.flags.writeable:
+            raise Error(f"the {role} is read-only.")
+        super().check_writable(array, role)
 
     def allocate(self, size: int, device: str) -> Array:
         self.require(device, "cpu")
@@ -98,7 +112,8 @@ class NumPy(Library):
         return np.ndarray(shape, dtype, self._owner(memory), offset * size, [stride * size for stride in strides])
 
     def to_numpy(self, array: Array) -> Array:
-        return array
+        self.check_plain(array)
+        return np.asarray(array)
 
     def from_numpy(self, array: Array, device: str) -> Array:
         self.require(device, "cpu")
@@ -107,6 +122,21 @@ class NumPy(Library):
     @staticmethod
     def _owner(array: Array) -> Array:
         return array.base if isinstance(array.base, np.ndarray) else array
+
+
+class MaskedNumPy(NumPy):
+    """For the arrays of numpy.ma, so that NumPy's others pay nothing for the check."""
+
+    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+        self.check_plain(array)
+        return super().describe(array, written)
+
+    def check_plain(self, array: Array) -> None:
+        if np.ma.is_masked(array):
+            raise Error(
+                f"a masked array has {np.count_nonzero(array.mask)} masked cells, but dtfft uses every cell."
+                " Give them a value first, as array.filled(0) does."
+            )
 
 
 class CuPy(Library):
@@ -148,15 +178,38 @@ class CuPy(Library):
 
 
 class Torch(Library):
+    def __init__(self, module: ModuleType) -> None:
+        super().__init__(module)
+        self._forward_ad = importlib.import_module("torch.autograd.forward_ad")
+
     def describe(self, array: Array, written: bool) -> "_core.Description | None":
-        if array.requires_grad and self.xp.is_grad_enabled():
-            raise Error("a tensor requires a gradient, which this call would lose. Use pydtfft.torch, or detach it.")
-        if array.is_conj() or array.is_neg() or not (array.is_cuda or array.is_cpu):
+        self.check_plain(array)
+        if array.is_conj() or array.is_neg() or array._is_zerotensor() or not (array.is_cuda or array.is_cpu):
             return None
         return _core.describe(self.xp.utils.dlpack.to_dlpack(array))
 
     def device_of(self, array: Array) -> str:
         return str(array.device.type)
+
+    def check_plain(self, array: Array) -> None:
+        if array.requires_grad and self.xp.is_grad_enabled():
+            raise Error("a tensor requires a gradient, which this call would lose. Use pydtfft.torch, or detach it.")
+        self.check_no_tangent(array)
+
+    def check_no_tangent(self, array: Array) -> None:
+        # Outside a dual level there are no tangents, and unpack_dual() takes ten times as long to say so.
+        if self._forward_ad._current_level >= 0 and self._forward_ad.unpack_dual(array).tangent is not None:
+            raise Error(
+                "a tensor has a forward-mode gradient, which this call would lose. Detach it. The operations are"
+                " linear in each argument, so you can apply them to its tangent too."
+            )
+
+    def strides_of(self, array: Array) -> Shape:
+        return tuple(array.stride())
+
+    def assign(self, array: Array, values: Array) -> None:
+        with self.xp.inference_mode():  # In this mode any tensor can be written, whatever the mode that made it.
+            array[...] = values
 
     def note_written(self, array: Array) -> None:
         if not array.is_inference():
@@ -174,6 +227,7 @@ class Torch(Library):
         return tensor.set_(memory.untyped_storage(), offset, shape, strides)
 
     def to_numpy(self, array: Array) -> Array:
+        self.check_plain(array)
         return array.numpy(force=True)
 
     def from_numpy(self, array: Array, device: str) -> Array:
@@ -184,11 +238,10 @@ class Torch(Library):
         return int(self.xp._C._cuda_getCurrentRawStream(self.xp._C._cuda_getDevice()))
 
     def order(self, earlier: int, later: int) -> None:
-        cuda = self.xp.cuda
-        first, second = (
-            cuda.ExternalStream(stream) if stream else cuda.default_stream() for stream in (earlier, later)
-        )
-        second.wait_stream(first)
+        self._stream(later).wait_stream(self._stream(earlier))
+
+    def _stream(self, handle: int) -> Any:
+        return self.xp.cuda.ExternalStream(handle) if handle else self.xp.cuda.default_stream()
 
 
 _LIBRARIES: dict[str, type[Library]] = {"numpy": NumPy, "cupy": CuPy, "torch": Torch}
@@ -204,6 +257,10 @@ def library_of(array_type: type) -> Library:
     """The library that arrays of this type belong to."""
     for base in array_type.__mro__:
         package = base.__module__.partition(".")[0]
+        if package == "numpy" and base.__name__ == "MaskedArray":
+            return MaskedNumPy(np)
+        if "__torch_dispatch__" in vars(base) and base.__name__ != "Tensor":
+            raise Error(f"a {array_type.__name__} is more than the values in its memory. Give a plain tensor.")
         if package in _LIBRARIES and base.__name__ in ("ndarray", "Tensor"):
             return _named(package)
     raise Error(f"a {array_type.__name__} is not an array of NumPy or CuPy, or a tensor of PyTorch.")
@@ -211,7 +268,9 @@ def library_of(array_type: type) -> Library:
 
 def library_for(xp: ModuleType | str | None, device: str) -> Library:
     """The library of the module `xp`. The default is NumPy on the CPU, and CuPy on a GPU."""
-    name = getattr(xp, "__name__", xp) if xp is not None else "cupy" if device == "cuda" else "numpy"
+    if xp is None:
+        return _named("cupy" if device == "cuda" else "numpy")
+    name = getattr(xp, "__name__", xp)
     if name not in _LIBRARIES:
         raise Error(f"xp is {xp!r}, but must be the module numpy, cupy or torch.")
     return _named(name)

@@ -14,6 +14,7 @@ from ._errors import Error, one_of
 from ._libraries import DType, Shape
 
 _PER_AXIS = ("transforms", "modes", "support", "ghost", "pencil_ghost", "periodic")
+_OPERATIONS = ("forward", "backward", "convolve", "transpose", "halo")
 
 
 def shape_of(shape: Any, fewest_axes: int = 2) -> Shape:
@@ -41,13 +42,30 @@ def precision_of(dtype: DType) -> _core.Precision:
     return _core.Precision[np.finfo(dtype).dtype.name]
 
 
-def kind_of(dtype: DType, kind: str | None, transforms: str = "") -> _core.Kind:
-    """By default real data makes a half spectrum, unless the `transforms`, x first, have another kind on x."""
-    if kind is None:
-        kind = "c2c" if dtype.kind == "c" else "r2c" if transforms.partition(",")[0] in ("", "dft") else "r2r"
-    found = one_of(_core.Kind.__members__, kind, "kind")
+def integer_of(value: Any, name: str) -> int:
+    if not isinstance(value, int | np.integer) or abs(int(value)) >= 2**31:
+        raise Error(f"{name} is {value!r}, but must be an integer below 2**31.")
+    return int(value)
+
+
+def _default_kind(dtype: DType, transforms: tuple[str, ...]) -> _core.Kind:
+    if dtype.kind == "c":
+        return _core.Kind.c2c
+    return _core.Kind.r2c if not transforms or "dft" in transforms else _core.Kind.r2r
+
+
+def kind_of(dtype: DType, kind: str | None, options: _core.Options | None = None) -> _core.Kind:
+    """By default real data makes a half spectrum, unless none of the transforms in `options` is "dft"."""
+    text = "" if options is None else options.get("transforms")
+    transforms = value_of("transforms", text) if text else ()
+    found = _default_kind(dtype, transforms) if kind is None else one_of(_core.Kind.__members__, kind, "kind")
     if (found == _core.Kind.c2c) != (dtype.kind == "c"):
         raise Error(f"a plan of the kind {found.name} cannot take {dtype}.")
+    if found == _core.Kind.r2c and transforms and transforms[-1] != "dft":
+        raise Error(
+            f"transforms is {transforms}, but in the complex spectrum of real data the last axis is the halved one,"
+            " so its transform must be 'dft'. Order the axes so that a 'dft' comes last, or use a complex type."
+        )
     return found
 
 
@@ -92,12 +110,16 @@ def value_of(key: str, text: str) -> Any:
         return tuple(value_of("", entry) for entry in reversed(re.split("[,x]", text)))
     if key in ("tuning_file", "kernel_cache"):
         return text
-    return int(text) if text.isdigit() else {"true": True, "false": False}.get(text, text)
+    if text in ("true", "false"):
+        return text == "true"
+    return int(text) if text.isdigit() else text
 
 
 def ghost_key(space: str) -> str | None:
     """The option that has the ghost cells of a space."""
-    return {"physical": "ghost", "spectral": None}.get(space, "pencil_ghost")
+    if space == "spectral":
+        return None
+    return "ghost" if space == "physical" else "pencil_ghost"
 
 
 def stream_of(stream: Any) -> int:
@@ -109,25 +131,28 @@ def stream_of(stream: Any) -> int:
 
 def operation_of(name: str, spaces: Sequence[_core.Space] = (), mode: str = "fill") -> _core.Operation:
     physical, spectral = _core.Space.physical, _core.Space.spectral
-    defaults = {
-        "forward": (physical, spectral),
-        "backward": (spectral, physical),
-        "convolve": (physical, physical),
-        "transpose": (),
-        "halo": (physical, physical),
-    }
-    ends = one_of(defaults, name, "kind of operation")
-    name = name.strip().lower()
-    if name == "halo" and len(spaces) <= 1:
-        modes = {"fill": _core.OperationType.halo_fill, "add": _core.OperationType.halo_add}
-        return _core.Operation(one_of(modes, mode, "halo mode"), *(2 * tuple(spaces) or ends))
-    if len(spaces) + len(ends) != 2:
-        raise Error(f"{name} was given {len(spaces)} spaces. A transpose takes two, a halo one, and the others none.")
-    return _core.Operation(_core.OperationType[name], *(ends or spaces))
+    types = _core.OperationType
+    name = one_of({known: known for known in _OPERATIONS}, name, "kind of operation")
+    match name, spaces:
+        case "forward", []:
+            return _core.Operation(types.forward, physical, spectral)
+        case "backward", []:
+            return _core.Operation(types.backward, spectral, physical)
+        case "convolve", []:
+            return _core.Operation(types.convolve, physical, physical)
+        case "transpose", [source, target]:
+            return _core.Operation(types.transpose, source, target)
+        case "halo", [] | [_]:
+            space = spaces[0] if spaces else physical
+            halo = one_of({"fill": types.halo_fill, "add": types.halo_add}, mode, "halo mode")
+            return _core.Operation(halo, space, space)
+    raise Error(f"{name} was given {len(spaces)} spaces. A transpose takes two, a halo one, and the others none.")
 
 
 def sides_of(sides: str | Sequence[str] | None, walls: bool) -> _core.Sides:
-    names = ["all"] if sides is None else sides.replace(",", " ").split() if isinstance(sides, str) else sides
+    if sides is None:
+        sides = "all"
+    names = sides.replace(",", " ").split() if isinstance(sides, str) else sides
     if not names:
         raise Error("no side is named. Leave `sides` out for all of them.")
     found = _core.Sides.walls if walls else _core.Sides(0)

@@ -1,7 +1,8 @@
 """The plan, and its operations."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from types import TracebackType
 from typing import Any
 
@@ -10,8 +11,8 @@ from mpi4py import MPI
 from . import _core, _options
 from ._boxes import set_box
 from ._call import Call
-from ._errors import Error, handle_of, one_of, together
-from ._handle import Handle
+from ._errors import Error, collective_on_comm, handle_of, one_of, together
+from ._handle import Handle, collective, collective_start
 from ._libraries import Array, DType, Shape, library_of
 from ._reports import Report, StepTime, report_of
 from ._space import Space
@@ -21,15 +22,12 @@ _FORWARD = _options.operation_of("forward")
 _BACKWARD = _options.operation_of("backward")
 _CONVOLVE = _options.operation_of("convolve")
 
-# MPI may use the arrays of a started operation even when its plan is gone, so they are kept until it is over.
-_in_flight: set[Call] = set()
-
 
 class Plan:
     """A distributed FFT of a global array of two or three axes.
 
-    A real `dtype` makes a real-to-complex plan, like `numpy.fft.rfftn`, and a complex one a complex plan. If the last
-    of the `transforms` is not "dft", or `kind` is "r2r", real data stays real.
+    A real `dtype` makes a real-to-complex plan, like `numpy.fft.rfftn`, and a complex one a complex plan. If none of
+    the `transforms` is "dft", or `kind` is "r2r", real data stays real.
 
     Every option of dtfft is a keyword, such as `device="cuda"`, `batch=3` or `modes=(42, 42, 42)`. A per-axis option is
     in NumPy's order, or one value for all axes. `normalize` is "backward" unless it is given.
@@ -38,15 +36,16 @@ class Plan:
     - `like` is a plan whose process grid and boxes this one gets.
     - `stream` is the CUDA stream that the plan runs on. Each call waits for the array library's current stream, and
       that waits for the call, so any stream gives the same results.
-    - `progress(task, done, total)` is called while the plan is measured.
+    - `progress(task, done, total)` is called while the plan is measured. Ctrl-C stops that on all ranks.
 
-    Making a plan and its operations are collective: all ranks call them, in the same order. Closing it waits for no
-    other rank, and may be left to the garbage collector.
+    Making a plan and its operations are collective: all ranks call them, in the same order. A call that fails on one
+    rank raises `Error` on all. Closing a plan waits for no other rank, and may be left to the garbage collector.
 
     An operation takes an array with the whole batch, or a list of up to `batch` fields, and gives the same kind back.
     An array with other strides than those of `Space.empty` is copied.
     """
 
+    @collective_on_comm
     def __init__(
         self,
         comm: MPI.Comm,
@@ -63,7 +62,7 @@ class Plan:
         with together(comm):
             shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
             given = _options.options_of(options, len(shape))
-            plan_kind = _options.kind_of(dtype, kind, given.get("transforms"))
+            plan_kind = _options.kind_of(dtype, kind, given)
             given.set_stream(_options.stream_of(stream))
             for name, box in (boxes or {}).items():
                 set_box(given, one_of(_core.Space.__members__, name, "space"), box, shape, plan_kind)
@@ -71,13 +70,12 @@ class Plan:
                 if not isinstance(like, Plan):
                     raise Error(f"like is {like!r}, but must be a plan.")
                 given.set_like(like._handle.core)
-            if progress is not None:
-                given.set_progress(progress)
+            # The garbage collector cannot see into the library, and `progress` may refer to this plan.
+            tell = None if progress is None else partial(progress)
+            given.set_progress(None if tell is None else weakref.proxy(tell))
         core = _core.Plan(handle_of(comm), shape[::-1], plan_kind, _options.precision_of(dtype), given)
-        self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream)
-        self._is_checked: bool = self.option("check")
+        self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream, tell)
         self._spoils_input = not self.option("preserve_input")
-        self._started: Call | None = None
 
     def close(self) -> None:
         """Frees the plan. Its arrays stay valid."""
@@ -164,22 +162,27 @@ class Plan:
         """As `z_pencil`, with the type and the global shape of physical space."""
         return Space(self._handle, _core.Space.physical_z_pencil)
 
+    @collective
     def forward(self, u: Array, out: Array | None = None) -> Array:
         """Transforms from physical to spectral space."""
-        return self._run(self._call(self._forward, u, out))
+        return self._run(self._forward(u, out))
 
+    @collective
     def backward(self, u_hat: Array, out: Array | None = None) -> Array:
         """Transforms from spectral to physical space."""
-        return self._run(self._call(self._backward, u_hat, out))
+        return self._run(self._backward(u_hat, out))
 
+    @collective
     def convolve(self, multiplier: Array, u: Array, out: Array | None = None) -> Array:
         """Gives `backward(multiplier * forward(u))`, in fewer passes over memory."""
-        return self._run(self._call(self._convolve, multiplier, u, out))
+        return self._run(self._convolve(multiplier, u, out))
 
+    @collective
     def transpose(self, source: Space | str, target: Space | str, u: Array, out: Array | None = None) -> Array:
         """Moves data between two spaces with the same global shape and type."""
-        return self._run(self._call(self._transpose, source, target, u, out))
+        return self._run(self._transpose(source, target, u, out))
 
+    @collective
     def halo(
         self,
         space: Space | str,
@@ -193,34 +196,43 @@ class Plan:
         `u` includes its ghost cells, as `space.empty(ghosts=True)` does. `sides` names some of them, as in
         `("x", "z_low")`. With `walls`, the ghost cells beyond a side that is not periodic are passed on to the corners.
         """
-        self._run(self._call(self._halo, space, u, mode, sides, walls))
+        self._run(self._halo(space, u, mode, sides, walls))
 
+    @collective_start
     def start(self, operation: str, *arguments: Any, **keywords: Any) -> None:
         """Begins an operation, and waits for no other rank: `plan.start("forward", u, out=u_hat)`.
 
         The arguments are those of the method of that name. Until `wait`, the arrays belong to the plan, and it takes
-        no other operation.
+        no other operation. A rank that refuses the call raises `Error` here, and the others from `wait` or `test`.
         """
-        call = self._call(self._builder(operation), *arguments, **keywords)
+        handle = self._handle
+        call = self._builder(operation)(*arguments, **keywords)
         call.begin()
-        self._handle.core.start(call.operation, call.arguments)
-        _in_flight.add(call)
-        self._started = call
+        handle.core.start(call.operation, call.arguments, call, (handle.lent_workspace, handle.lent_stream))
 
     def test(self) -> bool:
         """Takes the started operation as far as it gets without waiting, and says whether it is over."""
-        is_over = self._handle.core.test()
+        try:
+            is_over = self._handle.core.test()
+        except Error:
+            self._give_up_started()
+            raise
         if is_over:
-            self._finish_started()
+            self._handle.core.started.finish()
         return is_over
 
     def wait(self) -> Array:
         """Completes the started operation, and gives its result."""
-        self._handle.core.wait()
-        self._finish_started()
-        call, self._started = self._started, None
-        return call and call.result
+        try:
+            self._handle.core.wait()
+        except Error:
+            self._give_up_started()
+            raise
+        call, self._handle.core.started = self._handle.core.started, None
+        call.finish()
+        return call.result
 
+    @collective
     def prepare(
         self,
         operation: str,
@@ -234,17 +246,17 @@ class Plan:
 
         A transpose takes its two spaces, and a halo its space. `fields` is the length of the lists that it will get.
         """
-        with together(self._handle.comm):
+        with self._handle.together("prepare"):
             chosen = _options.operation_of(operation, [self._space(space)._id for space in spaces], mode)
             chosen_sides = _options.sides_of(sides, walls)
+            fields = None if fields is None else _options.integer_of(fields, "fields")
         self._handle.core.prepare(chosen, fields, chosen_sides)
 
+    @collective
     def profile(self, operation: str, *arguments: Any, **keywords: Any) -> list[StepTime]:
         """Runs an operation, given as for `start`, and gives the time of each of its steps on this rank."""
-        call = self._call(self._builder(operation), *arguments, **keywords)
-        call.begin()
-        steps = self._handle.core.profile(call.operation, call.arguments)
-        call.finish()
+        call = self._builder(operation)(*arguments, **keywords)
+        steps = call.run(self._handle.core.profile)
         return [StepTime(*step) for step in steps]
 
     def report(self, operation: str = "forward", *spaces: Space | str, mode: str = "fill") -> Report:
@@ -265,16 +277,17 @@ class Plan:
         """The workspace that this rank needs for the operations that are prepared."""
         return self._handle.core.workspace_bytes()
 
+    @collective
     def set_workspace(self, memory: Array) -> None:
         """Lends a contiguous array of one axis to a plan that was made with `workspace="caller"`. Collective."""
-        with together(self._handle.comm):
+        with self._handle.together("set_workspace"):
             library = library_of(memory.__class__)
             found = library.describe(memory, True)
             if found is None or found[1][1] not in ([0], [1]) or library.device_of(memory) != self.device:
                 raise Error(f"the workspace must be a contiguous, writable array of one axis on {self.device}.")
-        self.synchronize()
+            self.synchronize()
         self._handle.core.set_workspace(found[0], memory.nbytes)
-        self._handle.lent["workspace"] = memory
+        self._handle.lent_workspace = memory
 
     def _space(self, space: Space | str) -> Space:
         if not isinstance(space, Space):
@@ -294,22 +307,14 @@ class Plan:
         }
         return one_of(builders, operation, "kind of operation")
 
-    def _call(self, build: Callable[..., Call], *arguments: Any, **keywords: Any) -> Call:
-        if not self._is_checked:
-            return build(*arguments, **keywords)
-        with together(self._handle.comm):
-            return build(*arguments, **keywords)
-
     def _run(self, call: Call) -> Array:
-        call.begin()
-        self._handle.core.execute(call.operation, call.arguments)
-        call.finish()
+        call.run(self._handle.core.execute)
         return call.result
 
-    def _finish_started(self) -> None:
-        if self._started in _in_flight:
-            _in_flight.remove(self._started)
-            self._started.finish()
+    def _give_up_started(self) -> None:
+        call, self._handle.core.started = self._handle.core.started, None
+        if call is not None:
+            call.rejoin_streams()
 
     def _forward(self, u: Array, out: Array = None) -> Call:
         return self._between(_FORWARD, self.physical, self.spectral, u, out)
@@ -318,7 +323,7 @@ class Plan:
         return self._between(_BACKWARD, self.spectral, self.physical, u_hat, out)
 
     def _convolve(self, multiplier: Array, u: Array, out: Array = None) -> Call:
-        return self._between(_CONVOLVE, self.physical, self.physical, u, out, (multiplier,))
+        return self._between(_CONVOLVE, self.physical, self.physical, u, out, multiplier)
 
     def _transpose(self, source: Space | str, target: Space | str, u: Array, out: Array = None) -> Call:
         source, target = self._space(source), self._space(target)
@@ -331,7 +336,7 @@ class Plan:
         target: Space,
         u: Array,
         out: Array,
-        multiplier: tuple[Array, ...] = (),
+        multiplier: Array = None,
     ) -> Call:
         call = Call(self._handle.stream)
         spoiled = self._spoils_input
@@ -348,7 +353,9 @@ class Plan:
             if out is None:
                 out = target._forms[False, False].allocate(library_of(u.__class__))
             outputs = [call.output(target, out, False)]
-        factors = call.input(self.multiplier, multiplier[0], True, role="multiplier") if multiplier else 0
+        factors = 0
+        if operation is _CONVOLVE:
+            factors = call.input(self.multiplier, multiplier, True, role="multiplier")
         call.operation, call.result = operation, out
         call.arguments = _core.Arguments(inputs, outputs, is_list, factors, None)
         return call

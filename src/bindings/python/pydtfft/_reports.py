@@ -115,5 +115,5 @@ def explain(
     shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
     given = _options.options_of(options, len(shape))
     chosen = _options.operation_of(operation, [one_of(_core.Space.__members__, name, "space") for name in spaces])
-    plan_kind = _options.kind_of(dtype, kind, given.get("transforms"))
+    plan_kind = _options.kind_of(dtype, kind, given)
     return report_of(_core.explain(shape[::-1], plan_kind, _options.precision_of(dtype), given, machine, chosen))

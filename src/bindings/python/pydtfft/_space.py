@@ -1,5 +1,6 @@
 """A rank's part of a distributed array."""
 
+import itertools
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from . import _core, _modes, _one_rank
 from ._errors import Error
 from ._form import Form
-from ._handle import Handle
+from ._handle import Handle, collective
 from ._libraries import Array, DType, Shape, library_for, library_of
 from ._options import ghost_key
 
@@ -72,7 +73,7 @@ class Space:
                 in_place=handle.option("in_place"),
             )
 
-        self._forms = {(a, b): form(a, b) for a in (False, True) for b in (False, True)}
+        self._forms = {kind: form(*kind) for kind in itertools.product((False, True), repeat=2)}
 
     def __repr__(self) -> str:
         box = ", ".join(f"{part.start}:{part.stop}" for part in self.slices)
@@ -102,10 +103,10 @@ class Space:
         library = library_of(values.__class__)
         if self.dtype.kind != "c" and library.type_of(values).startswith("complex"):
             raise Error(f"the values have the type {library.type_of(values)}, but {self.name} holds {self.dtype}.")
-        if xp is not None and library_for(xp, device) is not library:
-            values, library = library.to_numpy(values), library_for(xp, device)
-            values = library.from_numpy(values, device)
-        array = self._forms[False, single].allocate(library)
+        target = library_for(library.xp if xp is None else xp, device)
+        if target is not library:
+            values = target.from_numpy(library.to_numpy(values), device)
+        array = self._forms[False, single].allocate(target)
         array[...] = values
         return array
 
@@ -118,6 +119,8 @@ class Space:
         library, form = library_of(array.__class__), self._forms[ghosts, single]
         if not form.in_place:
             raise Error("the spaces of a plan share memory only with in_place=True.")
+        if library.describe(array, False) is None:
+            raise Error("the array's memory does not hold its values as they are. Make it with empty() of a space.")
         _, size, rounding = library.allocation_of(array)
         if library.device_of(array) != form.device or not 0 <= size - form.bytes < rounding:
             raise Error(
@@ -164,10 +167,12 @@ class Space:
                 product = product * factors.astype(self._real).reshape(self._along(axis))
         return library_for(xp, self._handle.device).from_numpy(product, self._handle.device)
 
+    @collective
     def gather(self, array: Array, root: int = 0) -> Array | None:
         """The whole array on the rank `root`, of the library of `array`, and None on the others. Collective."""
         return _one_rank.gather(self, array, root)
 
+    @collective
     def scatter(self, whole: Array | None, root: int = 0, *, xp: ModuleType | None = None) -> Array:
         """This rank's part of the array that the rank `root` gives, on the plan's device. Collective.
 

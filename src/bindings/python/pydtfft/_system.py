@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mpi4py import MPI
 
 from . import _core
-from ._errors import handle_of
+from ._errors import collective_on_comm, handle_of
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ def gpu_count() -> int:
     return _core.gpu_count()
 
 
+@collective_on_comm
 def select_gpu(comm: MPI.Comm) -> int:
     """Makes a GPU current, also for CuPy and PyTorch, by this rank's place on its node. Collective."""
     return _core.select_gpu(handle_of(comm))
 
 
+@collective_on_comm
 def system_info(comm: MPI.Comm) -> SystemInfo:
     """The libraries, the GPUs and the back ends that can run on the ranks of `comm`. Collective."""
     found = _core.system_info(handle_of(comm))

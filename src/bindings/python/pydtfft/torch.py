@@ -2,6 +2,7 @@
 
 The gradient is that of the sum of all ranks' losses. Computing it is collective, as the transform is: every rank must
 call `backward` on a graph with the same transforms, and with the same inputs requiring gradients.
+Forward-mode gradients are refused.
 
 The adjoint of each transform is the other one between two weightings. With the weights P of physical space and S of
 spectral space, and the ratio r of the forward transform's scale to the backward one's:
@@ -19,22 +20,29 @@ from weakref import WeakKeyDictionary
 import torch
 
 from ._errors import Error
+from ._handle import collective
+from ._libraries import Torch
 from ._plan import Plan
 from ._space import Space
 
 __all__ = ["backward", "convolve", "forward"]
 
+_library = Torch(torch)
 
+
+@collective
 def forward(plan: Plan, u: torch.Tensor) -> torch.Tensor:
     """`plan.forward(u)`, with a gradient."""
     return _Forward.apply(plan, _owned(plan.physical, u))
 
 
+@collective
 def backward(plan: Plan, u_hat: torch.Tensor) -> torch.Tensor:
     """`plan.backward(u_hat)`, with a gradient."""
     return _Backward.apply(plan, _owned(plan.spectral, u_hat))
 
 
+@collective
 def convolve(plan: Plan, multiplier: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
     """`plan.convolve(multiplier, u)`, with gradients for both."""
     return _Convolve.apply(plan, _owned(plan.multiplier, multiplier), _owned(plan.physical, u))
@@ -43,6 +51,7 @@ def convolve(plan: Plan, multiplier: torch.Tensor, u: torch.Tensor) -> torch.Ten
 def _owned(space: Space, tensor: torch.Tensor) -> torch.Tensor:
     if not isinstance(tensor, torch.Tensor):
         raise Error(f"pydtfft.torch takes tensors, and not a {type(tensor).__name__}.")
+    _library.check_no_tangent(tensor)
     return space._owned(tensor, False)
 
 
@@ -58,8 +67,8 @@ class _Weights:
     physical: torch.Tensor | None
     spectral: torch.Tensor
 
-    def times_physical(self, tensor: torch.Tensor) -> torch.Tensor:
-        return tensor if self.physical is None else tensor * self.physical
+    def scale_physical(self, result: torch.Tensor) -> torch.Tensor:
+        return result if self.physical is None else result.mul_(self.physical)
 
     def over_physical(self, tensor: torch.Tensor) -> torch.Tensor:
         return tensor if self.physical is None else tensor / self.physical
@@ -70,22 +79,24 @@ _weights: WeakKeyDictionary[Plan, _Weights] = WeakKeyDictionary()
 
 def _weights_of(plan: Plan) -> _Weights:
     if plan not in _weights:
-        shares = [_share_of_scale(*axis) for axis in zip(plan.option("transforms"), plan.shape, strict=True)]
-        ratio = math.prod(shares) ** {"backward": 1, "forward": -1}.get(plan.option("normalize"), 0)
+        ratio = _ratio_of_scales(plan)
         physical = plan.physical.weights(torch)
         _weights[plan] = _Weights(None if physical.eq(1).all() else physical, plan.spectral.weights(torch) / ratio)
     return _weights[plan]
+
+
+def _ratio_of_scales(plan: Plan) -> float:
+    points = math.prod(map(_share_of_scale, plan.option("transforms"), plan.shape))
+    ratios = {"backward": points, "forward": 1 / points, "ortho": 1, "none": 1}
+    return ratios[plan.option("normalize")]
 
 
 def _share_of_scale(transform: str, n: int) -> int:
     return {"none": 1, "dft": n, "r2hc": n, "dct1": 2 * (n - 1), "dst1": 2 * (n + 1)}.get(transform, 2 * n)
 
 
-def _adjoint_of_backward(plan: Plan, gradient: torch.Tensor) -> torch.Tensor:
-    weights = _weights_of(plan)
-    return forward(plan, weights.over_physical(gradient)) * weights.spectral
-
-
+# A backward pass begins with an agreement, so that it cannot meet a plain transform of another rank. What follows its
+# last collective call works in place, since one rank must not run out of memory there alone.
 class _Forward(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, plan: Plan, u: torch.Tensor) -> torch.Tensor:
@@ -94,8 +105,11 @@ class _Forward(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        weights = _weights_of(context.plan)
-        return None, weights.times_physical(backward(context.plan, gradient / weights.spectral))
+        plan = context.plan
+        with plan._handle.agreed("the gradient of forward"):
+            weights = _weights_of(plan)
+            weighted = gradient / weights.spectral
+        return None, weights.scale_physical(backward(plan, weighted))
 
 
 class _Backward(torch.autograd.Function):  # type: ignore[misc]
@@ -106,7 +120,11 @@ class _Backward(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        return None, _adjoint_of_backward(context.plan, gradient)
+        plan = context.plan
+        with plan._handle.agreed("the gradient of backward"):
+            weights = _weights_of(plan)
+            weighted = weights.over_physical(gradient)
+        return None, forward(plan, weighted).mul_(weights.spectral)
 
 
 class _Convolve(torch.autograd.Function):  # type: ignore[misc]
@@ -118,12 +136,21 @@ class _Convolve(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor | None, torch.Tensor | None]:
-        plan, (multiplier, u) = context.plan, context.saved_tensors
-        of_multiplier = of_u = None
-        if context.needs_input_grad[1]:
-            product = forward(plan, u).conj() * _adjoint_of_backward(plan, gradient)
-            of_multiplier = (product if multiplier.is_complex() else product.real).sum_to_size(multiplier.shape)
-        if context.needs_input_grad[2]:
+        plan = context.plan
+        _, needs_multiplier, needs_u = context.needs_input_grad
+        needed = [name for name, needs in (("multiplier", needs_multiplier), ("input", needs_u)) if needs]
+        call = f"the gradient of convolve for its {' and '.join(needed)}"
+        with plan._handle.agreed(call):
+            multiplier, u = context.saved_tensors
             weights = _weights_of(plan)
-            of_u = weights.times_physical(convolve(plan, multiplier.conj(), weights.over_physical(gradient)))
+            weighted = weights.over_physical(gradient)
+
+        of_multiplier = of_u = None
+        if needs_multiplier:
+            u_hat, weighted_hat = forward(plan, u), forward(plan, weighted)
+            with plan._handle.agreed(call):
+                product = u_hat.conj() * weighted_hat.mul_(weights.spectral)
+                of_multiplier = (product if multiplier.is_complex() else product.real).sum_to_size(multiplier.shape)
+        if needs_u:
+            of_u = weights.scale_physical(convolve(plan, multiplier.conj(), weighted))
         return None, of_multiplier, of_u
