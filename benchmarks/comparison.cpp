@@ -7,7 +7,9 @@
 
 #include "baselines.hpp"
 #include "cli/ranks.hpp"
+#include "cli/report_text.hpp"
 #include "measure/field_copy.hpp"
+#include "measure/profile.hpp"
 #include "support/atomic_file.hpp"
 
 namespace dtfft::cli {

@@ -37,4 +37,3 @@ function(dtfft_borrow_flags folder)
 endfunction()
 dtfft_borrow_flags(${PROJECT_SOURCE_DIR})
 target_link_libraries(dtfft_lint PRIVATE dtfft_objects) # Marks the dependencies' headers as system headers.
-target_compile_definitions(dtfft_lint PRIVATE DTFFT_VERSION="${PROJECT_VERSION}")

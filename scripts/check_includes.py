@@ -33,7 +33,13 @@ NAMES_BEHIND_SEAMS = re.compile(r"cufft|fftw|nccl|p2p|alltoall|\b(Backend|Engine
 SEE_INSIDE = ("tests/", "benchmarks/kernels/", "benchmarks/advisor/")
 
 # Self-contained files that the command and the benchmarks compile too, rather than keep a twin.
-SHARED = ("runtime/mpi/together.hpp", "support/atomic_file.hpp", "support/fail.hpp")
+SHARED = (
+    "runtime/mpi/together.hpp",
+    "support/atomic_file.hpp",
+    "support/fail.hpp",
+    "support/names.hpp",
+    "support/wording.hpp",
+)
 
 
 def is_below(folder: str, other: str) -> bool:

@@ -9,6 +9,8 @@ namespace {
 
 using OptionalText = std::optional<std::string>;
 
+constexpr const char* gpu_names = "v100|a100|h100|h200";
+
 /// Has `command` call `run`, with flags that live as long as it does.
 template <class Flags>
 Flags& flags_for(CLI::App& command, void (*run)(const Flags&)) {
@@ -91,8 +93,7 @@ void add_plan(CLI::App& program) {
   add_count(command, "--ranks", flags.machine.ranks, "Number of ranks");
   add_ranks_per_node_flag(command, flags.machine);
   command.add_option("--gpu", flags.machine.gpu, "One such GPU per rank; also ranks the copy kernels")
-      ->type_name("v100|a100|h100")
-      ->transform(one_of({"v100", "a100", "h100"}));
+      ->type_name(gpu_names);
   command.add_option("--op", flags.op, "forward, backward, convolve, halo, or the transpose xy or yz")
       ->type_name("NAME")
       ->capture_default_str()
@@ -135,7 +136,7 @@ void add_advise(CLI::App& program) {
   add_spec_flags(command, flags.spec);
   add_device_flag(command, flags.device);
   command.add_option<OptionalText, std::string>("--gpu", flags.gpu, "Advise for this GPU, which need not be present")
-      ->type_name("v100|a100|h100");
+      ->type_name(gpu_names);
   command.add_option("--ranks", flags.ranks, "Count imbalance and exchanges on this many ranks")
       ->type_name("N")
       ->transform(whole_number(1));

@@ -107,6 +107,9 @@ struct Options {
   Dims support{};          ///< The extents of physical space, beyond which the field is zero.
   Like like{};             ///< A plan whose process grid and boxes the new one gets.
 
+  /// With `in_place`, the plan may raise the `size` of the given `layouts`. Read it back before you allocate.
+  bool grow_layouts = false;
+
   /// Sets an option from its text form, in any letter case. An unknown key or value is an Error that lists the
   /// valid ones, and leaves the options as they were.
   DTFFT_API Options& set(std::string_view key, std::string_view value);

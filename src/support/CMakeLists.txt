@@ -1,1 +1,10 @@
 target_sources(dtfft_objects PRIVATE atomic_file.cpp names.cpp text.cpp)
+
+set(hdf5_text "")
+if(DTFFT_HAS_HDF5 AND HDF5_IS_PARALLEL)
+  set(hdf5_text "${HDF5_VERSION}, parallel")
+elseif(DTFFT_HAS_HDF5)
+  set(hdf5_text "${HDF5_VERSION}, serial")
+endif()
+configure_file(build_facts.hpp.in generated/build_facts.hpp @ONLY)
+target_include_directories(dtfft_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

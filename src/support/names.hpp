@@ -5,11 +5,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
-// The text forms of the public enums, in the order of their values.
+// The text forms of the public enums, in the order of their values. The command compiles this too, for name_of().
 namespace dtfft::detail {
 
 template <class... Names>
@@ -50,7 +51,7 @@ std::size_t find_name(std::string_view text, std::span<const std::string_view> v
 
 /// Throws for a number that is not one of the enum's values, as a C caller can give.
 template <class Enum>
-std::string name_of(Enum value, std::string_view what = "a value") {
+requires std::is_enum_v<Enum> std::string name_of(Enum value, std::string_view what = "a value") {
   constexpr auto valid = names(Enum{});
   if (static_cast<std::size_t>(value) >= valid.size()) {
     refuse("{} is not {}. Use {}.", static_cast<int>(value), what, listed({valid.begin(), valid.end()}));

@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <charconv>
+#include <cstdint>
 
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
 
-constexpr std::string_view white_space = " \t\r\n\v\f";
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Lower case without the locale, which is the caller's.
 std::string lower_with_x(std::string_view text) {
@@ -29,13 +29,7 @@ std::string lower_with_x(std::string_view text) {
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(white_space);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(white_space) - first + 1);
-}
-
 std::string canonical_text(std::string_view text) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   std::string folded;
   bool after_space = false;
   for (const char c : lower_with_x(text)) {
@@ -50,6 +44,23 @@ std::string canonical_text(std::string_view text) {
     after_space = false;
   }
   return folded;
+}
+
+std::string canonical_words(std::string_view text) {
+  constexpr std::string_view signs = "=:+,";
+  std::string words;
+  for (const std::string_view typed : split(text, white_space)) {
+    const std::string word = lower_with_x(typed);
+    if (!word.empty() && !words.empty()) {
+      const char before = words.back();
+      const char after = word.front();
+      const bool at_sign = signs.find(before) != std::string_view::npos || signs.find(after) != std::string_view::npos;
+      const bool within_sizes = (is_digit(before) && after == 'x') || (before == 'x' && is_digit(after));
+      words += at_sign || within_sizes ? "" : " ";
+    }
+    words += word;
+  }
+  return words;
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -89,32 +100,12 @@ void refuse_thousands_separators(std::string_view text) {
   }
 }
 
-std::string listed(const std::vector<std::string>& items, std::string_view last) {
-  std::string text;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    text += i == 0 ? "" : (i + 1 == items.size() ? last : ", ");
-    text += items[i];
-  }
-  return text;
-}
-
-std::string dims_text(const Dims& dims) { return fmt::format("{}", fmt::join(dims, "x")); }
-
 std::string hash_text(std::string_view bytes) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char byte : bytes) {
     hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   }
   return fmt::format("{:016x}", hash);
-}
-
-std::string bytes_text(double bytes) {
-  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) {
-    bytes /= 1024;
-  }
-  return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 2, units[unit]);
 }
 
 }  // namespace dtfft::detail

@@ -6,13 +6,15 @@
 #include <string_view>
 #include <vector>
 
-namespace dtfft::detail {
+#include "support/wording.hpp"
 
-/// Without the white space at both ends.
-std::string_view trim(std::string_view text);
+namespace dtfft::detail {
 
 /// The form in which typed values are compared: lower case, "×" as "x", and no white space but between two digits.
 std::string canonical_text(std::string_view text);
+
+/// The same for a value of several words, which keep one space between them: "2x1 p2p chunks=4".
+std::string canonical_words(std::string_view text);
 
 /// The parts between any of the separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
@@ -23,16 +25,7 @@ std::optional<Index> parse_integer(std::string_view text);
 /// Throws if a comma in a list of sizes looks like a separator of thousands: in 1,024 and 1,536x8, but not in 8,512.
 void refuse_thousands_separators(std::string_view text);
 
-/// "a, b or c", with `last` as the final separator.
-std::string listed(const std::vector<std::string>& items, std::string_view last = " or ");
-
-/// "512x512x256".
-std::string dims_text(const Dims& dims);
-
 /// A hash that is the same in every process and release: 16 hexadecimal digits of FNV-1a.
 std::string hash_text(std::string_view bytes);
-
-/// "1.50 GiB".
-std::string bytes_text(double bytes);
 
 }  // namespace dtfft::detail

@@ -15,7 +15,7 @@ struct TuningKey {
   std::string architecture;                  ///< "sm_90", or "cpu".
   std::map<std::string, std::string> exact;  ///< Must match: element size, kind, alignment class, rank count.
   std::vector<Index> sizes;                  ///< Matched to the nearest row.
-  std::string source;                        ///< A hash of the code that was measured. Another one makes a row stale.
+  std::string source;                        ///< The release or the code that was measured. Another makes a row stale.
 };
 
 /// Adds to an engine's wisdom what only `other` knows, and returns whether there was any.
@@ -57,7 +57,8 @@ struct Decision {
   std::vector<ScoredValue> candidates;
 
   /// Why a value is not correct here, or an empty text. It is also asked about the values of table rows, which may
-  /// be any text; it refuses those that the pin rules out. For a shared decision it is the same on all ranks.
+  /// be any text. It objects to those that the pin rules out, and throws ErrorCode::invalid_argument for a text that
+  /// can only be a mistake. For a shared decision it is the same on all ranks.
   std::function<std::string(const std::string& value)> cannot_run;
 
   /// Readies a value for measurement. If it throws an Error (for a shared decision: on all ranks), the value is

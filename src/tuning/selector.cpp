@@ -5,9 +5,12 @@
 #include <cstdio>
 #include <exception>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "support/fail.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
 #include "tuning/measure.hpp"
 #include "tuning/table.hpp"
 #include "tuning/tuning_file.hpp"
@@ -43,15 +46,20 @@ bool asks_to_stop(const Progress& progress, std::string_view task, int done, int
   return false;
 }
 
-std::string objection_to(const Decision& decision, const std::string& value) {
+struct Objection {
+  std::string reason;       ///< Empty if the value can run.
+  bool is_mistake = false;  ///< It could run nowhere.
+};
+
+Objection objection_to(const Decision& decision, const std::string& value) {
   if (!decision.cannot_run) {
     const bool known = std::ranges::count(decision.candidates, value, &ScoredValue::value) > 0;
-    return known ? "" : "it is not a candidate";
+    return {known ? "" : "it is not a candidate"};
   }
   try {
-    return decision.cannot_run(value);
+    return {decision.cannot_run(value)};
   } catch (const Error& error) {
-    return error.what();
+    return {error.what(), error.code() == ErrorCode::invalid_argument};
   }
 }
 
@@ -59,7 +67,7 @@ std::string objection_to(const Decision& decision, const std::string& value) {
 std::size_t screen(std::vector<Evaluation>& evaluations, const Decision& decision, std::size_t wanted) {
   std::size_t runnable = 0;
   for (auto evaluation = evaluations.begin(); evaluation != evaluations.end() && runnable < wanted; ++evaluation) {
-    evaluation->reason = objection_to(decision, evaluation->candidate.value);
+    evaluation->reason = objection_to(decision, evaluation->candidate.value).reason;
     if (evaluation->reason.empty()) {
       ++runnable;
     } else {
@@ -67,15 +75,6 @@ std::size_t screen(std::vector<Evaluation>& evaluations, const Decision& decisio
     }
   }
   return runnable;
-}
-
-std::optional<std::string> first_that_runs(const TableRow& row, const Decision& decision) {
-  for (const TimedValue& entry : row.ranking) {
-    if (objection_to(decision, entry.value).empty()) {
-      return entry.value;
-    }
-  }
-  return std::nullopt;
 }
 
 /// The best within a pin is not the best of all, so it gets a row of its own.
@@ -96,9 +95,11 @@ std::string_view without_full_stop(std::string_view text) { return text.substr(0
   for (const Evaluation& evaluation : evaluations) {
     if (seen.size() < most_reasons && std::ranges::count(seen, evaluation.reason) == 0) {
       seen.push_back(evaluation.reason);
-      const bool plain = evaluations.size() == 1 && !decision.pin.empty();
-      reasons += fmt::format("{}{}{}", reasons.empty() ? ": " : "; ", plain ? "" : evaluation.candidate.value + ": ",
-                             without_full_stop(evaluation.reason));
+      reasons += reasons.empty() ? ": " : "; ";
+      if (evaluations.size() > 1 || decision.pin.empty()) {
+        reasons += evaluation.candidate.value + ": ";
+      }
+      reasons += without_full_stop(evaluation.reason);
     }
   }
   const bool wrong = std::ranges::count(evaluations, Outcome::wrong, &Evaluation::outcome) > 0;
@@ -191,7 +192,9 @@ class Selector::State {
   Verdict decide(const Decision& decision, std::vector<Evaluation>& evaluations) {
     const bool full_pin = !decision.pin.empty() && evaluations.size() == 1;
     const bool may_time = settings_.effort != Effort::estimate && decision.prepare;
-    if (auto verdict = full_pin ? std::nullopt : from_tables(decision, may_time)) {
+    // Even beside one candidate, a table may know a value that the pin allows and that only measurement offers.
+    if (auto verdict = from_tables(decision, may_time);
+        verdict && !(full_pin && verdict->value == evaluations.front().candidate.value)) {
       return *verdict;
     }
     if (screen(evaluations, decision, may_time ? evaluations.size() : 1) > 1) {
@@ -225,11 +228,41 @@ class Selector::State {
       add_matches(decision.key);
     }
     for (const TableMatch& match : matches) {
-      if (auto value = match.exact || !exact_only ? first_that_runs(*match.row, decision) : std::nullopt) {
+      if (exact_only && !match.exact) {
+        continue;
+      }
+      if (auto value = first_that_runs(*match.row, decision)) {
         return Verdict{*value, match.origin};
       }
     }
+    if (matches.empty() && settings_.log != Log::off) {
+      for (const std::string& miss : file_.table().near_misses(key)) {
+        tell_once(fmt::format("the tuning file's row {} does not apply to the {}: its {}.", dims_text(key.sizes),
+                              decision.subject, miss));
+      }
+    }
     return std::nullopt;
+  }
+
+  std::optional<std::string> first_that_runs(const TableRow& row, const Decision& decision) {
+    for (const TimedValue& entry : row.ranking) {
+      std::string value = canonical_words(entry.value);
+      const Objection objection = objection_to(decision, value);
+      if (objection.reason.empty()) {
+        return value;
+      }
+      if (objection.is_mistake) {
+        tell_once(fmt::format("warning: passing over '{}' in the {} row {} of the tuning file '{}': {}", entry.value,
+                              row.key.choice, dims_text(row.key.sizes), settings_.tuning_file, objection.reason));
+      }
+    }
+    return std::nullopt;
+  }
+
+  void tell_once(const std::string& line) {
+    if (settings_.ranks.rank == 0 && told_.insert(line).second) {
+      write_log(line);
+    }
   }
 
   void tell_others(Activity mine) {
@@ -315,6 +348,7 @@ class Selector::State {
   // Apart, so that what one rank has measured never steers a shared decision.
   TunedTable measured_together_;
   TunedTable measured_alone_;
+  std::set<std::string> told_;
   int measuring_ = 0;  ///< How many measurements are under way, one inside the other.
   double seconds_measuring_ = 0;
   Activity heard_ = Activity::finished;  ///< From all ranks, in decide_apart().

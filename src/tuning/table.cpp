@@ -33,13 +33,26 @@ double size_distance(const std::vector<Index>& a, const std::vector<Index>& b) {
   return sum;
 }
 
+bool is_same_text(const std::string& a, const std::string& b) { return canonical_text(a) == canonical_text(b); }
+
 bool is_current(const TableRow& row, const TuningKey& key) {
-  return row.key.choice == key.choice && row.key.source == key.source;
+  return is_same_text(row.key.choice, key.choice) && is_same_text(row.key.source, key.source);
+}
+
+/// All of a key but its sizes, in the form in which typed values are compared.
+std::map<std::string, std::string> named_parts(const TuningKey& key) {
+  std::map<std::string, std::string> parts{{"choice", canonical_text(key.choice)},
+                                           {"architecture", canonical_text(key.architecture)},
+                                           {"source", canonical_text(key.source)}};
+  for (const auto& [name, value] : key.exact) {
+    parts.emplace(canonical_text(name), canonical_text(value));
+  }
+  return parts;
 }
 
 bool covers_architecture(const TunedTable& table, const TuningKey& key) {
   return std::ranges::any_of(table.rows, [&](const TableRow& row) {
-    return is_current(row, key) && row.key.architecture == key.architecture;
+    return is_current(row, key) && is_same_text(row.key.architecture, key.architecture);
   });
 }
 
@@ -99,15 +112,37 @@ bool TunedTable::complete_from(const TunedTable& other, const MergeWisdom& merge
 const TableRow* TunedTable::nearest(const TuningKey& key) const {
   const TableRow* best = nullptr;
   double least = out_of_reach;
+  const auto wanted = named_parts(key);
   for (const TableRow& row : rows) {
-    if (is_current(row, key) && row.key.architecture == key.architecture && row.key.exact == key.exact) {
-      if (const double distance = size_distance(row.key.sizes, key.sizes); distance < least) {
-        least = distance;
-        best = &row;
-      }
+    if (const double distance = size_distance(row.key.sizes, key.sizes);
+        distance < least && named_parts(row.key) == wanted) {
+      least = distance;
+      best = &row;
     }
   }
   return best;
+}
+
+std::vector<std::string> TunedTable::near_misses(const TuningKey& key) const {
+  std::vector<std::string> misses;
+  for (const TableRow& row : rows) {
+    if (row.key.sizes != key.sizes) {
+      continue;
+    }
+    std::map<std::string, std::pair<std::string, std::string>> found_and_wanted;
+    for (const auto& [name, value] : named_parts(row.key)) {
+      found_and_wanted[name].first = value;
+    }
+    for (const auto& [name, value] : named_parts(key)) {
+      found_and_wanted[name].second = value;
+    }
+    std::erase_if(found_and_wanted, [](const auto& part) { return part.second.first == part.second.second; });
+    if (found_and_wanted.size() == 1) {
+      const auto& [name, values] = *found_and_wanted.begin();
+      misses.push_back(fmt::format("{} is '{}', and not '{}'", name, values.first, values.second));
+    }
+  }
+  return misses;
 }
 
 std::vector<TableMatch> look_up(const TuningKey& key, const TunedTable& user, const TunedTable& builtin) {
@@ -115,7 +150,7 @@ std::vector<TableMatch> look_up(const TuningKey& key, const TunedTable& user, co
   const auto add = [&](const TableRow* row, std::string_view table) {
     if (row != nullptr) {
       const bool same_sizes = row->key.sizes == key.sizes;
-      const bool borrowed = row->key.architecture != key.architecture;
+      const bool borrowed = !is_same_text(row->key.architecture, key.architecture);
       matches.push_back(
           {row, same_sizes && !borrowed,
            fmt::format("{}, {} row {}{}", table, same_sizes ? "exact" : "nearest", dims_text(row->key.sizes),

@@ -11,7 +11,9 @@
 namespace dtfft::detail {
 
 /// What a table has at most one row for, and the order of rows in a file.
-inline auto problem_of(const TuningKey& key) { return std::tie(key.choice, key.architecture, key.exact, key.sizes); }
+inline auto problem_of(const TuningKey& key) {
+  return std::tie(key.choice, key.architecture, key.exact, key.sizes, key.source);
+}
 
 struct TimedValue {
   std::string value;
@@ -29,7 +31,7 @@ struct TunedTable {
   std::vector<TableRow> rows;
   std::map<Precision, std::string> wisdom;
 
-  /// Adds a row, in place of any other for the same problem, stale or not.
+  /// Adds a row, in place of any other for the same problem. Stale rows stay, for the release that they serve.
   void put(TableRow row);
 
   /// Adds the rows and the wisdom for problems that this table lacks. Returns whether there were any.
@@ -37,7 +39,12 @@ struct TunedTable {
   bool complete_from(const TunedTable& other, const MergeWisdom& merge_wisdom = {});
 
   /// The row that is not stale and has the sizes nearest to the key's, within a factor of 2 on each axis, or null.
+  /// Letter case and spaces do not count.
   [[nodiscard]] const TableRow* nearest(const TuningKey& key) const;
+
+  /// How the rows with the key's sizes that differ from it in just one thing do so, as in "source is '1.0.0', and not
+  /// '1.2.0'".
+  [[nodiscard]] std::vector<std::string> near_misses(const TuningKey& key) const;
 };
 
 /// A row that applies to a key.

@@ -46,7 +46,7 @@ TEST(KernelPin, ARefusalListsWhatIsValid) {
   const CopyCase one{"yzx", {64, 64, 64, 1}};
   expect_refusal([&] { explain_kernels(one.copies(), one.element(), named_gpu("a100"), "tiled:64x8"); },
                  "tiled:32x8+1");
-  expect_refusal([&] { named_gpu("b200"); }, "v100, a100 or h100");
+  expect_refusal([&] { named_gpu("b200"); }, "v100, a100, h100 or h200");
 }
 
 TEST(BlockOptimizer, EveryListHasRankedCandidatesThatCanRun) {

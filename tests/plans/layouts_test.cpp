@@ -126,6 +126,33 @@ TEST_P(Layouts, CallersBricks) {
   check_each(cases, 3);
 }
 
+TEST_P(Layouts, ACallersSizeNeverGrowsUnasked) {
+  const Triple first{0, 0, Index{8} * rank_in()};
+  const Dims dims{8, 8, Index{8} * size_of()};
+  Problem real =
+      problem({.dims = dims, .kind = Kind::r2c, .options = "in_place=true batch=2 spectrum=x_pencil" + slab()});
+  real.options.layouts[Space::physical] = dense_layout(first, {8, 8, 8});
+  const auto make = [&] { return make_plan(real); };
+  expect_shared_error(make, {"physical layout of rank 0", "512", "640"}, ErrorCode::invalid_argument);
+
+  real.options.grow_layouts = true;
+  EXPECT_EQ(make().layout(Space::physical).size, 640);
+  real.options.grow_layouts = false;
+  real.options.layouts[Space::physical].size = 640;
+  AnyPlan made = make();
+  EXPECT_EQ(faults_of({}, real, made), "");
+
+  // The other spaces, and a rank without data, which still needs room for its part of the spectrum.
+  real.options.layouts[Space::x_pencil] = dense_layout(first, {5, 8, 8});
+  real.options.layouts[Space::y_pencil] = dense_layout(first, {5, 8, 8});
+  real.options.layouts[Space::y_pencil].size = 400;
+  expect_shared_error(make, {"x_pencil layout", "320", "in_place"}, ErrorCode::invalid_argument);
+  if (size_of() > 1) {
+    real.options.layouts = {{Space::physical, rank_in() == 0 ? dense_layout({}, {8, 8, dims[2]}) : Layout{}}};
+    expect_shared_error(make, {"rank 1 has size 0", "640"}, ErrorCode::invalid_argument);
+  }
+}
+
 TEST_P(Layouts, CallersPencilsCostNoExtraExchange) {
   const auto bytes_sent = [](const Problem& problem) {
     Index bytes = 0;

@@ -21,6 +21,7 @@ class CaseDraw {
     draw_layouts();
     draw_choices(gpu, backends);
     draw_circumstances();
+    draw_planning(gpu);
   }
 
   [[nodiscard]] const Case& test() const { return test_; }
@@ -112,22 +113,27 @@ class CaseDraw {
     sometimes(1, "backend", {backend});
     sometimes(2, "chunks", {"1", "2", "3", "4", "6"});
     sometimes(5, "wire", {"single"});
-    sometimes(8, "check", {"true"});
+    sometimes(4, "check", {"false"});
     sometimes(6, "threads", {"2", "3"});
     if (backend != "direct") {
       sometimes(3, "workspace", {"caller"});
     }
     if (gpu) {
       sometimes(3, "engine", {"cufft"});
+      sometimes(4, "gpu_aware_mpi", {"off"});
       sometimes(2, "fusion", {"none", "none", "strides", "strides", "callbacks"});
       sometimes(4, "kernel", {"rows", "tiled", "tiled:32x8+1"});
       sometimes(2, "graph", {size_of() == 1 || backend == "nccl" ? "on" : "off"});
+    } else if (has_fftw()) {
+      sometimes(8, "engine", {"fftw"});
     }
   }
 
   void draw_circumstances() {
     test_.rounds = random_.one_in(4) ? 2 : 1;
     test_.start_wait = random_.one_in(4);
+    test_.profiled = !test_.start_wait && random_.one_in(6);
+    test_.prepared = random_.one_in(4);
     test_.misaligned = random_.one_in(4);
     test_.message_limit = random_.one_in(5) ? random_.pick<Index>({1, 3, 10}) * longest_ * longest_ : 0;
     test_.delay = from_environment("DTFFT_TEST_DELAY", random_.one_in(4) ? 200 : 0);
@@ -143,6 +149,15 @@ class CaseDraw {
     test_.economy = uses_feature(4) ? std::optional<std::size_t>(random_.between(0, 5)) : std::nullopt;
   }
 
+  void draw_planning(bool gpu) {
+    test_.tight_workspace = uses_feature(6) && !test_.economy;
+    const bool plans_slowly = gpu || contains(test_.options, "engine=fftw");
+    if (sometimes(8, "effort", {plans_slowly || random_.one_in(2) ? "measure" : "patient"})) {
+      test_.delay = 0;
+      test_.from_tuning_file = random_.one_in(2);
+    }
+  }
+
   Index longest_ = from_environment("DTFFT_TEST_LENGTH", 10);
   Index longest_odds_ = from_environment("DTFFT_TEST_ODDS", 8);
   Random random_;
@@ -152,10 +167,15 @@ class CaseDraw {
 TEST_P(Property, RandomPlansMatchTheDirectTransform) {
   const Index first = from_environment("DTFFT_TEST_SEED", 1);
   const Index count = from_environment("DTFFT_TEST_PLANS", on_gpu() ? 8 : (size_of() > 4 ? 12 : 60));
+  MPI_Comm reversed = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, -rank_in(), &reversed);
   int failures = 0;
   for (Index seed = first; seed < first + count && failures < 10; ++seed) {
-    failures += check(CaseDraw(seed, on_gpu(), backends()).test()) ? 0 : 1;
+    Case test = CaseDraw(seed, on_gpu(), backends()).test();
+    test.comm = seed % 4 == 0 ? reversed : MPI_COMM_WORLD;
+    failures += check(test) ? 0 : 1;
   }
+  MPI_Comm_free(&reversed);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Pins, the environment and measurement decide as promised.
+#include <dtfft/system.hpp>
 #include <fstream>
 
 #include "support/on_device.hpp"
@@ -24,6 +25,30 @@ TEST_P(Tuning, TheEnvironmentFillsWhatIsUnset) {
   EXPECT_TRUE(plan({.dims = {8, 8, 8}, .options = "backend=p2p"}).options().backend == Backend::p2p);
   const ScopedVariable effort("DTFFT_EFFORT", rank_in() == size_of() - 1 ? "heroic" : "estimate");
   expect_refused({.dims = {8, 8, 8}}, {"DTFFT_EFFORT", "heroic", "patient"}, ErrorCode::invalid_argument);
+}
+
+TEST_P(Tuning, AnErrorNamesTheVariableThatCausedIt) {
+  const ScopedVariable threads("DTFFT_THREADS", "2");
+  {
+    const ScopedVariable grid("DTFFT_GRID", "5x5");
+    expect_refused({.dims = {8, 8}}, {"grid 5x5", "The environment sets DTFFT_GRID=5x5."});
+    const auto own = error_of([&] { plan({.dims = {8, 8}, .options = "grid=5x5"}); });
+    EXPECT_TRUE(own && !contains(own->what(), "DTFFT_"));
+  }
+  const ScopedVariable backend("DTFFT_BACKEND", "direct");
+  expect_refused({.dims = {8, 8}, .options = "workspace=caller"}, {"DTFFT_BACKEND=direct"});
+}
+
+TEST_P(Tuning, TheLogNamesVariablesThatSetNothing) {
+  const ScopedVariable typo("DTFFT_GIRD", "2x2");
+  const ScopedVariable programs_own("DTFFT_NORMALIZE", "backward");
+  const ScopedVariable right("DTFFT_LOG", "plan");
+  testing::internal::CaptureStderr();
+  plan({.dims = {8, 8}});
+  const std::string log = testing::internal::GetCapturedStderr();
+  EXPECT_EQ(contains(log, "DTFFT_GIRD is ignored, since it is none of DTFFT_GRID,"), rank_in() == 0) << log;
+  EXPECT_EQ(contains(log, "DTFFT_NORMALIZE is ignored, since only the program"), rank_in() == 0) << log;
+  EXPECT_FALSE(contains(log, "DTFFT_LOG is ignored")) << log;
 }
 
 TEST_P(Tuning, OnlyRankZeroLogsAndOnlyWhenAsked) {
@@ -62,6 +87,51 @@ TEST_P(Tuning, MeasurementKeepsAPinnedGridAndReturnsItsMemory) {
   same.options.set("effort", "estimate").set("chunks", std::to_string(report.chunks));
   same.options.set("backend", size_of() > 1 ? report.backend : "auto").set("fusion", on_gpu() ? report.fusion : "auto");
   EXPECT_EQ(made.workspace_bytes(), make_plan(same).workspace_bytes());
+}
+
+TEST_P(Tuning, PlansThatDropModesAreMeasured) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "Runs on 2 ranks.";
+  }
+  const std::string measured = " effort=measure backend=p2p grid=slab";
+  check_each({{.dims = {12, 12, 12}, .kind = Kind::r2c, .options = "modes=8x8x8" + measured},
+              {.dims = {12, 9, 8}, .options = "modes=1x4x8 support=5x9x3 transforms=dft,dst2,dft" + measured},
+              {.dims = {9, 8, 7}, .kind = Kind::r2r, .options = "modes=5x6x3 transforms=r2hc,r2hc,dct1" + measured}},
+             1);
+}
+
+TEST_P(Tuning, RowsAreReadAsPeopleEditThem) {
+  if (size_of() != 2 || on_gpu()) {
+    GTEST_SKIP() << "Runs on 2 CPU ranks.";
+  }
+  const SharedFolder folder;
+  const std::string file = folder.path("tuned.json");
+  plan({.dims = {8, 8, 8}, .options = "effort=measure chunks=1 tuning_file=" + file});
+  const std::string stored = rank_in() == 0 ? contents(file) : "";
+  const auto choice_and_log = [&](const std::string& value, const std::string& old, const std::string& with) {
+    if (rank_in() == 0) {
+      std::string text = stored;
+      const std::string ranking = R"("ranking": [)";
+      text.insert(text.find(ranking) + ranking.size(), R"({"value": ")" + value + R"("}, {"value": "2x1 p2p"},)");
+      std::ofstream(file) << text.replace(text.find(old), old.size(), with);
+    }
+    testing::internal::CaptureStderr();
+    const Report report = plan({.dims = {8, 8, 8}, .options = "chunks=1 log=plan tuning_file=" + file}).report();
+    return std::pair(report.backend, testing::internal::GetCapturedStderr());
+  };
+  for (const char* value : {"2X1 Alltoall", " 2 × 1\\talltoall "}) {
+    const auto [backend, log] = choice_and_log(value, R"("c2c")", R"("C2C ")");
+    EXPECT_EQ(backend, "alltoall") << log;
+    EXPECT_FALSE(contains(log, "warning")) << log;
+  }
+  for (const std::string value : {"2x1 altoall", "2x2 alltoall", "alltoall"}) {
+    const auto [backend, log] = choice_and_log(value, "", "");
+    EXPECT_EQ(backend, "p2p") << log;
+    EXPECT_EQ(contains(log, "warning: passing over '" + value), rank_in() == 0) << log;
+  }
+  const auto [backend, log] = choice_and_log("2x1 alltoall", version(), "1.0.0");
+  EXPECT_EQ(backend, "direct") << log;
+  EXPECT_EQ(contains(log, "its source is '1.0.0'"), rank_in() == 0) << log;
 }
 
 TEST_P(Tuning, AWrongCandidateIsDroppedAndTheWinnerStored) {

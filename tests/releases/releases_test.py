@@ -142,18 +142,28 @@ class ReleaseTest(ResultTest):
         self.assert_same_text((self.folder / "out.csv").read_text(), "restarted.csv")
 
     @needs("tools")
-    def test_tuned_row_is_used_without_a_warning(self) -> None:
-        row = json.loads((self.stored / "tuning.json").read_text())["rows"][0]
-        result = self.start(
-            "bench --dims 16x12x10 --kind r2c --device cpu --seconds 0.01 --json --set log=plan",
-            2,
-            DTFFT_TUNING_FILE="tuning.json",
-        )
-        self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertNotIn("warning", result.stderr)
-        self.assertIn("(tuned table, exact row 16x12x10)", result.stderr)
-        chosen = json.loads(result.stdout)
-        self.assertEqual("{}x{} {}".format(*chosen["grid"], chosen["backend"]), row["ranking"][0]["value"])
+    def test_tuned_row_is_read_and_serves_only_its_release(self) -> None:
+        def bench() -> tuple[str, str]:
+            result = self.start(
+                "bench --dims 16x12x10 --kind r2c --device cpu --seconds 0.01 --json --set log=plan",
+                2,
+                DTFFT_TUNING_FILE="tuning.json",
+            )
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assertNotIn("warning", result.stderr)
+            chosen = json.loads(result.stdout)
+            return "{}x{} {}".format(*chosen["grid"], chosen["backend"]), result.stderr
+
+        _, log = bench()
+        self.assertIn("its source is '1.0.0'", log)
+        self.assertNotIn("tuned table", log)
+
+        table = json.loads((self.stored / "tuning.json").read_text())
+        table["rows"][0]["source"] = self.text("--version").split()[-1]
+        (self.folder / "tuning.json").write_text(json.dumps(table))
+        choice, log = bench()
+        self.assertIn("(tuned table, exact row 16x12x10)", log)
+        self.assertEqual(choice, table["rows"][0]["ranking"][0]["value"])
 
     @needs("tools")
     def test_tuning_file_loses_nothing_when_it_grows(self) -> None:

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "runtime/hooks.hpp"
 #include "support/bricks.hpp"
 #include "support/job.hpp"
+#include "support/on_device.hpp"
 #include "support/text.hpp"
 
 namespace dtfft::test {
@@ -33,7 +35,7 @@ bool is_as_given(const Layout& layout, const Problem& problem, Space space) {
     return true;
   }
   Layout given = problem.options.layouts.at(space);
-  given.size = std::max(given.size, problem.options.in_place ? layout.size : 0);  // To hold the other spaces.
+  given.size = std::max(given.size, problem.options.grow_layouts ? layout.size : 0);  // To hold the other spaces.
   return to_string(given) == to_string(layout);
 }
 
@@ -147,6 +149,68 @@ std::string unlike_boxes(const Problem& problem, const AnyPlan& plan, const AnyP
   return found;
 }
 
+std::string prepare_all(AnyPlan& plan, std::vector<Job>& jobs) {
+  std::string found;
+  for (Job& job : jobs) {
+    plan.prepare(job.operation(), job.arguments());
+    if (const double seconds = plan.report(job.operation()).predicted_seconds; !std::isfinite(seconds) || seconds < 0) {
+      found += fmt::format("\nThe report predicts {} s for the {}.", seconds, to_string(job.operation()));
+    }
+  }
+  return found;
+}
+
+void run_call(const Case& test, AnyPlan& plan, Operation operation, const Arguments& arguments) {
+  if (test.start_wait) {
+    plan.start(operation, arguments);
+    for (Index tests = (test.seed + rank_in(test.comm)) % 3; tests > 0; --tests) {
+      plan.test();
+    }
+    plan.wait();
+  } else if (test.profiled) {
+    plan.profile(operation, arguments);
+  } else {
+    plan.execute(operation, arguments);
+  }
+}
+
+std::string choices_of(const AnyPlan& plan) {
+  const Report report = plan.report();
+  return fmt::format("{}x{} {} {} {} {}", report.grid.p, report.grid.q, report.backend, report.chunks, report.fusion,
+                     report.graph);
+}
+
+std::string faults_of_new_plan(const Case& test, Problem problem, const std::optional<AnyPlan>& model) {
+  std::optional<SharedFolder> folder;
+  std::optional<std::string> measured;
+  if (test.from_tuning_file) {
+    problem.options.tuning_file = folder.emplace().path("tuned.json");
+    measured = choices_of(make_plan(problem, test.comm));
+    problem.options.effort = Effort::estimate;
+  }
+  AnyPlan plan = make_plan(problem, test.comm);
+  std::string found;
+  if (measured && choices_of(plan) != *measured) {
+    found += fmt::format("\nThe measurement chose {}, but its tuning file {}.", *measured, choices_of(plan));
+  }
+  found += faults_of(test, problem, plan);
+  return model ? found + unlike_boxes(problem, plan, *model) : found;
+}
+
+std::string faults_within_least_workspace(const Case& test, Problem problem, const std::optional<AnyPlan>& model) {
+  constexpr Index ample_bytes = Index{1} << 34;
+  for (Index limit = 256;; limit *= 4) {
+    problem.options.max_workspace = limit;
+    try {
+      return faults_of_new_plan(test, problem, model);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory || limit >= ample_bytes) {
+        throw;
+      }
+    }
+  }
+}
+
 void set_hooks(const Case& test) {
   detail::TestHooks& hooks = detail::test_hooks();
   hooks.host_always_streams = test.streamed;
@@ -177,12 +241,13 @@ std::string to_string(const Case& test) {
   return fmt::format(
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
       "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
-      "economy {}, seed {}",
+      "economy {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
       test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
-      test.some_sides, test.like, test.economy ? std::to_string(*test.economy) : "none", test.seed);
+      test.some_sides, test.like, test.economy ? std::to_string(*test.economy) : "none", test.profiled, test.prepared,
+      test.tight_workspace, test.from_tuning_file, test.seed);
 }
 
 std::string to_string(const Layout& layout) {
@@ -226,6 +291,7 @@ Problem problem_of(const Case& test) {
   Problem problem{test.dims, test.kind, test.precision, parse_options(test.options)};
   if (!test.bricks.empty()) {
     add_random_layouts(problem, test.bricks, test.seed, rank_in(test.comm), size_of(test.comm));
+    problem.options.grow_layouts = problem.options.in_place;
   }
   for (auto& [space, layout] : problem.options.layouts) {
     for (Index* const distance :
@@ -245,28 +311,23 @@ std::string faults_of(const Case& test, const Problem& problem, AnyPlan& plan) {
   if (largest_of(std::ssize(found), test.comm) == 0) {
     std::vector<Job> jobs = jobs_of(test, problem, plan);
     std::optional<Guarded> workspace;
+    if (test.prepared || problem.options.workspace == Workspace::caller) {
+      found += prepare_all(plan, jobs);
+    }
     if (problem.options.workspace == Workspace::caller) {
-      for (Job& job : jobs) {
-        plan.prepare(job.operation(), job.arguments());
-      }
       workspace.emplace(problem.options.device, plan.workspace_bytes(), test.misaligned ? 16 : 0);
       plan.set_workspace(workspace->data(), workspace->bytes());
     }
     // Nothing of the test's own holds the ranks together between these executions.
     for (Job& job : jobs) {
-      if (test.start_wait) {
-        plan.start(job.operation(), job.arguments());
-        for (Index tests = (test.seed + rank_in(test.comm)) % 3; tests > 0; --tests) {
-          plan.test();
-        }
-        plan.wait();
-      } else {
-        plan.execute(job.operation(), job.arguments());
-      }
+      run_call(test, plan, job.operation(), job.arguments());
     }
     plan.synchronize();
     for (Job& job : jobs) {
       found += job.faults();
+    }
+    if (plan.workspace_bytes() > plan.options().max_workspace) {
+      found += "\nThe workspace is above max_workspace.";
     }
     if (workspace && !workspace->guards_intact()) {
       found += "\nThe workspace's guard words were written.";
@@ -285,7 +346,6 @@ std::string faults_of(const Case& test) {
   const detail::TestHooks before = detail::test_hooks();
   set_hooks(test);
   std::string found;
-  std::optional<AnyPlan> plan;  // Outlives an Error, so that it is destroyed collectively.
   try {
     Problem problem = problem_of(test);
     const std::optional<AnyPlan> model = test.like ? std::optional(model_for(test, problem)) : std::nullopt;
@@ -293,9 +353,8 @@ std::string faults_of(const Case& test) {
       problem.options.layouts.clear();
       problem.options.like = *model;
     }
-    plan.emplace(make_plan(problem, test.comm));
-    found = faults_of(test, problem, *plan);
-    found += model ? unlike_boxes(problem, *plan, *model) : "";
+    found = test.tight_workspace ? faults_within_least_workspace(test, problem, model)
+                                 : faults_of_new_plan(test, problem, model);
   } catch (const Error& error) {
     found = fmt::format("\nError: {}", error.what());
     // At once, since ranks without the Error may never reach the report.

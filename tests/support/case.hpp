@@ -31,6 +31,10 @@ struct Case {
   bool some_sides = false;               ///< Halos take random sides, with walls or without.
   bool like = false;                     ///< The `bricks` are those of a plan of another kind, which this one is like.
   std::optional<std::size_t> economy{};  ///< Forces a way to save workspace.
+  bool profiled = false;                 ///< Operations run by profile().
+  bool prepared = false;                 ///< All operations are prepared and reported on before the first runs.
+  bool tight_workspace = false;          ///< `max_workspace` is the least power of 4 that the plan accepts.
+  bool from_tuning_file = false;         ///< The plan takes its choices from a file that an earlier one has measured.
   std::uint64_t seed = 1;
   MPI_Comm comm = MPI_COMM_WORLD;
 };

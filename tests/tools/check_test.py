@@ -65,10 +65,11 @@ class Sound(ProgramTest):
         self.assertIn("--folder", result["advice"][0])
 
     def test_a_bad_variable_is_not_blamed_on_the_back_end(self) -> None:
-        run = self.start("check --json --skip cuda --skip transposes --skip fftw", DTFFT_GRID="5x5")
+        run = self.start("check --json --skip cuda --skip transposes --skip fftw", DTFFT_GRID="5x5", DTFFT_GIRD="1")
         result = json.loads(run.stdout)
         self.assertIn("cpu default transform", failed(result))
         self.assertIn("unset the DTFFT_ variables", result["advice"][0])
+        self.assertIn("DTFFT_GIRD is ignored", "".join(result["advice"]))
 
     def test_bad_flags(self) -> None:
         self.assert_refused("check --time-limit 0", "a whole number from 1")

@@ -70,7 +70,7 @@ class Usage(CommandTest):
             "plan --dims 8x8x8 --set colour=red": "backend",
             "plan --dims 8x8x8 --ranks 0": "--ranks",
             "plan --dims 8x8x8 --ranks 99999999999": "--ranks",
-            "plan --dims 8x8x8 --gpu h200": "v100, a100 or h100",
+            "plan --dims 8x8x8 --gpu h300": "v100, a100, h100 or h200",
             "plan --dims 8x8x8 --latency -1": "--latency",
             "tune --dims 8x8x8": "--tuning-file",
         }.items():
@@ -116,6 +116,15 @@ class Bench(CommandTest):
 
     def test_text(self) -> None:
         self.assertRegex(self.text("bench --dims 8x8x8 --seconds 0"), r"(?s)error .*GFlop/s.*\nforward .*\nbackward ")
+
+    def test_a_terminal_shows_progress(self) -> None:
+        screen, terminal = os.openpty()
+        self.launch(
+            ["sh", "-c", f'"$BIN/dtfft" bench --dims 8x8x8 --device cpu --seconds 0.3 2>{os.ttyname(terminal)}']
+        )
+        os.close(terminal)
+        with open(screen, "rb", buffering=0) as shown:
+            self.assertRegex(shown.read(4096), rb"\] \d+/\d+ timing")
 
     def test_the_answer_follows_the_options(self) -> None:
         for arguments in (
@@ -169,6 +178,11 @@ class Plan(CommandTest):
         slow, fast = self.data(f"{base} 0.5"), self.data(f"{base} 50")
         self.assertEqual((slow["machine"]["network_bandwidth"], slow["machine"]["latency"]), (0.5e9, 3e-6))
         self.assertGreater(slow["predicted_seconds"], fast["predicted_seconds"])
+
+    def test_an_h200_is_an_h100_with_faster_memory(self) -> None:
+        h100, h200 = (self.data(f"plan --dims 64x64x64 --gpu {gpu}") for gpu in ("h100", "H200"))
+        self.assertEqual((h200["machine"]["gpu"], h200["engine"]), ("h200", h100["engine"]))
+        self.assertLess(h200["predicted_seconds"], h100["predicted_seconds"])
 
     def test_kernels(self) -> None:
         arguments = "plan --dims 128x128x127 --ranks 4 --gpu H100 --set fusion=none"
@@ -232,6 +246,10 @@ class Info(CommandTest):
         for part in info["libraries"] + info["cpu_backends"] + info["gpu_backends"]:
             self.assertIn(part["name"], text)
             self.assertTrue(part["available"] or part["detail"], "a missing part says why")
+
+    def test_hdf5_is_named_as_serial_or_parallel(self) -> None:
+        (hdf5,) = (part for part in self.data("info")["libraries"] if part["name"] == "HDF5")
+        self.assertRegex(hdf5["detail"], r"^[\d.]+, (serial|parallel)$" if hdf5["available"] else "not in this build")
 
 
 if __name__ == "__main__":

@@ -78,19 +78,22 @@ TEST_F(TuningFileTest, OnlyAnExactRowSparesTheTiming) {
   EXPECT_EQ(parse_table(bytes_of(path)).rows.size(), 2U);
 }
 
-TEST_F(TuningFileTest, AStaleRowIsReplaced) {
+TEST_F(TuningFileTest, AStaleRowIsKeptButNotApplied) {
   replace_file(path, version1);
   choice.decision.key.source = "v2";
   EXPECT_EQ(choice.select(with(Effort::measure)), "b");
   const TunedTable table = parse_table(bytes_of(path));
-  ASSERT_EQ(table.rows.size(), 1U);
-  EXPECT_EQ(table.rows[0].key.source, "v2");
+  ASSERT_EQ(table.rows.size(), 2U);
+  EXPECT_EQ(table.rows[0].key.source, "v1");
+  EXPECT_EQ(table.rows[1].key.source, "v2");
 }
 
 TEST_F(TuningFileTest, WhatWonWithinAPinIsNoAnswerWithoutIt) {
   FakeChoice pinned({{"a", 3e-3}, {"c", 2e-3}});
   pinned.decision.pin = "a or c";
   EXPECT_EQ(pinned.select(with(Effort::measure)), "c");
+  EXPECT_EQ(pinned.select(with(Effort::estimate)), "c");
+  pinned.decision.candidates.pop_back();  // The model alone would never offer it.
   EXPECT_EQ(pinned.select(with(Effort::estimate)), "c");
   EXPECT_EQ(choice.select(with(Effort::measure)), "b");
 }

@@ -32,11 +32,13 @@ std::string about_binding(const Node& node) {
           node.host, ranges_text(ranks), ranges_text(shared));
     }
   }
-  return places == cpus.size() ? ""
-                               : fmt::format(
-                                     "On {}, ranks may run on each other's CPUs, and so lose their caches. Bind them: "
-                                     "srun --cpu-bind=cores, or mpirun --bind-to core.",
-                                     node.host);
+  if (places == cpus.size()) {
+    return "";
+  }
+  return fmt::format(
+      "On {}, ranks may run on each other's CPUs, and so lose their caches. Bind them: "
+      "srun --cpu-bind=cores, or mpirun --bind-to core.",
+      node.host);
 }
 
 std::string about_shared_memory(const Node& node) {
@@ -100,11 +102,11 @@ std::string about_missing_gpus(const Survey& survey) {
     }
   }
   std::ranges::sort(without);
-  return without.empty() || !some_have_one
-             ? ""
-             : fmt::format(
-                   "Ranks {} see no GPU, so nothing was checked on the others' GPUs. Ask for GPUs on every node.",
-                   ranges_text(without));
+  if (without.empty() || !some_have_one) {
+    return "";
+  }
+  return fmt::format("Ranks {} see no GPU, so nothing was checked on the others' GPUs. Ask for GPUs on every node.",
+                     ranges_text(without));
 }
 
 std::string about_balance(const Survey& survey) {
@@ -190,6 +192,8 @@ std::string about_first_node(std::string (*rule)(const Node&), const Survey& sur
 std::vector<std::string> advice_on(const Findings& findings) {
   const Survey& survey = findings.survey;
   std::vector<std::string> advice = about_failures(findings);
+  const std::vector<std::string>& ignored = survey.system.rank.ignored_variables;
+  advice.insert(advice.end(), ignored.begin(), ignored.end());
   for (const auto rule : {about_binding, about_shared_memory, about_gpu_count, about_peer_access}) {
     advice.push_back(about_first_node(rule, survey));
   }

@@ -15,7 +15,7 @@ constexpr const char* dims_help = "Sizes, such as 512x512x256; x varies fastest"
 /// Replaces the text by what `read` makes of it, and refuses it if that is nothing.
 CLI::Validator needing(const std::string& what, const std::function<std::optional<std::string>(std::string)>& read) {
   const auto check = [=](std::string& text) {
-    const std::optional<std::string> value = read(trimmed(text));
+    const std::optional<std::string> value = read(std::string(detail::trim(text)));
     const std::string complaint = fmt::format("needs {}, but was given '{}'", what, text);
     text = value.value_or(text);
     return value ? "" : complaint;

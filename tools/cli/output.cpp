@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdio>
 #include <dtfft/error.hpp>
 #include <nlohmann/json.hpp>
@@ -28,14 +27,6 @@ void print(std::string_view text) {
   }
 }
 
-std::string dims_text(const Dims& dims) { return fmt::format("{}", fmt::join(dims, "x")); }
-
-std::string bytes_text(Index bytes) {
-  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  const int unit = bytes > 0 ? std::ilogb(static_cast<double>(bytes)) / 10 : 0;
-  return fmt::format("{:.{}f} {}", std::ldexp(bytes, -10 * unit), unit == 0 ? 0 : 2, units.at(unit));
-}
-
 std::string seconds_text(double seconds) {
   constexpr std::array units{"s", "ms", "us"};
   std::size_t unit = 0;
@@ -45,9 +36,7 @@ std::string seconds_text(double seconds) {
   return fmt::format("{:.{}f} {}", seconds, seconds < 10 ? 2 : 1, units.at(unit));
 }
 
-std::string alternatives_text(const std::vector<std::string>& words) {
-  return fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back());
-}
+std::string alternatives_text(const std::vector<std::string>& words) { return detail::listed(words); }
 
 std::string table_text(const Table& table, std::size_t text_columns) {
   std::vector<std::size_t> widths;
@@ -90,6 +79,7 @@ void ProgressBar::operator()(std::string_view task, int done, int total) {
 }
 
 void ProgressBar::clear() {
+  last_drawn_ = std::chrono::steady_clock::now();
   if (std::exchange(on_screen_, false)) {
     std::fputs(erase_line, stderr);
   }

@@ -7,13 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "support/wording.hpp"
+
 namespace dtfft::cli {
+
+using detail::bytes_text;
+using detail::dims_text;
 
 /// Writes to standard output, on the root rank alone.
 void print(std::string_view text);
 
-std::string dims_text(const Dims& dims);                               ///< "512x512x256"
-std::string bytes_text(Index bytes);                                   ///< "1.50 GiB"
 std::string seconds_text(double seconds);                              ///< "12.3 ms"
 std::string alternatives_text(const std::vector<std::string>& words);  ///< "a, b or c"
 
@@ -40,7 +43,7 @@ class ProgressBar {
 
   void operator()(std::string_view task, int done, int total);
 
-  /// Takes the bar off the terminal, so that other output can follow.
+  /// Takes the bar off the terminal, so that other output can follow. A log file gets no new line for a while.
   void clear();
 
  private:

@@ -73,21 +73,12 @@ bool assume_typical_nodes(Machine& machine, Device device) {
   return true;
 }
 
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
-
 std::optional<std::size_t> find_word(const std::string& typed, const std::vector<std::string>& words) {
-  std::string word = trimmed(typed);
+  std::string word(detail::trim(typed));
   std::transform(word.begin(), word.end(), word.begin(), [](unsigned char c) { return std::tolower(c); });
   const auto found = std::find(words.begin(), words.end(), word);
   return found == words.end() ? std::nullopt : std::optional<std::size_t>(found - words.begin());
 }
-
-std::string name_of(Kind kind) { return kind_names().at(static_cast<std::size_t>(kind)); }
-std::string name_of(Precision precision) { return precision_names().at(static_cast<std::size_t>(precision)); }
-std::string name_of(Device device) { return device == Device::cuda ? "cuda" : "cpu"; }
 
 std::string name_of(const TransformSpec& spec) {
   return dims_text(spec.dims) + " " + name_of(spec.kind) + " " + name_of(spec.precision);

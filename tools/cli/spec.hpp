@@ -11,10 +11,12 @@
 
 #include "cli/output.hpp"
 #include "support/fail.hpp"
+#include "support/names.hpp"
 
 // What a command is asked to transform, and with which options.
 namespace dtfft::cli {
 
+using detail::name_of;
 using detail::refuse;
 
 struct TransformSpec {
@@ -51,18 +53,19 @@ void check_room_for(int copies, const TransformSpec& spec, const Options& option
 bool assume_typical_nodes(Machine& machine, Device device);
 inline constexpr const char* assumed_nodes_note = " (assumed; see --ranks-per-node)";
 
-// In the order of the enumerations.
-inline std::vector<std::string> kind_names() { return {"c2c", "r2c", "r2r"}; }
-inline std::vector<std::string> precision_names() { return {"single", "double"}; }
+/// The text forms of an enumeration, in the order of its values.
+template <class Enum>
+std::vector<std::string> names_of() {
+  constexpr auto all = detail::names(Enum{});
+  return {all.begin(), all.end()};
+}
 
-std::string trimmed(const std::string& text);
+inline std::vector<std::string> kind_names() { return names_of<Kind>(); }
+inline std::vector<std::string> precision_names() { return names_of<Precision>(); }
 
 /// Which of `words` was typed, in any letter case.
 std::optional<std::size_t> find_word(const std::string& typed, const std::vector<std::string>& words);
 
-std::string name_of(Kind kind);
-std::string name_of(Precision precision);
-std::string name_of(Device device);
 std::string name_of(const TransformSpec& spec);  ///< "512x512x256 r2c double"
 Json json_of(const TransformSpec& spec);
 

@@ -1,9 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/ranks.hpp"
+#include "cli/report_text.hpp"
 #include "commands/commands.hpp"
 #include "measure/field_copy.hpp"
 #include "measure/implementation.hpp"
+#include "measure/profile.hpp"
 
 namespace dtfft::cli {
 
@@ -30,10 +32,11 @@ void run_bench(const BenchFlags& flags) {
                                                  error, allowed));
   }
   const CallSequence copy = field_copy(implementation.sequence, options.device);
-  const std::vector<Timing> timings = rig.time({&implementation.sequence, &copy}, flags.seconds);
+  const std::vector<Timing> timings = rig.time({&implementation.sequence, &copy}, flags.seconds, std::ref(bar));
   const Timing timing = timings.front();
   const double passes = timing.best / timings.back().best;
   const std::vector<ProfiledStep> steps = profile(implementation, rig);
+  bar.clear();
   const Report report = summarize(implementation);
   const double gflops = fft ? fft_flops(*implementation.plan) / timing.best / 1e9 : 0;
   const double bytes_per_second =

@@ -2,8 +2,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "cli/report_text.hpp"
 #include "commands/commands.hpp"
-#include "measure/implementation.hpp"
 
 namespace dtfft::cli {
 namespace {

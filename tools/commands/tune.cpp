@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "cli/ranks.hpp"
+#include "cli/report_text.hpp"
 #include "commands/commands.hpp"
 #include "measure/implementation.hpp"
 #include "support/atomic_file.hpp"
@@ -81,7 +82,7 @@ void run_tune(const TuneFlags& flags) {
     });
     const Report report = summarize(implementation);
     table.push_back(
-        {name_of(spec), choices_text(report), measured ? "now" : "no need", seconds_text(implementation.plan_seconds)});
+        {name_of(spec), choices_text(report), measured ? "now" : "no", seconds_text(implementation.plan_seconds)});
     Json& result = results.emplace_back(json_of(spec));
     result.update(json_of(report));
     result.update({{"measured", measured}, {"plan_seconds", implementation.plan_seconds}});

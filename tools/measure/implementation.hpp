@@ -36,25 +36,7 @@ Implementation transpose_implementation(MPI_Comm comm, const TransformSpec& spec
 /// The plan's report, with the largest rank's bytes and the mean prediction of a call.
 Report summarize(const Implementation& implementation);
 
-/// "grid 1x4, direct", and the choices that only some plans have.
-std::string choices_text(const Report& report);
-
-/// The choices and the memory.
-Json json_of(const Report& report);
-
 /// 5 N log2 N for each field of the batch, and half that for real data.
 double fft_flops(const AnyPlan& plan);
-
-struct ProfiledStep {
-  std::string operation;
-  std::string name;
-  double seconds = 0;  ///< On the slowest rank, in the best of a few runs.
-  double predicted_seconds = 0;
-};
-
-/// The steps of every operation, each waited for and timed alone.
-std::vector<ProfiledStep> profile(const Implementation& implementation, Rig& rig);
-std::string profile_text(const std::vector<ProfiledStep>& steps);
-Json json_of(const std::vector<ProfiledStep>& steps);
 
 }  // namespace dtfft::cli

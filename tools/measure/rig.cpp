@@ -86,7 +86,8 @@ double Rig::time_round(const CallSequence& sequence, Index repeats) {
   return largest(MPI_Wtime() - start, comm_) / static_cast<double>(repeats);
 }
 
-std::vector<Timing> Rig::time(const std::vector<const CallSequence*>& sequences, double seconds) {
+std::vector<Timing> Rig::time(const std::vector<const CallSequence*>& sequences, double seconds,
+                              const Progress& progress) {
   for (const CallSequence* sequence : sequences) {
     reserve(*sequence);
   }
@@ -101,6 +102,9 @@ std::vector<Timing> Rig::time(const std::vector<const CallSequence*>& sequences,
   samples.resize(sequences.size());  // Sized by its constructor, it draws a false warning from gcc 13.
   for (std::size_t round = 0; static_cast<double>(round) < rounds; ++round) {
     for (std::size_t turn = 0; turn < sequences.size(); ++turn) {
+      if (progress) {
+        progress("timing", static_cast<int>(round), static_cast<int>(rounds));
+      }
       const std::size_t t = (round + turn) % sequences.size();
       const double repeats = std::clamp(seconds / rounds / std::max(guesses[t], 1e-9), 1.0, most_repeats);
       guesses[t] = time_round(*sequences[t], static_cast<Index>(repeats));

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <dtfft/buffer.hpp>
+#include <dtfft/options.hpp>
 #include <functional>
 #include <vector>
 
@@ -51,7 +52,8 @@ class Rig {
   double check(const CallSequence& sequence);
 
   /// Runs checked sequences in interleaved rounds, in rotating order, for about `seconds` each.
-  std::vector<Timing> time(const std::vector<const CallSequence*>& sequences, double seconds);
+  std::vector<Timing> time(const std::vector<const CallSequence*>& sequences, double seconds,
+                           const Progress& progress = {});
 
  private:
   double time_round(const CallSequence& sequence, Index repeats);

@@ -32,9 +32,14 @@ std::string section(const char* title, const std::vector<Component>& components)
 }
 
 std::string rank_section(const RankInfo& rank) {
-  return fmt::format("This rank:\n  host: {}\n  CPUs: {}\n", rank.host, fmt::join(rank.cpus, ",")) +
-         (rank.gpu.empty() ? ""
-                           : fmt::format("  GPU: {}\n  peer GPUs: {}\n", rank.gpu, fmt::join(rank.peer_gpus, ",")));
+  std::string text = fmt::format("This rank:\n  host: {}\n  CPUs: {}\n", rank.host, fmt::join(rank.cpus, ","));
+  if (!rank.gpu.empty()) {
+    text += fmt::format("  GPU: {}\n  peer GPUs: {}\n", rank.gpu, fmt::join(rank.peer_gpus, ","));
+  }
+  for (const std::string& sentence : rank.ignored_variables) {
+    text += fmt::format("  {}\n", sentence);
+  }
+  return text;
 }
 
 }  // namespace

@@ -18,10 +18,9 @@ struct Rates {
 /// The GPUs' memory rates are those of a device copy, and their links those of NVIDIA's eight-GPU nodes. The CPU is one
 /// core of a busy server.
 constexpr std::array typical_rates{
-    Rates{"", 14e9, 2.5e9, 25e9, 2e-6, 12e9},
-    Rates{"v100", 0.8e12, 150e9, 50e9, 2e-6, 5e12},
-    Rates{"a100", 1.7e12, 300e9, 200e9, 2e-6, 7e12},
-    Rates{"h100", 3.0e12, 450e9, 400e9, 2e-6, 24e12},
+    Rates{"", 14e9, 2.5e9, 25e9, 2e-6, 12e9},         Rates{"v100", 0.8e12, 150e9, 50e9, 2e-6, 5e12},
+    Rates{"a100", 1.7e12, 300e9, 200e9, 2e-6, 7e12},  Rates{"h100", 3.0e12, 450e9, 400e9, 2e-6, 24e12},
+    Rates{"h200", 4.3e12, 450e9, 400e9, 2e-6, 24e12},
 };
 
 constexpr double launch_seconds = 4e-6;
@@ -193,8 +192,9 @@ Machine with_typical_rates(Machine machine) {
   machine.ranks_per_node =
       machine.ranks_per_node == 0 ? machine.ranks : std::min(machine.ranks_per_node, machine.ranks);
   const Rates& typical =
-      typical_rates[machine.gpu.empty() ? 0
-                                        : 1 + find_name(machine.gpu, name_list("v100", "a100", "h100"), "a known GPU")];
+      typical_rates[machine.gpu.empty()
+                        ? 0
+                        : 1 + find_name(machine.gpu, name_list("v100", "a100", "h100", "h200"), "a known GPU")];
   machine.gpu = typical.gpu;
   const auto fill = [](double& rate, double fallback, const char* name) {
     if (!std::isfinite(rate) || rate < 0) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "plans/choose/shared_choices.hpp"
 #include "plans/problem/option_text.hpp"
 #include "plans/schedule/exchange/chunking.hpp"
 #include "plans/schedule/route/global_stages.hpp"
@@ -10,47 +11,11 @@
 namespace dtfft::detail {
 namespace {
 
-/// How one shared Choice is written and read.
-struct ChoiceKind {
-  const char* name;
-  const char* subject;
-  std::string (*text)(const Choices&);
-  std::optional<Choices> (*parse)(Choices base, std::string_view text);
-};
-
-constexpr ChoiceKind exchange_choice{"exchange", "grid and back end", exchange_text, with_exchange};
-constexpr ChoiceKind fusion_choice{"fusion", "fusion", fusion_text, with_fusion};
-
-/// Stands in a tuning file for the code that a shared Choice was measured on. Change it to make such rows stale.
-constexpr const char* measured_code = "1.0.0";
-
 /// `effort=measure` does not time a candidate whose score is this far below the favourite's.
 constexpr double hopeless_score = 0.2;
 
 /// Bytes per rank up to which launching the kernels takes a GPU plan a good part of its time.
 constexpr Index small_field_bytes = Index{8} << 20;
-
-/// The physical pencils count only where they are given, so that the rows of plans without them stay valid.
-std::string hash_of(const std::array<Boxes, space_count>& all) {
-  std::string hashes;
-  for (const Space space : all_spaces) {
-    if (const Boxes& boxes = all[static_cast<int>(space)]; space < Space::physical_x_pencil || !boxes.empty()) {
-      hashes += hash_text(Decomposition(boxes).bytes());
-    }
-  }
-  return hash_text(hashes);
-}
-
-/// Which ranks share nodes, or an empty text if each node has an equal run of them.
-std::string unusual_placement(const RankMap& ranks) {
-  const int per_node = ranks.size() / ranks.nodes;
-  bool usual = ranks.size() % ranks.nodes == 0;
-  for (int rank = 0; rank < ranks.size() && usual; ++rank) {
-    usual = ranks.node_of[rank] == ranks.node_of[rank - rank % per_node];
-  }
-  return usual ? ""
-               : hash_text({reinterpret_cast<const char*>(ranks.node_of.data()), ranks.node_of.size() * sizeof(int)});
-}
 
 std::string why_not(const Transport& transport, const Problem& problem, const Platform& platform,
                     const PlanningRanks& ranks, Index bytes) {
@@ -92,7 +57,7 @@ class Planner {
     if (!problem_.on_gpu()) {
       return choices;
     }
-    return choose(fusion_choice, by_score(fusion_candidates(problem_, platform_, choices, graph_choices(choices))),
+    return choose(fusion_choice(), by_score(fusion_candidates(problem_, platform_, choices, graph_choices(choices))),
                   choices);
   }
 
@@ -148,9 +113,14 @@ class Planner {
       const Choices& c = candidate.choices;
       const auto preference = std::find(usable.begin(), usable.end(), c.backend) - usable.begin();
       const int place = seen[{c.backend, c.chunks}]++;
-      by_turn.emplace(
-          std::tuple(place + (c.chunks == likely_chunks ? 0 : 1) - (preference == 0 ? 1 : 0), place, preference),
-          candidate);
+      int turn = place;
+      if (c.chunks != likely_chunks) {
+        ++turn;
+      }
+      if (preference > 0) {
+        ++turn;
+      }
+      by_turn.emplace(std::tuple(turn, place, preference), candidate);
     }
     std::transform(by_turn.begin(), by_turn.end(), sorted.begin(), [](const auto& entry) { return entry.second; });
     return sorted;
@@ -196,7 +166,7 @@ class Planner {
         candidates = exchanges_with(usable);
       }
     }
-    return choose(exchange_choice, candidates, pinned_choices(problem_));
+    return choose(exchange_choice(), candidates, pinned_choices(problem_));
   }
 
   template <class Wanted>
@@ -210,24 +180,26 @@ class Planner {
     return found;
   }
 
-  [[nodiscard]] std::string conflict_with_pins(const Choices& c) const {
-    const std::vector<Grid> grids = possible_grids(problem_);
+  [[nodiscard]] bool conflicts_with_pins(const Choices& c) const {
     const Choices pinned = pinned_choices(problem_);
-    const bool conflicts = (options_.grid != Grid{} && c.grid != pinned.grid) ||
-                           (options_.backend != Backend::automatic && c.backend != pinned.backend) ||
-                           (options_.chunks != 0 && c.chunks != pinned.chunks) ||
-                           (options_.fusion != Fusion::automatic && c.fusion != pinned.fusion) ||
-                           (options_.graph != Graph::automatic && c.graph != pinned.graph);
-    if (std::find(grids.begin(), grids.end(), c.grid) == grids.end()) {
-      return "the grid does not fit the ranks";
-    }
-    return conflicts ? "an option rules it out" : "";
+    return (options_.grid != Grid{} && c.grid != pinned.grid) ||
+           (options_.backend != Backend::automatic && c.backend != pinned.backend) ||
+           (options_.chunks != 0 && c.chunks != pinned.chunks) ||
+           (options_.fusion != Fusion::automatic && c.fusion != pinned.fusion) ||
+           (options_.graph != Graph::automatic && c.graph != pinned.graph);
   }
 
   /// The same on all ranks.
   std::string cannot_run(const Choices& choices) {
-    if (std::string conflict = conflict_with_pins(choices); !conflict.empty()) {
-      return conflict;
+    if (conflicts_with_pins(choices)) {
+      return "an option rules it out";
+    }
+    if (options_.in_place && !options_.layouts.empty()) {
+      const Spaces spaces(problem_, choices.grid, platform_.ranks.rank);
+      if (std::string reason = ranks_.first_nonempty(spaces.why_too_small()); !reason.empty()) {
+        too_small_ = too_small_.empty() ? reason : too_small_;
+        return reason;
+      }
     }
     if (choices.graph && !can_replay(choices.backend)) {
       return fmt::format("graph=on needs one rank or backend={}, since the other back ends wait on the host here",
@@ -252,59 +224,12 @@ class Planner {
     return excess;
   }
 
-  [[nodiscard]] TuningKey key_for(const ChoiceKind& kind, const Choices& base) const {
-    TuningKey key{kind.name,
-                  problem_.on_gpu() ? fmt::format("sm_{}", platform_.gpu.capability) : "cpu",
-                  {{"ranks", std::to_string(problem_.ranks)}, {"nodes", std::to_string(platform_.ranks.nodes)}},
-                  problem_.dims,
-                  measured_code};
-    for (const auto& [name, value] : problem_.fields) {
-      const auto matters = name_list("kind", "precision", "transforms", "batch", "spectrum", "modes", "in_place",
-                                     "workspace", "grid", "backend", "fusion", "chunks", "graph", "threads");
-      if (std::find(matters.begin(), matters.end(), name) != matters.end()) {
-        key.exact[name] = value;
-      }
-    }
-    // These count only where they are set, so that the rows of plans without them stay valid.
-    const Options defaults = without_environment({});
-    for (const std::string_view name : {"engine", "gpu_aware_mpi", "wire", "support"}) {
-      if (std::string value = option_text(options_, name); value != option_text(defaults, name)) {
-        key.exact[std::string(name)] = std::move(value);
-      }
-    }
-    if (const std::string placement = unusual_placement(platform_.ranks); !placement.empty()) {
-      key.exact["placement"] = placement;
-    }
-    if (!options_.layouts.empty()) {
-      key.exact["boxes"] = hash_of(problem_.caller_boxes);
-    }
-    if (options_.like.boxes) {
-      key.exact["like"] = options_.like.boxes->hash;
-    }
-    if (&kind == &fusion_choice) {
-      key.exact["exchange"] = exchange_text(base);
-    }
-    return key;
-  }
-
-  [[nodiscard]] std::string pins(const ChoiceKind& kind) const {
-    const auto keys =
-        &kind == &fusion_choice ? name_list("fusion", "graph", "") : name_list("grid", "backend", "chunks");
-    std::vector<std::string> found;
-    for (const auto& [name, value] : problem_.fields) {
-      if (value != "auto" && std::find(keys.begin(), keys.end(), name) != keys.end()) {
-        found.push_back(fmt::format("{}={}", name, value));
-      }
-    }
-    return listed(found, ", ");
-  }
-
-  Choices choose(const ChoiceKind& kind, const std::vector<CostedChoices>& candidates, const Choices& base) {
+  Choices choose(const SharedChoice& kind, const std::vector<CostedChoices>& candidates, const Choices& base) {
     Decision decision;
-    decision.key = key_for(kind, base);
+    decision.key = kind.key(problem_, platform_, base);
     decision.subject = kind.subject;
     decision.shared = true;
-    decision.pin = pins(kind);
+    decision.pin = kind.pins_of(problem_);
     for (const CostedChoices& candidate : candidates) {
       const Choices& c = candidate.choices;
       decision.candidates.push_back({kind.text(c),
@@ -313,7 +238,13 @@ class Planner {
     }
     decision.cannot_run = [&](const std::string& text) {
       const std::optional<Choices> choices = kind.parse(base, text);
-      return choices ? cannot_run(*choices) : "it is not a value that this version knows";
+      if (!choices) {
+        refuse("it is not a value that this version knows. Write it like '{}'.", decision.candidates.front().value);
+      }
+      if (std::ranges::count(possible_grids(problem_), choices->grid) == 0) {
+        refuse("the grid does not fit this plan on {} ranks.", problem_.ranks);
+      }
+      return cannot_run(*choices);
     };
     if (measures_ && candidates.size() > 1) {
       decision.most_alive = ranks_.room_for_trials(candidates);
@@ -330,11 +261,15 @@ class Planner {
       }
     }
     over_limit_.clear();
+    too_small_.clear();
     try {
       return kind.parse(base, selector_.select(decision)).value();
     } catch (const Error& error) {
       if (error.code() == ErrorCode::unsupported && !over_limit_.empty()) {
         fail(ErrorCode::out_of_memory, "no plan fits: {}.", over_limit_);
+      }
+      if (error.code() == ErrorCode::unsupported && !too_small_.empty()) {
+        refuse("{}.", too_small_);
       }
       throw;
     }
@@ -348,6 +283,7 @@ class Planner {
   bool measures_;
   std::vector<CostedChoices> costs_;
   std::string over_limit_;  ///< Why the best candidate that needs too much workspace was passed over.
+  std::string too_small_;   ///< The same for the best grid that needs larger Layouts than the caller gave.
 };
 
 }  // namespace
@@ -373,7 +309,12 @@ std::vector<Backend> usable_backends(const Problem& problem, const Platform& pla
 }
 
 Choices make_choices(const Problem& problem, const Platform& platform, PlanningRanks& ranks, Selector& selector) {
-  return Planner(problem, platform, ranks, selector).plan();
+  const std::string variables = ranks.first_nonempty(problem.variables);  // So that all ranks have the same error.
+  try {
+    return Planner(problem, platform, ranks, selector).plan();
+  } catch (const Error& error) {
+    throw naming_variables(error, variables);
+  }
 }
 
 }  // namespace dtfft::detail

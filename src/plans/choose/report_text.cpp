@@ -8,26 +8,50 @@
 namespace dtfft::detail {
 namespace {
 
-std::string cell(Index bytes) { return bytes == 0 ? "" : bytes_text(static_cast<double>(bytes)); }
+std::string cell(Index bytes) { return bytes == 0 ? "" : bytes_text(bytes); }
 
-}  // namespace
-
-std::string report_text(const Report& report) {
+std::string choices_line(const Report& report) {
   std::string text = fmt::format("grid {}, backend {}", grid_text(report.grid), report.backend);
-  text += report.chunks > 1 ? fmt::format(", {} chunks", report.chunks) : "";
-  text += report.batch_parts > 1 ? fmt::format(", the batch in {} parts", report.batch_parts) : "";
-  text += report.rounds > 1 ? fmt::format(", {} rounds", report.rounds) : "";
-  text += report.engine.empty() ? "" : ", engine " + report.engine;
-  text += report.fusion.empty() || report.fusion == "auto" ? "" : ", fusion " + report.fusion;
-  text += report.graph ? ", as a CUDA graph" : "";
-  text += "\nworkspace " + bytes_text(static_cast<double>(report.workspace_bytes));
+  if (report.chunks > 1) {
+    text += fmt::format(", {} chunks", report.chunks);
+  }
+  if (report.batch_parts > 1) {
+    text += fmt::format(", the batch in {} parts", report.batch_parts);
+  }
+  if (report.rounds > 1) {
+    text += fmt::format(", {} rounds", report.rounds);
+  }
+  if (!report.engine.empty()) {
+    text += ", engine " + report.engine;
+  }
+  if (!report.fusion.empty() && report.fusion != "auto") {
+    text += ", fusion " + report.fusion;
+  }
+  if (report.graph) {
+    text += ", as a CUDA graph";
+  }
+  return text + '\n';
+}
+
+std::string memory_line(const Report& report) {
+  std::string text = "workspace " + bytes_text(report.workspace_bytes);
   if (report.field_bytes > 0) {
     text += fmt::format(" ({:.2f} local fields)",
                         static_cast<double>(report.workspace_bytes) / static_cast<double>(report.field_bytes));
   }
-  text += report.backend_bytes > 0 ? ", about " + cell(report.backend_bytes) + " for the back end" : "";
-  text += report.engine_bytes > 0 ? ", and " + cell(report.engine_bytes) + " for the FFT engine\n" : "\n";
+  if (report.backend_bytes > 0) {
+    text += fmt::format(", about {} for the back end", bytes_text(report.backend_bytes));
+  }
+  if (report.engine_bytes > 0) {
+    text += fmt::format(", and {} for the FFT engine", bytes_text(report.engine_bytes));
+  }
+  return text + '\n';
+}
 
+}  // namespace
+
+std::string report_text(const Report& report) {
+  std::string text = choices_line(report) + memory_line(report);
   std::size_t width = 5;
   for (const StepReport& step : report.steps) {
     width = std::max(width, step.name.size());

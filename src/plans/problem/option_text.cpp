@@ -1,5 +1,7 @@
 #include "plans/problem/option_text.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -124,6 +126,19 @@ struct KernelPin {
   static std::string write(const std::string& value, Text /*key*/) { return value; }
 };
 
+/// Of a unit in lower case. NaN for an unknown one.
+double bytes_in(Text unit) {
+  if (unit.empty() || unit == "b") {
+    return 1;
+  }
+  const std::size_t prefix = Text("kmgt").find(unit.front());
+  const Text suffix = unit.substr(1);
+  if (prefix == Text::npos || !(suffix.empty() || suffix == "b" || suffix == "ib")) {
+    return NAN;
+  }
+  return std::pow(suffix == "b" ? 1000 : 1024, prefix + 1);
+}
+
 struct Bytes {
   static Index read(Text text, Text key) {
     const std::string folded = canonical_text(text);
@@ -137,11 +152,8 @@ struct Bytes {
     const char* const end = folded.data() + folded.size();
     const char* const rest = std::from_chars(folded.data(), end, number).ptr;
     const Text unit(rest, static_cast<std::size_t>(end - rest));
-    const std::size_t prefix = unit.empty() ? Text::npos : Text("kmgt").find(unit.front());
-    const Text suffix = unit.substr(prefix == Text::npos ? 0 : 1);
-    const bool known = suffix.empty() || suffix == "b" || (suffix == "ib" && prefix != Text::npos);
-    const double bytes = number * std::pow(suffix == "b" ? 1000 : 1024, prefix == Text::npos ? 0 : prefix + 1);
-    if (!known || !(bytes >= 0 && bytes < 0x1p62)) {
+    const double bytes = number * bytes_in(unit);
+    if (!(bytes >= 0 && bytes < 0x1p62)) {
       refuse("'{}' is not a value of {}. Use unlimited, or bytes as in 500000, 64MB or 1.5GiB.", trim(text), key);
     }
     return static_cast<Index>(bytes);
@@ -195,6 +207,7 @@ constexpr std::array keys{
     key<&Options::pencil_ghost, PerAxis<Widths>>("pencil_ghost"),
     key<&Options::periodic, PerAxis<Flag>>("periodic"),
     key<&Options::in_place, Flag>("in_place"),
+    key<&Options::grow_layouts, Flag>("grow_layouts"),
     key<&Options::preserve_input, Flag>("preserve_input"),
     key<&Options::workspace, Named<Workspace>>("workspace"),
     key<&Options::wire, Named<Wire>>("wire"),
@@ -229,6 +242,34 @@ std::string variable_for(Text name) {
   return variable;
 }
 
+/// What the environment says about an option that the program left to it, or an empty text.
+Text value_from_environment(const Key& entry, const Options& given) {
+  if (entry.is_set == nullptr || entry.is_set(given)) {
+    return "";
+  }
+  const char* const value = std::getenv(variable_for(entry.name).c_str());
+  return value == nullptr ? "" : trim(value);
+}
+
+/// Why a variable that starts with DTFFT_ sets nothing, or an empty text if it does.
+std::string why_ignored(Text variable) {
+  if (variable == "DTFFT_INSTRUCTIONS") {  // The CPU's kernels read it.
+    return "";
+  }
+  std::vector<std::string> valid;
+  for (const Key& entry : keys) {
+    if (entry.is_set != nullptr) {
+      valid.push_back(variable_for(entry.name));
+    } else if (variable == variable_for(entry.name)) {
+      return fmt::format("only the program can set the option {}", entry.name);
+    }
+  }
+  if (std::ranges::count(valid, variable) > 0) {
+    return "";
+  }
+  return "it is none of " + listed(valid);
+}
+
 }  // namespace
 
 std::string grid_text(Grid grid) {
@@ -252,16 +293,54 @@ Options with_environment(Options options) {
     if (entry.is_set == nullptr || entry.is_set(options)) {
       continue;
     }
-    const std::string variable = variable_for(entry.name);
-    const char* const value = std::getenv(variable.c_str());
+    const Text value = value_from_environment(entry, options);
     try {
-      entry.set(options, value != nullptr && !trim(value).empty() ? value : entry.fallback, entry.name);
+      entry.set(options, value.empty() ? entry.fallback : value, entry.name);
     } catch (const Error& error) {
-      fail(error.code(), "{}: {}", variable, error.what());
+      fail(error.code(), "{}: {}", variable_for(entry.name), error.what());
     }
   }
   options.kernel = checked_kernel_pin(options.kernel.value());
   return options;
+}
+
+std::string variables_in_use(const Options& given) {
+  std::string lines;
+  for (const Key& entry : keys) {
+    if (const Text value = value_from_environment(entry, given); !value.empty()) {
+      lines += fmt::format("{}={}\n", variable_for(entry.name), value);
+    }
+  }
+  return lines;
+}
+
+Error naming_variables(const Error& error, std::string_view variables) {
+  std::string message = error.what();
+  const std::vector<Text> words = split(error.what(), " =',.:");
+  for (const Text line : split(variables, "\n")) {
+    const auto is_named = [&](const Key& entry) {
+      return line.starts_with(variable_for(entry.name) + "=") && std::ranges::count(words, entry.name) > 0;
+    };
+    if (std::ranges::any_of(keys, is_named)) {
+      message += fmt::format(" The environment sets {}.", line);
+    }
+  }
+  return {error.code(), message};
+}
+
+std::vector<std::string> ignored_variables() {
+  std::vector<std::string> sentences;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const Text variable = split(*entry, "=").front();
+    if (!canonical_text(variable).starts_with("dtfft_")) {
+      continue;
+    }
+    if (const std::string reason = why_ignored(variable); !reason.empty()) {
+      sentences.push_back(fmt::format("The variable {} is ignored, since {}.", variable, reason));
+    }
+  }
+  std::ranges::sort(sentences);
+  return sentences;
 }
 
 std::vector<std::pair<std::string, std::string>> option_texts(const Options& options) {

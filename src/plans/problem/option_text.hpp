@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dtfft/error.hpp>
 #include <dtfft/options.hpp>
 #include <string>
 #include <utility>
@@ -15,6 +16,15 @@ std::string option_text(const Options& options, std::string_view key);
 
 /// Fills what the program left unset from DTFFT_GRID and so on, and then with the defaults.
 Options with_environment(Options options);
+
+/// A line such as "DTFFT_GRID=2x2" for each option that with_environment() takes from there.
+std::string variables_in_use(const Options& given);
+
+/// The error, with a sentence on each of those variables whose option it speaks of.
+Error naming_variables(const Error& error, std::string_view variables);
+
+/// A sentence for each variable of the environment that starts with DTFFT_, but sets no option.
+std::vector<std::string> ignored_variables();
 
 /// Gives every unset option its default, so that a plan made from them reads no variable.
 Options without_environment(Options options);

@@ -123,11 +123,13 @@ void check_grid(const Problem& problem) {
   std::vector<std::string> valid;
   std::transform(grids.begin(), grids.end(), std::back_inserter(valid), grid_text);
   valid.emplace_back("auto");
-  if (const Index needed = Index{grid.p} * grid.q; needed != problem.ranks) {
-    refuse("grid {} needs {} ranks, but the communicator has {}. Use {}.", grid_text(grid), needed, problem.ranks,
-           listed(valid));
-  }
-  refuse("grid {} splits z, but the grid of a 2D plan is Px1. Use {}.", grid_text(grid), listed(valid));
+  const Index needed = Index{grid.p} * grid.q;
+  const std::string fault = needed == problem.ranks
+                                ? "splits z, but the grid of a 2D plan is Px1"
+                                : fmt::format("needs {} ranks, but the communicator has {}", needed, problem.ranks);
+  throw naming_variables(
+      {ErrorCode::invalid_argument, fmt::format("grid {} {}. Use {}.", grid_text(grid), fault, listed(valid))},
+      problem.variables);
 }
 
 /// The grid of the plan that this one is like overrides the environment's.
@@ -178,6 +180,7 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
       kind(plan_kind),
       precision(plan_precision),
       options(with_environment(with_grid_of_model(given))),
+      variables(variables_in_use(with_grid_of_model(given))),
       ranks(rank_count) {
   check_dims(dims);
   fields = {
@@ -240,10 +243,8 @@ const SpaceBoxes* Problem::inherited(Space space) const {
     return nullptr;
   }
   // The pencils of a real-to-real plan are also like the physical pencils of a real-to-complex one.
-  const int own = static_cast<int>(space);
-  const int sibling = pencil_axis(space) < 0 ? own : own + (is_physical(space) ? -3 : 3);
-  for (const int index : {own, sibling}) {
-    const SpaceBoxes& model = options.like.boxes->spaces[index];
+  for (const Space alike : {space, traits_of(space).twin}) {
+    const SpaceBoxes& model = options.like.boxes->spaces[static_cast<int>(alike)];
     if (std::equal(model.extents.begin(), model.extents.begin() + batch_axis, extents(space).begin())) {
       return &model;
     }
@@ -254,7 +255,11 @@ const SpaceBoxes* Problem::inherited(Space space) const {
 Point Problem::extents(Space space) const {
   Point extents{dims[0], dims[1], dims.size() == 3 ? dims[2] : 1, options.batch};
   for (const AxisFft& fft : ffts) {
-    extents[fft.axis] = is_physical(space) ? fft.points() : (space == Space::spectral ? fft.slots : fft.full());
+    if (is_physical(space)) {
+      extents[fft.axis] = fft.points();
+    } else {
+      extents[fft.axis] = space == Space::spectral ? fft.slots : fft.full();
+    }
   }
   return extents;
 }
@@ -293,7 +298,8 @@ double Problem::scale(Operation::Type type) const {
   if (options.normalize == Normalize::ortho) {
     return 1 / std::sqrt(n);
   }
-  return (options.normalize == Normalize::forward) == (type == Operation::Type::forward) ? 1 / n : 1;
+  const Normalize this_direction = type == Operation::Type::forward ? Normalize::forward : Normalize::backward;
+  return options.normalize == this_direction ? 1 / n : 1;
 }
 
 void Problem::check(const Task& task) const {

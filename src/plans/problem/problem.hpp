@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <dtfft/options.hpp>
 #include <string>
 #include <utility>
@@ -17,12 +18,31 @@ constexpr std::array<Space, space_count> all_spaces{
     Space::physical, Space::spectral,          Space::x_pencil,          Space::y_pencil,
     Space::z_pencil, Space::physical_x_pencil, Space::physical_y_pencil, Space::physical_z_pencil};
 
-/// The axis of a pencil space; negative for the others.
-constexpr int pencil_axis(Space space) { return (static_cast<int>(space) - static_cast<int>(Space::x_pencil)) % 3; }
-constexpr Space pencil_space(int axis) { return static_cast<Space>(axis + static_cast<int>(Space::x_pencil)); }
+/// An in-place plan gives the spaces of a family the same bytes.
+enum class SpaceFamily { transform, pencils, physical_pencils };
 
-/// Whether a space has the elements and the extents of physical space.
-constexpr bool is_physical(Space space) { return space == Space::physical || space >= Space::physical_x_pencil; }
+struct SpaceTraits {
+  SpaceFamily family;
+  bool is_physical;  ///< Whether it has the elements and the extents of physical space.
+  int pencil_axis;   ///< -1 if it is no pencil.
+  Space twin;        ///< The pencil along the same axis in the other family, or else the space itself.
+};
+
+constexpr std::array<SpaceTraits, space_count> space_traits{{
+    {SpaceFamily::transform, true, -1, Space::physical},
+    {SpaceFamily::transform, false, -1, Space::spectral},
+    {SpaceFamily::pencils, false, 0, Space::physical_x_pencil},
+    {SpaceFamily::pencils, false, 1, Space::physical_y_pencil},
+    {SpaceFamily::pencils, false, 2, Space::physical_z_pencil},
+    {SpaceFamily::physical_pencils, true, 0, Space::x_pencil},
+    {SpaceFamily::physical_pencils, true, 1, Space::y_pencil},
+    {SpaceFamily::physical_pencils, true, 2, Space::z_pencil},
+}};
+
+constexpr const SpaceTraits& traits_of(Space space) { return space_traits[static_cast<int>(space)]; }
+constexpr SpaceFamily family_of(Space space) { return traits_of(space).family; }
+constexpr bool is_physical(Space space) { return traits_of(space).is_physical; }
+constexpr int pencil_axis(Space space) { return traits_of(space).pencil_axis; }
 
 /// What the caller asked for, checked, and the same on all ranks but for `options.layouts`.
 struct Problem {
@@ -32,7 +52,8 @@ struct Problem {
   Dims dims;
   Kind kind;
   Precision precision;
-  Options options;  ///< Every field is set.
+  Options options;        ///< Every field is set.
+  std::string variables;  ///< Those of the environment that set some of them, as variables_in_use() lists them.
   int ranks;
   AxisFfts ffts;  ///< The forward transform, by ascending axis. An axis that it leaves as it is has none.
 

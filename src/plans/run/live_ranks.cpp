@@ -10,6 +10,14 @@
 namespace dtfft::detail {
 namespace {
 
+/// The GPU on paper whose rates stand for all of a compute capability.
+const char* typical_gpu(int capability) {
+  if (capability >= 90) {
+    return "h100";
+  }
+  return capability >= 80 ? "a100" : "v100";
+}
+
 class PolledMax {
  public:
   std::optional<int> poll(int value, MPI_Comm comm) {
@@ -45,7 +53,7 @@ Platform platform_of(const Communicators& ranks) {
   if (on_gpu) {
     ranks.all.together([&] { platform.gpu = cuda().profile(); });
     platform.gpu = std::ranges::min(ranks.all.all_gather_one(platform.gpu), {}, &GpuProfile::capability);
-    rates.gpu = platform.gpu.capability >= 90 ? "h100" : (platform.gpu.capability >= 80 ? "a100" : "v100");
+    rates.gpu = typical_gpu(platform.gpu.capability);
   }
   rates = with_typical_rates(rates);
   if (on_gpu && ranks.map.one_gpu_per_node) {
@@ -76,7 +84,9 @@ int LiveRanks::room_for_trials(const std::vector<CostedChoices>& candidates) con
   const Index sharers = ranks_.map.one_gpu_per_node ? ranks_.node.size() : 1;
   const Index free = std::max<Index>(available_bytes(ranks_.map.device) / sharers - backend_bytes, 0);
   const Index room = std::min(problem_.options.max_workspace.value(), free / 4 * 3);
-  return static_cast<int>(-ranks_.all.max(-std::min<Index>(room / bytes, std::numeric_limits<int>::max())));
+  const Index here = std::min<Index>(room / bytes, std::numeric_limits<int>::max());
+  const Index fewest = -ranks_.all.max(-here);
+  return static_cast<int>(fewest);
 }
 
 }  // namespace dtfft::detail

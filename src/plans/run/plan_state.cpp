@@ -1,5 +1,6 @@
 #include "plans/run/plan_state.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/fft/engine.hpp"
@@ -7,6 +8,7 @@
 #include "plans/choose/planner.hpp"
 #include "plans/choose/report_text.hpp"
 #include "plans/problem/agreement.hpp"
+#include "plans/problem/option_text.hpp"
 #include "plans/schedule/memory/economy.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "runtime/hooks.hpp"
@@ -45,6 +47,7 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
   release_settled();
   if (logs()) {
     write_log("planning " + problem_.text());
+    std::ranges::for_each(ignored_variables(), write_log);
   }
   for (const FftEngine* engine : engines_in_use(problem_, platform_)) {
     if (const std::string remark = engine->load_wisdom(selector_, precision); logs() && !remark.empty()) {

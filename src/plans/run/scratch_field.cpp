@@ -20,10 +20,9 @@ constexpr Index filled_elements = Index{1} << 20;
 
 /// One AxisFft on one line, with all its modes. Real data is taken as complex.
 Line transformed(const Line& line, AxisFft fft) {
-  if (fft.halves) {
-    fft.halves = false;
-    fft.high = fft.low == fft.length / 2 + 1 ? fft.length - fft.low : fft.low - 1;
-  }
+  fft.halves = false;
+  fft.low = fft.slots = fft.length;
+  fft.high = 0;
   const Box box{{}, {fft.length, 1, 1, 1}};
   const Element element{Precision::float64, true};
   fft.axis = 0;
@@ -52,6 +51,15 @@ Line kept_modes(const Line& all, const AxisFft& fft) {
   return kept;
 }
 
+/// All modes, with zeros for those that are dropped. A halved axis keeps the mirror images of its modes too.
+Line with_zeros_for_dropped(Line all, const AxisFft& fft) {
+  if (fft.drops()) {
+    const Index high = fft.halves ? fft.low - 1 : fft.high;
+    std::fill(all.begin() + fft.low, all.end() - high, 0);
+  }
+  return all;
+}
+
 /// Calls `use(place - first, value)` for the elements whose places are `first` to `first + count - 1`.
 template <class Use>
 void visit(const View& view, const SeparableField& factors, Index first, Index count, Use use) {
@@ -63,7 +71,8 @@ void visit(const View& view, const SeparableField& factors, Index first, Index c
     Index highest = place;
     for (int inner = 0; inner < level; ++inner) {
       const Index span = view.location.stride[order[inner]] * (view.box.count[order[inner]] - 1);
-      (span < 0 ? lowest : highest) += span;
+      lowest += std::min<Index>(span, 0);
+      highest += std::max<Index>(span, 0);
     }
     for (Index i = 0; i < view.box.count[axis]; ++i) {
       if (highest + i * stride < first || lowest + i * stride >= first + count) {
@@ -72,7 +81,11 @@ void visit(const View& view, const SeparableField& factors, Index first, Index c
       const Value& f = factors[axis][view.box.start[axis] + i];
       const Value next(value.real() * f.real() - value.imag() * f.imag(),
                        value.real() * f.imag() + value.imag() * f.real());
-      level == 0 ? use(place + i * stride - first, next) : self(self, level - 1, place + i * stride, next);
+      if (level == 0) {
+        use(place + i * stride - first, next);
+      } else {
+        self(self, level - 1, place + i * stride, next);
+      }
     }
   };
   descend(descend, axis_count - 1, view.location.offset, 1);
@@ -80,23 +93,31 @@ void visit(const View& view, const SeparableField& factors, Index first, Index c
 
 void put_value(std::byte* to, Element element, Value value) {
   const std::complex<float> single(value);
-  const void* const from = element.precision == Precision::float32 ? static_cast<const void*>(&single) : &value;
-  element.bytes() == sizeof value ? std::memcpy(to, from, sizeof value) : std::memcpy(to, from, element.bytes());
+  if (element.precision == Precision::float32) {
+    std::memcpy(to, &single, element.bytes());
+  } else {
+    std::memcpy(to, &value, element.bytes());
+  }
+}
+
+template <class Real>
+Value get_numbers(const std::byte* from, Element element) {
+  std::array<Real, 2> parts{};
+  std::memcpy(parts.data(), from, element.bytes());
+  return {parts[0], parts[1]};
 }
 
 Value get_value(const std::byte* from, Element element) {
-  std::array<float, 2> single{};
-  std::array<double, 2> value{};
-  const bool is_single = element.precision == Precision::float32;
-  std::memcpy(is_single ? static_cast<void*>(single.data()) : value.data(), from, element.bytes());
-  return is_single ? Value(single[0], single[1]) : Value(value[0], value[1]);
+  return element.precision == Precision::float32 ? get_numbers<float>(from, element)
+                                                 : get_numbers<double>(from, element);
 }
 
 }  // namespace
 
 Reference reference_for(const Problem& problem) {
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same on all ranks.
-  std::uniform_real_distribution<double> number(-1, 1);
+  // The mean is not 0, so that the lowest mode is large, even if it is the only one that is kept.
+  std::uniform_real_distribution<double> number(-0.5, 1.5);
   SeparableField input;
   for (int axis = 0; axis < axis_count; ++axis) {
     input[axis].resize(problem.extents(Space::physical)[axis]);
@@ -109,7 +130,7 @@ Reference reference_for(const Problem& problem) {
   for (const AxisFft& fft : problem.ffts) {
     const Line all = transformed(input[fft.axis], fft);
     spectrum[fft.axis] = kept_modes(all, fft);
-    back[fft.axis] = transformed(all, fft.reversed());
+    back[fft.axis] = transformed(with_zeros_for_dropped(all, fft), fft.reversed());
     back[fft.axis].resize(fft.points());
   }
   const double forward = problem.scale(Operation::Type::forward);

@@ -2,13 +2,26 @@
 
 #include "backends/exchange/transport.hpp"
 #include "backends/fft/engine.hpp"
+#include "build_facts.hpp"
 #include "kernels/copy/host_copy.hpp"
+#include "plans/problem/option_text.hpp"
 #include "runtime/mpi/cuda_aware_mpi.hpp"
 #include "runtime/mpi/rank_info.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
 namespace {
+
+Component backend_here(const Transport& transport, const Communicators& here) {
+  const std::string name = name_of(transport.name());
+  if (const std::string reason = transport.why_not(here.map, Workspace::own); !reason.empty()) {
+    return {name, false, reason};
+  }
+  if (const std::string reason = transport.why_not_here(here, 0); !reason.empty()) {
+    return {name, false, reason};
+  }
+  return {name, true, transport.traits(here.map).stages_through_host ? "through pinned host memory" : ""};
+}
 
 /// `missing` says why the device is not there, if it is not.
 std::vector<Component> backends_on(const Communicator& ranks, Device device, const std::string& missing) {
@@ -18,10 +31,7 @@ std::vector<Component> backends_on(const Communicator& ranks, Device device, con
   }
   std::vector<Component> found;
   for (const Transport* transport : all_transports()) {
-    std::string reason = here ? transport->why_not(here->map, Workspace::own) : missing;
-    reason = reason.empty() ? transport->why_not_here(here.value(), 0) : reason;
-    const bool staged = reason.empty() && transport->traits(here.value().map).stages_through_host;
-    found.push_back({name_of(transport->name()), reason.empty(), staged ? "through pinned host memory" : reason});
+    found.push_back(here ? backend_here(*transport, *here) : Component{name_of(transport->name()), false, missing});
   }
   return found;
 }
@@ -52,6 +62,7 @@ SystemInfo describe_system(MPI_Comm comm) {
   for (const Transport* transport : all_transports()) {
     add(transport->libraries());
   }
+  add({{"HDF5", !hdf5_of_build.empty(), std::string(hdf5_of_build.empty() ? "not in this build" : hdf5_of_build)}});
   const std::string no_gpu = ranks.first_nonempty(why_no_gpu());
   if (no_gpu.empty()) {
     ranks.together([&] {
@@ -60,6 +71,7 @@ SystemInfo describe_system(MPI_Comm comm) {
     });
   }
   info.rank = describe_rank(ranks);
+  info.rank.ignored_variables = ignored_variables();
   info.cpu_backends = backends_on(ranks, Device::cpu, "");
   info.gpu_backends = backends_on(ranks, Device::cuda, no_gpu.empty() ? "" : "there is no GPU: " + no_gpu);
   return info;

@@ -20,10 +20,10 @@ GpuProfile named_gpu(std::string_view name) {
   if (folded == "a100") {
     return profile(80, 108, 164, 40);
   }
-  if (folded == "h100") {
+  if (folded == "h100" || folded == "h200") {
     return profile(90, 132, 228, 50);
   }
-  refuse("GPU '{}' is unknown. Use v100, a100 or h100.", name);
+  refuse("GPU '{}' is unknown. Use v100, a100, h100 or h200.", name);
 }
 
 }  // namespace dtfft::detail

@@ -27,7 +27,7 @@ struct GpuProfile {
   [[nodiscard]] int most_shared_bytes() const { return shared_bytes - reserved_shared_bytes; }
 };
 
-/// v100, a100 or h100, in any letter case. Throws for another name.
+/// v100, a100, h100 or h200, in any letter case. Throws for another name.
 GpuProfile named_gpu(std::string_view name);
 
 }  // namespace dtfft::detail

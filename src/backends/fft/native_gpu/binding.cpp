@@ -86,7 +86,10 @@ LineChoice select_line_kernel(const Stage& stage, const LineList& list, const Co
   }
   decision.cannot_run = [&](const std::string& value) {
     const std::optional<LineChoice> choice = parse_line_choice(value);
-    return choice ? why_not(list, *choice, gpu) : "it is not a value that this version knows";
+    if (!choice) {
+      refuse("it is not a value that this version knows.");
+    }
+    return why_not(list, *choice, gpu);
   };
 
   std::optional<LineScratch> scratch;  // All Trials share it, and a decision that measures nothing never makes it.

@@ -35,6 +35,7 @@ def _ranges(box: Any, space: str, extents: list[int]) -> list[range]:
 
 def set_box(options: _core.Options, space: _core.Space, box: Any, shape: Shape, kind: _core.Kind) -> None:
     """`box` has a slice for each axis, or is None if this rank owns nothing."""
+    options.set("grow_layouts", "true")  # A box has no size. The plan makes the arrays, and checks those it is given.
     extents = _extents(options, space.name, shape, kind)
     ranges = [] if box is None else _ranges(box, space.name, extents)
     if not ranges or not all(ranges):

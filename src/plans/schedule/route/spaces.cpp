@@ -1,7 +1,10 @@
 #include "plans/schedule/route/spaces.hpp"
 
+#include <map>
+#include <set>
+
 #include "geometry/next_pencils.hpp"
-#include "support/text.hpp"
+#include "support/names.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -49,8 +52,16 @@ GlobalStage Spaces::at(Space space) const {
 
 /// The pencil that `spectrum` names, or spectral space itself.
 Space Spaces::spectral_model() const {
-  const int axis = static_cast<int>(problem_.options.spectrum) - static_cast<int>(Spectrum::x_pencil);
-  return axis < 0 ? Space::spectral : pencil_space(axis);
+  switch (problem_.options.spectrum) {
+    case Spectrum::x_pencil:
+      return Space::x_pencil;
+    case Spectrum::y_pencil:
+      return Space::y_pencil;
+    case Spectrum::z_pencil:
+      return Space::z_pencil;
+    default:
+      return Space::spectral;
+  }
 }
 
 std::optional<GlobalStage> Spaces::pinned_spectrum() const {
@@ -95,10 +106,12 @@ GlobalStage Spaces::next_stop(const AxisFfts& pending, const Point& extents,
     return GlobalStage::idle(boxes, pencils ? goal->pencil : -1);
   }
   // Pencils of neighbouring axes exchange within rows or columns of the grid. Real data needs x first.
+  if (pending.front().halves) {
+    return pencils_after_route(0, extents, goal);
+  }
   const AxisFfts& done = route_.back().ffts;
   const bool downward = !done.empty() && done.back().axis == 2;
-  const int axis = pending.front().halves ? 0 : (downward ? elsewhere.back() : elsewhere.front()).axis;
-  return pencils_after_route(axis, extents, goal);
+  return pencils_after_route(downward ? elsewhere.back().axis : elsewhere.front().axis, extents, goal);
 }
 
 /// An axis with a support of one point is whole on a few ranks, which should not get all of its modes.
@@ -178,19 +191,36 @@ Layout Spaces::default_layout(Space space) const {
 /// One buffer serves all spaces, though only that of a physical pencil need hold the physical pencils. Where the caller
 /// chose a size, only the spaces of its family may raise it.
 void Spaces::equalize_sizes() {
-  std::array<Index, 3> bytes{};
-  std::array<bool, 3> given{};
+  std::map<SpaceFamily, Index> bytes;
+  std::set<SpaceFamily> given;
   for (const Space space : all_spaces) {
     const Index own =
         round_up(layout(space).size * problem_.element(space).bytes(), problem_.element(Space::spectral).bytes());
     bytes[family_of(space)] = std::max(bytes[family_of(space)], own);
-    given[family_of(space)] = given[family_of(space)] || problem_.options.layouts.contains(space);
+    if (problem_.options.layouts.contains(space)) {
+      given.insert(family_of(space));
+    }
   }
   for (const Space space : all_spaces) {
-    const Index own = bytes[family_of(space)];
-    const Index needed = given[family_of(space)] ? own : std::max({own, bytes[0], bytes[1]});
+    Index needed = bytes[family_of(space)];
+    if (!given.contains(family_of(space))) {
+      needed = std::max({needed, bytes[SpaceFamily::transform], bytes[SpaceFamily::pencils]});
+    }
     layouts_[static_cast<int>(space)].size = needed / problem_.element(space).bytes();
   }
+}
+
+std::string Spaces::why_too_small() const {
+  for (const auto& [space, given] : problem_.options.layouts) {
+    if (given.size < layout(space).size && !problem_.options.grow_layouts) {
+      return fmt::format(
+          "the {} layout of rank {} has size {}, but in_place needs {}, so that the same array holds {}. Allocate that "
+          "much and give it as the size, or set grow_layouts=true and read the size back from the plan",
+          name_of(space), rank_, given.size, layout(space).size,
+          family_of(space) == SpaceFamily::transform ? "the field and its spectrum" : "the pencils of every axis");
+    }
+  }
+  return "";
 }
 
 PlanBoxes Spaces::boxes() const {

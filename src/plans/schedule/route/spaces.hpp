@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "plans/problem/problem.hpp"
@@ -31,16 +32,16 @@ struct GlobalStage {
 
 using GlobalStages = std::vector<GlobalStage>;
 
-/// Spaces whose sizes an in-place plan always makes equal: physical and spectral, the pencils, and the physical
-/// pencils.
-constexpr int family_of(Space space) { return (static_cast<int>(space) + 1) / 3; }
-
 /// Where the data of a Problem lies, given a process grid. No engine has a say in it.
 class Spaces {
  public:
   Spaces(const Problem& problem, Grid grid, int rank);
 
   [[nodiscard]] const Layout& layout(Space space) const { return layouts_[static_cast<int>(space)]; }
+
+  /// Why a Layout of the caller's is too small for this rank's data in place, or an empty text. If there is a reason,
+  /// layout() has the size that is needed, and the plan must not run.
+  [[nodiscard]] std::string why_too_small() const;
 
   /// The data at rest in a space.
   [[nodiscard]] GlobalStage at(Space space) const;
