@@ -1,39 +1,41 @@
 // Fits the block optimizer's weights to one half of a sweep, and reports the regret on both. It needs no GPU.
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "regret.hpp"
 
 namespace dtfft::detail {
 namespace {
 
 /// 0.35 occupancy + 0.55 (0.4 coalescing + 0.6 banks) + 0.10 warps.
-constexpr Terms starting_weights{0.35, 0.22, 0.33, 0.10};
+constexpr CopyTerms starting_weights{.occupancy = 0.35, .coalescing = 0.22, .banks = 0.33, .warps = 0.10};
 
 /// Counting near misses too gives the search a slope, and prefers weights that choose well by a margin.
 constexpr double doubt = 0.002;
 
 /// Moves thousandths from one weight to another for as long as that helps. Every term keeps a hundredth: some, such
 /// as bank conflicts, matter for pins and shapes that the sweep does not hold.
-Terms fit(const std::vector<SweptCase>& cases) {
+CopyTerms fit(const std::vector<SweptCase>& cases) {
   constexpr double least = 0.01;
-  const auto loss = [&](const Terms& weights) {
+  const auto loss = [&](const CopyTerms& weights) {
     return summarise(cases, [&](const SweptCase& one) { return one.regret_of(weights, doubt); }).mean;
   };
-  Terms best;
-  best.fill(least);
-  best[0] += 1 - std::accumulate(best.begin(), best.end(), 0.0);
+  CopyTerms best;
+  for (const auto& term : all_copy_terms) {
+    best.*term.value = least;
+  }
+  best.occupancy += 1 - least * all_copy_terms.size();
   double lowest = loss(best);
   for (int thousandths = 128; thousandths > 0;) {
     const double before = lowest;
-    for (std::size_t pair = 0; pair < best.size() * best.size(); ++pair) {
-      Terms tried = best;
-      tried[pair / best.size()] += 1e-3 * thousandths;
-      const double giver = tried[pair % best.size()] -= 1e-3 * thousandths;
-      if (const double found = giver > least - 1e-9 ? loss(tried) : lowest; found < lowest - 1e-6) {
-        lowest = found;
-        best = tried;
+    for (const auto& taker : all_copy_terms) {
+      for (const auto& giver : all_copy_terms) {
+        CopyTerms tried = best;
+        tried.*taker.value += 1e-3 * thousandths;
+        tried.*giver.value -= 1e-3 * thousandths;
+        if (const double found = tried.*giver.value > least - 1e-9 ? loss(tried) : lowest; found < lowest - 1e-6) {
+          lowest = found;
+          best = tried;
+        }
       }
     }
     thousandths /= lowest < before ? 1 : 2;
@@ -56,10 +58,12 @@ double regret_of_best_five(const SweptCase& one) {
   return best;
 }
 
-void report(const Sweep& sweep) {
-  const Terms weights = fit(sweep.fitted);
-  fmt::print("Weights of {}:\n{{{:.3f}}}\n\n{:<22} {:<14} held out: mean, worst\n", fmt::join(term_names, ", "),
-             fmt::join(weights, ", "), "Regret", "fitted half");
+void report(const CopySweep& sweep) {
+  const CopyTerms weights = fit(sweep.fitted);
+  for (const auto& [name, value] : all_copy_terms) {
+    fmt::print(".{} = {:.3f},\n", name, weights.*value);
+  }
+  fmt::print("\n{:<22} {:<14} held out: mean, worst\n", "Regret", "fitted half");
   const auto row = [&](const char* name, const auto& regret_of) {
     const Regret fitted = summarise(sweep.fitted, regret_of);
     const Regret held_out = summarise(sweep.held_out, regret_of);

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "geometry/schedule.hpp"
+#include "geometry/stage.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "support/names.hpp"
 
@@ -29,13 +29,13 @@ inline LineList line_case(const std::string& text) {
     return Operand{box, {precision, complex}, {dense_view(box, natural_order, area)}};
   };
   const Box points{{}, {dims.at(0), dims.at(1), dims.at(2), 1}};
-  const Operand physical = dense(points, fft.is_fourier() && !halves, input_area);
-  const Operand spectral = dense(points.with(fft.axis, 0, fft.full()), fft.is_fourier(), output_area);
-  Stage stage{text, physical, spectral, TransformWork{{fft}}};
+  const Operand physical = dense(points, fft.is_fourier() && !halves, 0);
+  const Operand spectral = dense(points.with(fft.axis, 0, fft.full()), fft.is_fourier(), 1);
+  Stage stage{text, physical, spectral, {fft}};
   if (words[0] == "c2r") {
-    stage = {text, spectral, physical, TransformWork{{fft.reversed()}}};
+    stage = {text, spectral, physical, {fft.reversed()}};
   } else if (convolves) {
-    stage.work = TransformWork{{fft, fft.reversed()}, dense(points, true, multiplier_area)};
+    stage.steps = {fft, Multiply{dense(points, true, 2)}, fft.reversed()};
   }
   return LineList::of(stage).value();
 }

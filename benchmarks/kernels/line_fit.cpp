@@ -21,15 +21,15 @@ std::vector<Observation> observations_of(const SweptLines& swept) {
   Observation sum{};
   for (const auto& [terms, regret] : swept.kernels) {
     const Observation& one = found.emplace_back(Observation{terms, std::log(regret), std::pow(regret, -3)});
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      sum.terms[i] += one.trust * terms[i];
+    for (const auto& term : all_line_terms) {
+      sum.terms.*term.value += one.trust * terms.*term.value;
     }
     sum.time += one.trust * one.time;
     sum.trust += one.trust;
   }
   for (Observation& one : found) {
-    for (std::size_t i = 0; i < one.terms.size(); ++i) {
-      one.terms[i] -= sum.terms[i] / sum.trust;
+    for (const auto& term : all_line_terms) {
+      one.terms.*term.value -= sum.terms.*term.value / sum.trust;
     }
     one.time -= sum.time / sum.trust;
   }
@@ -47,18 +47,18 @@ LineTerms fit(const std::vector<SweptLines>& cases) {
     std::ranges::copy(observations_of(swept), std::back_inserter(residuals));
   }
   LineTerms weights{};
-  for (std::size_t turn = 0; turn < sweeps * weights.size(); ++turn) {
-    const std::size_t i = turn % weights.size();
-    double slope = pull * (fitted_line_weights[i] - weights[i]);
+  for (std::size_t turn = 0; turn < sweeps * all_line_terms.size(); ++turn) {
+    const auto value = all_line_terms[turn % all_line_terms.size()].value;
+    double slope = pull * (fitted_line_weights.*value - weights.*value);
     double curvature = pull;
     for (const Observation& one : residuals) {
-      slope += one.trust * one.terms[i] * one.time;
-      curvature += one.trust * one.terms[i] * one.terms[i];
+      slope += one.trust * one.terms.*value * one.time;
+      curvature += one.trust * one.terms.*value * one.terms.*value;
     }
-    const double step = std::max(slope / curvature, -weights[i]);
-    weights[i] += step;
+    const double step = std::max(slope / curvature, -(weights.*value));
+    weights.*value += step;
     for (Observation& one : residuals) {
-      one.time -= step * one.terms[i];
+      one.time -= step * one.terms.*value;
     }
   }
   return weights;
@@ -72,8 +72,10 @@ double regret_of_first(const SweptLines& one, std::size_t count) {
 
 void report(const LineSweep& sweep) {
   const LineTerms weights = fit(sweep.fitted);
-  fmt::print("Weights of {}:\n{{{:.3f}}}\n\n{:<34} {:<14} held out: mean, worst\n", fmt::join(line_term_names, ", "),
-             fmt::join(weights, ", "), "Regret", "fitted");
+  for (const auto& [name, value] : all_line_terms) {
+    fmt::print(".{} = {:.3f},\n", name, weights.*value);
+  }
+  fmt::print("\n{:<34} {:<14} held out: mean, worst\n", "Regret", "fitted");
   const auto row = [&](const char* name, const auto& regret_of) {
     const Regret fitted = summarise(sweep.fitted, regret_of);
     const Regret held_out = summarise(sweep.held_out, regret_of);

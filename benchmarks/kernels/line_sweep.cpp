@@ -15,7 +15,7 @@ namespace {
 double best_of_three(const std::function<double()>& time) { return std::min({time(), time(), time()}); }
 
 double seconds_per_pass(const LineList& list) {
-  const Index bytes = LineScratch::bytes_for(list) / std::ssize(list.sides);
+  const Index bytes = LineScratch::bytes_for(list) / std::ssize(list.sides());
   const Memory from = allocate(Device::cuda, bytes);
   const Memory to = allocate(Device::cuda, bytes);
   const KernelTimer timer(bytes);

@@ -22,7 +22,7 @@ struct SweptCase {
   [[nodiscard]] double regret_of(const KernelChoice& choice) const { return regrets.at(to_text(choice)); }
 
   /// The regret of choosing by these weights: the mean over the candidates that score within about `doubt` of the best.
-  [[nodiscard]] double regret_of(const Terms& weights, double doubt = 1e-9) const {
+  [[nodiscard]] double regret_of(const CopyTerms& weights, double doubt = 1e-9) const {
     double best = 0;
     for (const RankedKernel& candidate : candidates) {
       best = std::max(best, score_of(candidate.terms, weights));
@@ -39,18 +39,18 @@ struct SweptCase {
 };
 
 /// A Box is in one half with all three of its element sizes.
-struct Sweep {
+struct CopySweep {
   std::vector<SweptCase> fitted;
   std::vector<SweptCase> held_out;
 };
 
-inline Sweep read_sweep(const std::string& path) {
+inline CopySweep read_sweep(const std::string& path) {
   std::ifstream file(path);
   std::string line;
   if (!std::getline(file, line) || !line.starts_with("dtfft kernel sweep 1 ")) {
     refuse("'{}' is not a sweep of format version 1.", path);
   }
-  Sweep sweep;
+  CopySweep sweep;
   int index = 0;
   for (const CopyCase& shape : sweep_cases()) {
     if (!std::getline(file, line) || !line.starts_with(shape.name() + " copy ")) {

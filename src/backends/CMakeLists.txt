@@ -1,2 +1,5 @@
+target_sources(dtfft_objects PRIVATE stage_runner.cpp)
+
+add_subdirectory(device)
 add_subdirectory(exchange)
 add_subdirectory(fft)

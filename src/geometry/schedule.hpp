@@ -9,19 +9,21 @@
 
 namespace dtfft::detail {
 
-/// Memory that Views and Messages refer to by number. The caller's arrays come first: these three, and then an input
-/// and an output for each further field that has arrays of its own.
-constexpr int input_area = 0;
-constexpr int output_area = 1;
-constexpr int multiplier_area = 2;
+/// One of the caller's arrays. A Schedule has any number of inputs and outputs.
+struct CallerArray {
+  bool is_output = false;
+  Index buffer = 0;  ///< Its place among the buffers of a call.
 
-/// The Area of one field's input or output, given that of the first field's.
-constexpr Index area_of_field(int first_area, Index field) {
-  return field == 0 ? first_area : 2 * field + 1 + first_area;
-}
+  // The next part of the batch lies in a later buffer, or further on in the same one.
+  Index buffers_per_part = 0;
+  Index bytes_per_part = 0;
 
+  bool gaps_are_padding = false;  ///< A Stage that writes its lines may spoil what lies between them.
+};
+
+/// Memory that Views and Messages refer to by number.
 struct Area {
-  enum class Home { input, output, multiplier, workspace, peer };
+  enum class Home { caller, workspace, peer };
 
   Home home = Home::workspace;
   Element element{};
@@ -29,7 +31,7 @@ struct Area {
   Index offset = 0;  ///< Bytes from the start of its home. A peer's own Schedule says where its Area lies.
   int inbox = -1;    ///< If it is an Inbox, of this rank or of a peer, its number.
   int rank = -1;     ///< The peer.
-  int field = 0;     ///< Whose input or output is its home.
+  int array = -1;    ///< The CallerArray that is its home.
 
   [[nodiscard]] Index bytes() const { return elements * element.bytes(); }
 };
@@ -101,32 +103,31 @@ struct Step {
   }
 };
 
-/// How the same steps take one part of the batch after another.
-struct BatchParts {
-  Index count = 1;
-  Index arrays = 0;              ///< The fields of a part, if each has its own arrays.
-  std::array<Index, 3> bytes{};  ///< Otherwise, how far apart the parts lie in the input, output and multiplier.
-};
-
 /// One rank's part in one operation, as plain data.
 struct Schedule {
-  std::vector<Area> areas;
-  int caller_areas = 0;  ///< So many of them are the caller's arrays.
+  std::vector<CallerArray> arrays;
+  std::vector<Area> areas;  ///< The first ones are the caller's arrays themselves.
   std::vector<Stage> stages;
   std::vector<Exchange> exchanges;
   std::vector<Inbox> inboxes;
   std::vector<Step> steps;
-  BatchParts parts;
+  Index batch_parts = 1;  ///< The same steps take so many parts of the batch, one after another.
   Index workspace_bytes = 0;
   Index field_bytes = 0;  ///< The most that the rank holds at any point.
   int chunks = 1;         ///< The most Exchanges that one Redistribution has.
   int rounds = 1;         ///< The Slices that pass through the workspace one after another.
 
-  [[nodiscard]] bool is_callers(const View& view) const { return view.location.area < caller_areas; }
+  [[nodiscard]] bool is_callers(const View& view) const { return view.location.area < std::ssize(arrays); }
 
   int add_area(const Area& area) {
     areas.push_back(area);
     return static_cast<int>(areas.size()) - 1;
+  }
+
+  /// Returns its Area. All of these come before any other Area.
+  int add_array(const CallerArray& array, Element element) {
+    arrays.push_back(array);
+    return add_area({.home = Area::Home::caller, .element = element, .array = static_cast<int>(arrays.size()) - 1});
   }
 
   /// A dense View in a new Area.

@@ -2,18 +2,19 @@
 
 namespace dtfft::detail {
 
-const AxisFfts& Stage::ffts() const {
-  static const AxisFfts none;
-  const auto* const transform = std::get_if<TransformWork>(&work);
-  return transform == nullptr ? none : transform->ffts;
+const Operand* Stage::multiplier() const {
+  const auto* const multiply = steps.find<Multiply>();
+  return multiply == nullptr ? nullptr : &multiply->factors;
 }
 
-const Operand* Stage::multiplier() const {
-  if (const auto* const pointwise = std::get_if<PointwiseWork>(&work)) {
-    return &pointwise->multiplier;
+std::vector<const Operand*> Stage::operands() const {
+  std::vector<const Operand*> all{&input, &output};
+  for (const StageStep& step : steps) {
+    if (const auto* const multiply = std::get_if<Multiply>(&step)) {
+      all.push_back(&multiply->factors);
+    }
   }
-  const auto* const transform = std::get_if<TransformWork>(&work);
-  return transform != nullptr && transform->multiplier ? &*transform->multiplier : nullptr;
+  return all;
 }
 
 Stage copy_stage(std::string name, const Box& box, Element element, Views from, Views to) {
@@ -27,7 +28,7 @@ StageCopies copies_of(const Stage& stage) {
   for (const View& from : gather) {
     for (const View& to : stage.output.views) {
       if (auto copy = copy_between(from, to)) {
-        copy->write = copy->write == Write::zero ? Write::zero : std::get<CopyWork>(stage.work).write;
+        copy->write = copy->write == Write::zero ? Write::zero : stage.write;
         list.copies.push_back(*copy);
         list.senders.push_back(from.sender);
       }

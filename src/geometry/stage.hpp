@@ -1,67 +1,37 @@
 #pragma once
 
-#include <any>
-#include <optional>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include "geometry/axis_fft.hpp"
+#include "geometry/stage_steps.hpp"
 
 namespace dtfft::detail {
 
-class FftEngine;
-
-/// A Box of elements that a Stage reads or writes, and the Views in which they lie.
-struct Operand {
-  Box box;
-  Element element;
-  Views views;
-  bool as_floats = false;  ///< The Views hold single precision, whatever the Stage calculates in.
-
-  /// The type in memory.
-  [[nodiscard]] Element stored() const { return as_floats ? Element{Precision::float32, element.complex} : element; }
-  [[nodiscard]] Index bytes() const { return box.volume() * element.bytes(); }
-};
-
-/// Moves what the input's Views and the output's have in common.
-struct CopyWork {
-  Write write = Write::assign;
-};
-
-/// Multiplies each element by that of the multiplier.
-struct PointwiseWork {
-  Operand multiplier;
-};
-
-/// Transforms lines. The Boxes hold all points and modes of the transformed axes: what the input's Views leave out is
-/// zero, and what the output's leave out is dropped.
-struct TransformWork {
-  AxisFfts ffts;
-  std::optional<Operand> multiplier{};  ///< It is applied after the forward transforms, and before the backward ones.
-
-  // An engine that splits a transform says here what each Stage does, and what other memory it uses.
-  std::any engine_work{};
-  Views temporaries{};
-};
-
-/// Local work: gather the input, work on it, scale, and scatter the output.
+/// Local work: gather the input, take the steps, scale, and scatter the output. Without steps, it copies what the
+/// input's Views and the output's have in common.
+///
+/// The Boxes hold all points and modes of the transformed axes. What the input's Views leave out is zero, and what the
+/// output's leave out is dropped.
 struct Stage {
   std::string name;
   Operand input;
   Operand output;
-  std::variant<CopyWork, PointwiseWork, TransformWork> work{};
+  StageSteps steps{};
   double scale = 1;
-  const FftEngine* engine = nullptr;
+  Write write = Write::assign;        ///< Only a Stage that copies can add.
+  Engine engine = Engine::automatic;  ///< Who runs it, if it transforms. Otherwise the device does.
+  Views temporaries{};                ///< Where its engine keeps the data on the way, if that is in an Area.
+  AxisFfts zero_slots{};              ///< Earlier transforms with a zero slot, whose lines must stay exactly zero.
 
-  [[nodiscard]] bool is_copy() const { return std::holds_alternative<CopyWork>(work); }
-
-  /// Empty unless it transforms.
-  [[nodiscard]] const AxisFfts& ffts() const;
+  [[nodiscard]] bool is_copy() const { return steps.empty(); }
+  [[nodiscard]] const AxisFfts& ffts() const { return steps.ffts(); }
 
   /// Null unless it multiplies.
   [[nodiscard]] const Operand* multiplier() const;
+
+  /// The input, the output, and then those of its steps.
+  [[nodiscard]] std::vector<const Operand*> operands() const;
 };
 
 /// A Stage that only copies.

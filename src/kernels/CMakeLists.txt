@@ -3,7 +3,8 @@ target_sources(
   PRIVATE copy/copy_launch.cpp copy/kernel_choice.cpp
           fft/common/twiddles.cpp
           fft/gpu/line_choice.cpp fft/gpu/line_list.cpp fft/gpu/line_source.cpp fft/gpu/plane_source.cpp
-          fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp)
+          fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp
+          pointwise/real_to_real.cpp)
 add_subdirectory(optimizer)
 
 if(DTFFT_HAS_CUDA)
@@ -23,7 +24,8 @@ if(DTFFT_HAS_CUDA)
     dtfft_objects
     PRIVATE ${embedded} compile/compiler.cpp compile/kernel_cache.cpp compile/shared_compiling.cpp
             copy/copy_kernel.cpp copy/copy_scratch.cpp copy/device_copier.cpp
-            fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp)
+            fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp
+            pointwise/pointwise_kernel.cpp pointwise/pointwise_source.cpp)
   target_link_libraries(dtfft_objects PUBLIC CUDA::nvrtc)
 endif()
 

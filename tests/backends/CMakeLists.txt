@@ -1,6 +1,6 @@
 if(DTFFT_HAS_CUDA)
-  dtfft_test(fused_source SOURCES fused_source_test.cpp)
-  target_link_libraries(fused_source_test PRIVATE dtfft_simulation)
+  dtfft_test(pointwise_source SOURCES pointwise_source_test.cpp)
+  target_link_libraries(pointwise_source_test PRIVATE dtfft_simulation)
 endif()
 
 dtfft_test(cpu_lines SOURCES cpu_lines_test.cpp)

@@ -41,9 +41,9 @@ std::vector<Real> run_line(const AxisFft& fft, const Line& input) {
     return detail::Operand{box, element, {dense_view(box, detail::natural_order, area)}};
   };
   const detail::Stage stage{.name = "line",
-                            .input = operand(std::ssize(input), from, detail::input_area),
-                            .output = operand(fft.forward() ? fft.full() : fft.length, to, detail::output_area),
-                            .work = detail::TransformWork{{fft}}};
+                            .input = operand(std::ssize(input), from, 0),
+                            .output = operand(fft.forward() ? fft.full() : fft.length, to, 1),
+                            .steps = {fft}};
   std::vector<Real> in(stage.input.bytes() / sizeof(Real));
   std::vector<Real> out(stage.output.bytes() / sizeof(Real), NAN);
   for (std::size_t i = 0; i < in.size(); ++i) {

@@ -12,8 +12,8 @@ namespace {
 CopyList list_of(const CopyCase& one) { return {one.copies(), one.element()}; }
 
 double term(const CopyList& list, const KernelChoice& choice, std::string_view name) {
-  const auto index = std::find(term_names.begin(), term_names.end(), name) - term_names.begin();
-  return terms_of(list, choice, named_gpu("h100")).at(index);
+  const auto* const found = std::ranges::find(all_copy_terms, name, &NamedTerm<CopyTerms>::name);
+  return terms_of(list, choice, named_gpu("h100")).*found->value;
 }
 
 template <class Work>
@@ -64,7 +64,8 @@ TEST(BlockOptimizer, EveryListHasRankedCandidatesThatCanRun) {
       EXPECT_LE(candidate.choice.threads(), gpu.block_threads);
       EXPECT_LT(candidate.choice.shared_bytes(element.bytes()), 0.9 * gpu.block_shared_bytes);
       EXPECT_LE(candidate.score, ranked[0].score);
-      for (const double value : candidate.terms) {
+      for (const auto& named : all_copy_terms) {
+        const double value = candidate.terms.*named.value;
         EXPECT_TRUE(value > 0 && value <= 1) << value;
       }
     }
@@ -111,7 +112,7 @@ TEST(BlockOptimizer, EdgesAndSectorsCountEveryCopy) {
 }
 
 TEST(BlockOptimizer, RegretStaysLowOnShapesThatItWasNotFittedTo) {
-  const Sweep sweep = read_sweep(DTFFT_KERNEL_SWEEP);
+  const CopySweep sweep = read_sweep(DTFFT_KERNEL_SWEEP);
   ASSERT_GE(sweep.held_out.size(), 60);
   const Regret regret =
       summarise(sweep.held_out, [](const SweptCase& one) { return one.regret_of(one.candidates[0].choice); });

@@ -1,7 +1,6 @@
 // NVRTC compiles the line and plane kernels, which it can do without a GPU. If it could not, `auto` would take cuFFT.
 #include <gtest/gtest.h>
 
-#include "backends/fft/engine.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/fft/gpu/line_kernel.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
@@ -35,7 +34,7 @@ std::string compile_kernels(const Dims& dims, Kind kind, const std::string& opti
   const detail::Compiler compiler = detail::line_compiler(detail::Compiler(90));
   std::string all;
   for (const detail::Stage& stage : schedules[0].stages) {
-    if (stage.engine != &detail::native_gpu_engine()) {
+    if (stage.engine != Engine::native) {
       continue;
     }
     for (const std::string& source : kernel_sources(stage, detail::named_gpu("h100"))) {

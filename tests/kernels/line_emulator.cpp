@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "backends/fft/engine.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/optimizer/line_candidates.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
@@ -47,7 +46,7 @@ std::string source_of(const PlaneList& list) {
 void LineEmulator::add(const std::vector<detail::Schedule>& schedules) {
   for (const detail::Schedule& schedule : schedules) {
     for (const detail::Stage& stage : schedule.stages) {
-      if (stage.engine == &detail::native_gpu_engine()) {
+      if (stage.engine == Engine::native) {
         add(stage);
       }
     }

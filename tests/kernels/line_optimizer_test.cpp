@@ -76,6 +76,8 @@ TEST(NativeGpuEngine, TakesWhatItCanAndSaysWhyNotOtherwise) {
   EXPECT_EQ(engine_on_paper({64, 509, 64}, "auto"), "native+cufft");
   EXPECT_EQ(engine_on_paper({4096, 4096}, "native"), "native");
   EXPECT_THAT(engine_on_paper({64, 509, 64}, "native"), HasSubstr("cannot transform y: its length 509"));
+  EXPECT_EQ(engine_on_paper({9317, 4, 4}, "auto"), "native+cufft");
+  EXPECT_THAT(engine_on_paper({9317, 4, 4}, "native"), HasSubstr("no kernel for 9317 points fits a block"));
   EXPECT_THAT(engine_on_paper({65536, 2}, "native"), HasSubstr("shared memory"));
   EXPECT_THAT(engine_on_paper({8192, 2}, "native", "v100"), HasSubstr("shared memory"));
 }

@@ -1,7 +1,4 @@
-target_sources(dtfft_objects PRIVATE engine.cpp host_copies.cpp host_rules.cpp)
-if(DTFFT_HAS_CUDA)
-  target_sources(dtfft_objects PRIVATE gpu_copies.cpp)
-endif()
+target_sources(dtfft_objects PRIVATE engine.cpp host_rules.cpp)
 
 add_subdirectory(cufft)
 add_subdirectory(fftw)

@@ -1,6 +1,6 @@
 #include "backends/fft/engine.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 namespace dtfft::detail {
 
@@ -10,18 +10,12 @@ std::vector<const FftEngine*> engines_of(Device device) {
   return engines;
 }
 
-double flops_of(const Stage& stage, const AxisFfts& ffts, int products) {
-  constexpr double flops_per_product = 6;
-  double per_element = flops_per_product * products;
-  for (const AxisFft& fft : ffts) {
-    per_element += 5 * std::log2(fft.length);
+const StageRunner& runner_of(const Stage& stage, Device device) {
+  if (stage.ffts().empty()) {
+    return device_runner(device);
   }
-  const Operand& counted = stage.input.element.complex ? stage.input : stage.output;
-  return per_element * static_cast<double>(counted.box.volume()) * (counted.element.complex ? 1 : 0.5);
-}
-
-StageCost FftEngine::cost(const EngineContext& /*context*/, const Stage& stage) const {
-  return {.flops = flops_of(stage, stage.ffts(), stage.multiplier() == nullptr ? 0 : 1)};
+  const std::vector<const FftEngine*> engines = engines_of(device);
+  return **std::ranges::find(engines, stage.engine, &FftEngine::name);
 }
 
 }  // namespace dtfft::detail

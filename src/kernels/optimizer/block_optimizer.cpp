@@ -29,7 +29,8 @@ int best_padding(const CopyList& list, const KernelChoice& choice, const GpuProf
   KernelShape shape = fitted_shape(list, choice);
   int best = 0;
   double fewest = 2 * gpu.warp + 1;
-  for (int& padding = shape.choice.padding = 0; padding <= most_padding && fewest > 2; ++padding) {
+  for (int padding = 0; padding <= most_padding && fewest > 2; ++padding) {
+    shape.choice.padding = padding;
     const BankPasses passes = bank_passes(shape, list.element.bytes(), gpu.warp);
     if (passes.write + passes.read < fewest) {
       fewest = passes.write + passes.read;
@@ -93,7 +94,7 @@ std::vector<KernelChoice> all_choices(const CopyList& list, const GpuProfile& gp
 std::vector<RankedKernel> rank_kernels(const CopyList& list, const GpuProfile& gpu, const KernelPin& pin) {
   std::vector<RankedKernel> ranked;
   for (const KernelChoice& choice : candidates(list, gpu, pin)) {
-    const Terms terms = terms_of(list, choice, gpu);
+    const CopyTerms terms = terms_of(list, choice, gpu);
     ranked.push_back({choice, terms, score_of(terms, fitted_weights)});
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.score > b.score; });
@@ -105,8 +106,8 @@ std::vector<KernelCandidate> explain_kernels(std::span<const Copy> copies, Eleme
   std::vector<KernelCandidate> explained;
   for (const RankedKernel& ranked : rank_kernels(CopyList(copies, element), gpu, parse_kernel_pin(pin))) {
     explained.push_back({to_text(ranked.choice), ranked.score, {}});
-    for (std::size_t i = 0; i < term_names.size(); ++i) {
-      explained.back().terms.emplace_back(term_names[i], ranked.terms[i]);
+    for (const auto& [name, value] : all_copy_terms) {
+      explained.back().terms.emplace_back(name, ranked.terms.*value);
     }
   }
   return explained;

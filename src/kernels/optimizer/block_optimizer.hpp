@@ -10,7 +10,7 @@ namespace dtfft::detail {
 
 struct RankedKernel {
   KernelChoice choice;
-  Terms terms{};
+  CopyTerms terms{};
   double score = 0;
 };
 

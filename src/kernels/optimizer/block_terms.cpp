@@ -90,7 +90,7 @@ BankPasses bank_passes(const KernelShape& shape, int element_bytes, int warp) {
           passes([&](int thread) { return thread % shape.length * width + thread / shape.length; })};
 }
 
-Terms terms_of(const CopyList& list, const KernelChoice& choice, const GpuProfile& gpu) {
+CopyTerms terms_of(const CopyList& list, const KernelChoice& choice, const GpuProfile& gpu) {
   if (list.nests.empty()) {
     return {};
   }
@@ -108,23 +108,19 @@ Terms terms_of(const CopyList& list, const KernelChoice& choice, const GpuProfil
   const double blocks_each = totals.blocks / gpu.multiprocessors;
   const double in_flight = busy * resident * choice.threads() * held_bytes;
   const BankPasses passes = shape.stages ? bank_passes(shape, unit_bytes, gpu.warp) : BankPasses{};
-  return {std::min(1.0, resident * choice.threads() / ideal_occupancy / gpu.threads),
-          totals.coalesced_elements / static_cast<double>(list.elements),
-          2 / (passes.write + passes.read),
-          shape.stages ? std::min(1.0, static_cast<double>(shape.length) / gpu.warp) : 1,
-          saturation(in_flight / (fits_l2(list, gpu) ? l2_latency_bytes : memory_latency_bytes)),
-          busy,
-          blocks_each / (blocks_each + 1),  // The last blocks leave the other multiprocessors waiting.
-          std::min(1.0, block_bytes / dispatch_bytes),
-          long_thread_bytes / (long_thread_bytes + thread_bytes)};
+  return {.occupancy = std::min(1.0, resident * choice.threads() / ideal_occupancy / gpu.threads),
+          .coalescing = totals.coalesced_elements / static_cast<double>(list.elements),
+          .banks = 2 / (passes.write + passes.read),
+          .warps = shape.stages ? std::min(1.0, static_cast<double>(shape.length) / gpu.warp) : 1,
+          .pressure = saturation(in_flight / (fits_l2(list, gpu) ? l2_latency_bytes : memory_latency_bytes)),
+          .edges = busy,
+          .parallelism = blocks_each / (blocks_each + 1),  // The last blocks leave the other multiprocessors waiting.
+          .dispatch = std::min(1.0, block_bytes / dispatch_bytes),
+          .locality = long_thread_bytes / (long_thread_bytes + thread_bytes)};
 }
 
-double score_of(const Terms& terms, const Terms& weights) {
-  double score = 0;
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    score += terms[i] * weights[i];
-  }
-  return score;
+double score_of(const CopyTerms& terms, const CopyTerms& weights) {
+  return weighted_sum(all_copy_terms, terms, weights);
 }
 
 }  // namespace dtfft::detail

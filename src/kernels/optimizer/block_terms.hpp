@@ -3,34 +3,56 @@
 #include <array>
 
 #include "kernels/copy/copy_launch.hpp"
+#include "kernels/optimizer/named_terms.hpp"
 #include "runtime/gpu/gpu_profile.hpp"
 
 // The terms of a Copy kernel's score.
 namespace dtfft::detail {
 
-constexpr std::array term_names{
-    "occupancy",    // Resident threads, as threads, blocks, shared memory and registers allow. Half the most is ideal.
-    "coalescing",   // Useful bytes per byte of the sectors touched. Stores count three times as much as loads.
-    "banks",        // The fewest passes over the banks of shared memory, over those that a warp's addresses take.
-    "warps",        // How much of a warp one row of the tile fills.
-    "pressure",     // Bytes in flight per multiprocessor, over those that hide the latency of memory or of L2.
-    "edges",        // Threads that are not idle in partial tiles, over all Copies.
-    "parallelism",  // Blocks per multiprocessor.
-    "dispatch",     // Whether a block moves enough to cover the time that it takes to start one.
-    "locality",     // Few bytes per thread, which keeps the running blocks close together in memory.
+/// The merits of a Copy kernel, each from 0 to 1, or the weights of those.
+struct CopyTerms {
+  double occupancy =
+      0;  ///< Resident threads, as threads, blocks, shared memory and registers allow. Half the most is ideal.
+  double coalescing = 0;  ///< Useful bytes per byte of the sectors touched. Stores count three times as much as loads.
+  double banks = 0;     ///< The fewest passes over the banks of shared memory, over those that a warp's addresses take.
+  double warps = 0;     ///< How much of a warp one row of the tile fills.
+  double pressure = 0;  ///< Bytes in flight per multiprocessor, over those that hide the latency of memory or of L2.
+  double edges = 0;     ///< Threads that are not idle in partial tiles, over all Copies.
+  double parallelism = 0;  ///< Blocks per multiprocessor.
+  double dispatch = 0;     ///< Whether a block moves enough to cover the time that it takes to start one.
+  double locality = 0;     ///< Few bytes per thread, which keeps the running blocks close together in memory.
 };
 
-/// A value from 0 to 1 for each of `term_names`, or the weights of those.
-using Terms = std::array<double, term_names.size()>;
+constexpr auto all_copy_terms = std::to_array<NamedTerm<CopyTerms>>({
+    {"occupancy", &CopyTerms::occupancy},
+    {"coalescing", &CopyTerms::coalescing},
+    {"banks", &CopyTerms::banks},
+    {"warps", &CopyTerms::warps},
+    {"pressure", &CopyTerms::pressure},
+    {"edges", &CopyTerms::edges},
+    {"parallelism", &CopyTerms::parallelism},
+    {"dispatch", &CopyTerms::dispatch},
+    {"locality", &CopyTerms::locality},
+});
 
 /// As `kernel_fit benchmarks/kernels/sweep.txt` prints them.
-constexpr Terms fitted_weights{0.010, 0.260, 0.030, 0.034, 0.354, 0.010, 0.010, 0.074, 0.218};
+constexpr CopyTerms fitted_weights{
+    .occupancy = 0.010,
+    .coalescing = 0.260,
+    .banks = 0.030,
+    .warps = 0.034,
+    .pressure = 0.354,
+    .edges = 0.010,
+    .parallelism = 0.010,
+    .dispatch = 0.074,
+    .locality = 0.218,
+};
 
 /// Whether source and target do.
 bool fits_l2(const CopyList& list, const GpuProfile& gpu);
 
-Terms terms_of(const CopyList& list, const KernelChoice& choice, const GpuProfile& gpu);
-double score_of(const Terms& terms, const Terms& weights);
+CopyTerms terms_of(const CopyList& list, const KernelChoice& choice, const GpuProfile& gpu);
+double score_of(const CopyTerms& terms, const CopyTerms& weights);
 
 /// The blocks that one multiprocessor holds at a time.
 int resident_blocks(const GpuProfile& gpu, int threads, int shared_bytes, int registers_per_thread);

@@ -32,16 +32,16 @@ void factorise(int rest, int steps, int largest, std::vector<int>& radices, std:
   }
 }
 
-std::set<int> thread_candidates(const LineList& list, const std::vector<int>& radices) {
+std::set<int> thread_candidates(int core, Precision precision, const std::vector<int>& radices) {
   std::set<int> found;
   for (const int radix : radices) {
     for (int rounds = 1; rounds <= 4; ++rounds) {
-      const auto threads = static_cast<int>(ceil_div(list.core() / radix, rounds));
-      const int values = values_per_thread(list.core(), {radices, threads});
+      const auto threads = static_cast<int>(ceil_div(core / radix, rounds));
+      const int values = values_per_thread(core, {radices, threads});
       // The compiler puts a round that some threads skip after the others' arithmetic, so its loads would start late.
-      const int first_items = list.core() / radices[0];
+      const int first_items = core / radices[0];
       const bool loads_at_once = first_items <= threads || first_items % threads == 0;
-      const bool is_even = values <= most_values(list.precision) && values * threads <= list.core() * 5 / 4;
+      const bool is_even = values <= most_values(precision) && values * threads <= core * 5 / 4;
       if (values == std::ranges::max(radices) || (is_even && loads_at_once)) {
         found.insert(threads);
       }
@@ -53,7 +53,7 @@ std::set<int> thread_candidates(const LineList& list, const std::vector<int>& ra
 /// Where threads take neighbouring lines, a row of the tile has one to eight sectors. Otherwise only the block's size
 /// counts.
 std::set<int> tile_candidates(const LineList& list, int threads, const GpuProfile& gpu) {
-  const bool follows_points = list.input().points_are_nearest && list.output().points_are_nearest;
+  const bool follows_points = list.input.points_are_nearest && list.output.points_are_nearest;
   const int word_bytes = is_complex(list.kind) ? list.value_bytes() : list.value_bytes() / 2;
   std::set<int> found;
   for (int lines = list.parts; lines * threads <= gpu.block_threads; lines *= 2) {
@@ -78,6 +78,18 @@ bool has_radices(Index length) {
   }
   return length == 1;
 }
+
+bool fits_a_block(int core, int parts, Precision precision, const GpuProfile& gpu) {
+  if (core * parts <= gpu.block_threads) {
+    return true;
+  }
+  return std::ranges::any_of(radix_candidates(core, precision), [&](const std::vector<int>& radices) {
+    const std::set<int> threads = thread_candidates(core, precision, radices);
+    return !threads.empty() && *threads.begin() * parts <= gpu.block_threads;
+  });
+}
+
+std::string no_kernel_fits(Index length) { return fmt::format("no kernel for {} points fits a block", length); }
 
 int values_per_thread(int core, const LineChoice& choice) {
   Index most = 1;
@@ -132,7 +144,7 @@ std::vector<std::vector<int>> radix_candidates(int core, Precision precision) {
 
 std::vector<LineChoice> line_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu) {
   std::vector<LineChoice> candidates;
-  for (const int threads : thread_candidates(list, radices)) {
+  for (const int threads : thread_candidates(list.core(), list.precision, radices)) {
     for (const int lines : tile_candidates(list, threads, gpu)) {
       LineChoice choice{radices, threads, lines};
       if (!why_not(list, choice, gpu).empty()) {

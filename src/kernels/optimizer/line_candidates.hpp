@@ -15,6 +15,12 @@ constexpr int largest_prime_radix = 13;
 /// Whether a length has no prime factor above largest_prime_radix.
 bool has_radices(Index length);
 
+/// Whether some radices spread the `parts` lines of one element, of `core` values each, over the threads of one block.
+bool fits_a_block(int core, int parts, Precision precision, const GpuProfile& gpu);
+
+/// "no kernel for 9317 points fits a block".
+std::string no_kernel_fits(Index length);
+
 /// The most values that a thread holds in any step.
 int values_per_thread(int core, const LineChoice& choice);
 
@@ -27,7 +33,7 @@ std::string why_not(const LineList& list, const LineChoice& choice, const GpuPro
 /// The ways to split a length into radices that are worth a look: few steps, with radices of about one size.
 std::vector<std::vector<int>> radix_candidates(int core, Precision precision);
 
-/// The configurations with these radices that are worth a look. There is at least one if a line fits shared memory.
+/// The configurations with these radices that are worth a look.
 std::vector<LineChoice> line_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu);
 
 }  // namespace dtfft::detail

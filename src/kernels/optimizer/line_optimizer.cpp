@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "kernels/optimizer/line_traffic.hpp"
+#include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -27,12 +27,17 @@ LineList on_typical_array(LineList list) {
   const Box box = Box{{}, {width, 256, 256, 1}}.with(list.axis, 0, list.length);
   list.line_axes = {list.axis == 0 ? 1 : 0, list.axis == 2 ? 1 : 2, 3};
   list.groups = {{box, {}}};
-  for (LineSide& side : list.sides) {
+  const auto make_dense = [&](LineSide& side) {
     const bool halved = list.axis == 0 && side.element.complex && !is_complex(list.kind) && list.parts == 1;
     const Box own = halved ? box.with(0, 0, list.length / 2 + 1) : box;
     list.groups[0].segments.push_back(dense_view(own, natural_order, 0));
     side = {.element = side.element, .cuts = {0, own.count[list.axis]}, .segment_of = {0}, .segments = 1};
     side.is_contiguous = side.has_aligned_pairs = side.points_are_nearest = list.axis == 0;
+  };
+  make_dense(list.input);
+  make_dense(list.output);
+  if (list.multiplier) {
+    make_dense(*list.multiplier);
   }
   return list;
 }
@@ -45,6 +50,9 @@ std::vector<RankedLineKernel> rank_with(const std::vector<std::vector<int>>& all
       const LineTerms terms = line_terms(list, choice, gpu);
       ranked.push_back({choice, terms, line_score(terms)});
     }
+  }
+  if (ranked.empty()) {
+    fail(ErrorCode::unsupported, "{}. Use engine=cufft.", no_kernel_fits(list.length));
   }
   std::ranges::stable_sort(ranked, std::greater(), &RankedLineKernel::score);
   return ranked;
@@ -63,23 +71,23 @@ LineTerms line_terms(const LineList& list, const LineChoice& choice, const GpuPr
   const double value_registers = values_per_thread(list.core(), choice) * list.value_bytes() / 4.0;
   const double available = registers_available(choice, gpu);
   const double row_bytes = choice.lines * list.value_bytes() / (is_complex(list.kind) ? 1.0 : 2.0);
-  return {64 / kib_in_flight,
-          traffic.arithmetic / 30 * 8 / static_cast<double>(warps),
-          scheduled_lanes / (blocks * choice.block_threads()) - 1,
-          std::max(0.0, 1 - storing_threads / choice.threads) / blocks,
-          std::pow(64.0 * choice.threads / (list.core() * list.value_bytes()), 2),
-          value_registers / available,
-          std::max(0.0, registers_needed(list, choice) - 8 - available) / value_registers,
-          traffic.bank_passes / 4,
-          traffic.bank_passes / 4 / blocks,
-          traffic.stores.sectors - 1,
-          traffic.stores.requests - 1,
-          list.axis == 2 && !layout.input_follows_points ? 64 / row_bytes : 0,
-          32 / l1_kib(choice, layout, gpu)};
+  return {.occupancy = 64 / kib_in_flight,
+          .warps = traffic.arithmetic / 30 * 8 / static_cast<double>(warps),
+          .balance = scheduled_lanes / (blocks * choice.block_threads()) - 1,
+          .idle = std::max(0.0, 1 - storing_threads / choice.threads) / blocks,
+          .setup = std::pow(64.0 * choice.threads / (list.core() * list.value_bytes()), 2),
+          .registers = value_registers / available,
+          .spills = std::max(0.0, registers_needed(list, choice) - 8 - available) / value_registers,
+          .banks = traffic.bank_passes / 4,
+          .stalls = traffic.bank_passes / 4 / blocks,
+          .sectors = traffic.stores.sectors - 1,
+          .requests = traffic.stores.requests - 1,
+          .locality = list.axis == 2 && !layout.input_follows_points ? 64 / row_bytes : 0,
+          .cache = 32 / l1_kib(choice, layout, gpu)};
 }
 
 double line_score(const LineTerms& terms, const LineTerms& weights) {
-  return std::exp(-std::inner_product(terms.begin(), terms.end(), weights.begin(), 0.0));
+  return std::exp(-weighted_sum(all_line_terms, terms, weights));
 }
 
 std::vector<int> default_radices(const LineList& list, const GpuProfile& gpu) {
@@ -90,7 +98,7 @@ std::vector<int> default_radices(const LineList& list, const GpuProfile& gpu) {
       known[{list.axis, list.length, list.precision, list.kind, list.second_kind.has_value(), list.parts, gpu}];
   if (radices.empty()) {
     radices =
-        rank_with(radix_candidates(list.core(), list.precision), on_typical_array(list), gpu).at(0).choice.radices;
+        rank_with(radix_candidates(list.core(), list.precision), on_typical_array(list), gpu).front().choice.radices;
   }
   return radices;
 }
@@ -103,7 +111,9 @@ std::vector<RankedLineKernel> rank_line_kernels(const LineList& list, const GpuP
   std::vector<RankedLineKernel> ranked = rank_with(radix_candidates(list.core(), list.precision), list, gpu);
   const std::vector<int> radices = default_radices(list, gpu);
   const auto first = std::ranges::find(ranked, radices, [](const auto& kernel) { return kernel.choice.radices; });
-  std::rotate(ranked.begin(), first, first + 1);
+  if (first != ranked.end()) {
+    std::rotate(ranked.begin(), first, first + 1);
+  }
   return ranked;
 }
 
@@ -111,8 +121,8 @@ std::vector<KernelCandidate> explain_line_kernels(const LineList& list, const Gp
   std::vector<KernelCandidate> explained;
   for (const RankedLineKernel& ranked : rank_default_line_kernels(list, gpu)) {
     explained.push_back({to_text(ranked.choice), ranked.score, {}});
-    for (std::size_t i = 0; i < line_term_names.size(); ++i) {
-      explained.back().terms.emplace_back(line_term_names[i], std::exp(-fitted_line_weights[i] * ranked.terms[i]));
+    for (const auto& [name, value] : all_line_terms) {
+      explained.back().terms.emplace_back(name, std::exp(-(fitted_line_weights.*value) * ranked.terms.*value));
     }
   }
   return explained;

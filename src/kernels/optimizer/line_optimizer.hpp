@@ -5,33 +5,61 @@
 #include <vector>
 
 #include "kernels/optimizer/line_candidates.hpp"
+#include "kernels/optimizer/named_terms.hpp"
 
 // The block optimizer's model of the line kernel. line_traffic.cpp finds the traffic by following the addresses of
 // a tile's threads.
 namespace dtfft::detail {
 
-constexpr std::array line_term_names{
-    "occupancy",  // Few bytes in flight on a multiprocessor.
-    "warps",      // Much arithmetic for few resident warps.
-    "balance",    // Warps that are partly empty, or that the four schedulers cannot share evenly.
-    "idle",       // Threads that have nothing to store, where no other block fills in.
-    "setup",      // Few bytes for each thread, which has to find its line all the same.
-    "registers",  // Values that take most of a thread's registers.
-    "spills",     // Values that take more than all of them.
-    "banks",      // Passes over the banks of shared memory.
-    "stalls",     // The same, where no other block fills in.
-    "sectors",    // Stores that touch more 32-byte sectors than they fill.
-    "requests",   // The same for 128-byte lines.
-    "locality",   // Narrow tiles along z, whose rows lie in many pages.
-    "cache",      // Little L1 for the loads in flight.
+/// The penalties of a line kernel, or the weights of those.
+struct LineTerms {
+  double occupancy = 0;  ///< Few bytes in flight on a multiprocessor.
+  double warps = 0;      ///< Much arithmetic for few resident warps.
+  double balance = 0;    ///< Warps that are partly empty, or that the four schedulers cannot share evenly.
+  double idle = 0;       ///< Threads that have nothing to store, where no other block fills in.
+  double setup = 0;      ///< Few bytes for each thread, which has to find its line all the same.
+  double registers = 0;  ///< Values that take most of a thread's registers.
+  double spills = 0;     ///< Values that take more than all of them.
+  double banks = 0;      ///< Passes over the banks of shared memory.
+  double stalls = 0;     ///< The same, where no other block fills in.
+  double sectors = 0;    ///< Stores that touch more 32-byte sectors than they fill.
+  double requests = 0;   ///< The same for 128-byte lines.
+  double locality = 0;   ///< Narrow tiles along z, whose rows lie in many pages.
+  double cache = 0;      ///< Little L1 for the loads in flight.
 };
 
-/// A penalty for each of `line_term_names`, or the weights of those.
-using LineTerms = std::array<double, line_term_names.size()>;
+constexpr auto all_line_terms = std::to_array<NamedTerm<LineTerms>>({
+    {"occupancy", &LineTerms::occupancy},
+    {"warps", &LineTerms::warps},
+    {"balance", &LineTerms::balance},
+    {"idle", &LineTerms::idle},
+    {"setup", &LineTerms::setup},
+    {"registers", &LineTerms::registers},
+    {"spills", &LineTerms::spills},
+    {"banks", &LineTerms::banks},
+    {"stalls", &LineTerms::stalls},
+    {"sectors", &LineTerms::sectors},
+    {"requests", &LineTerms::requests},
+    {"locality", &LineTerms::locality},
+    {"cache", &LineTerms::cache},
+});
 
 /// `line_fit benchmarks/kernels/line_sweep.txt` refines them.
-constexpr LineTerms fitted_line_weights{0.100, 0.055, 0.120, 0.220, 0.020, 0.230, 0.380,
-                                        0.048, 0.120, 0.530, 0.050, 0.195, 0.340};
+constexpr LineTerms fitted_line_weights{
+    .occupancy = 0.100,
+    .warps = 0.055,
+    .balance = 0.120,
+    .idle = 0.220,
+    .setup = 0.020,
+    .registers = 0.230,
+    .spills = 0.380,
+    .banks = 0.048,
+    .stalls = 0.120,
+    .sectors = 0.530,
+    .requests = 0.050,
+    .locality = 0.195,
+    .cache = 0.340,
+};
 
 LineTerms line_terms(const LineList& list, const LineChoice& choice, const GpuProfile& gpu);
 
@@ -48,7 +76,7 @@ struct RankedLineKernel {
 /// not on where the lines lie or on how many there are, so neither do the bits of the result.
 std::vector<int> default_radices(const LineList& list, const GpuProfile& gpu);
 
-/// The candidates with the default radices, the best first.
+/// The candidates with the default radices, the best first. Like the others here, it throws if there is none.
 std::vector<RankedLineKernel> rank_default_line_kernels(const LineList& list, const GpuProfile& gpu);
 
 /// The first of those, and then all other candidates, the best first.

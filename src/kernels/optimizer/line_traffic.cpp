@@ -12,7 +12,7 @@ constexpr int cache_line_bytes = 128;
 constexpr int samples = 4;
 
 /// A loop in which each thread takes items of its line in turn, and reads or writes several points for each.
-struct Sweep {
+struct ThreadLoop {
   bool follows_points;
   int items;
   int values;  ///< Per item.
@@ -35,14 +35,14 @@ class TileWalk {
 
   [[nodiscard]] const TileLayout& layout() const { return layout_; }
 
-  /// The lanes that a Sweep occupies, for each that it uses.
-  [[nodiscard]] double lanes(const Sweep& sweep) const {
-    return per_value(sweep, 1, [&](int /*sample*/, std::span<const Lane> /*lanes*/) { return warp_; });
+  /// The lanes that a ThreadLoop occupies, for each that it uses.
+  [[nodiscard]] double lanes(const ThreadLoop& loop) const {
+    return per_value(loop, 1, [&](int /*sample*/, std::span<const Lane> /*lanes*/) { return warp_; });
   }
 
-  [[nodiscard]] double bank_passes(const Sweep& sweep) const {
+  [[nodiscard]] double bank_passes(const ThreadLoop& loop) const {
     const int banks = bank_row_bytes / list_.value_bytes();
-    return banks * per_value(sweep, 1, [&](int /*sample*/, std::span<const Lane> lanes) {
+    return banks * per_value(loop, 1, [&](int /*sample*/, std::span<const Lane> lanes) {
              std::array<std::array<char, 16>, 4> uses{};  // The banks serve each group of lanes by itself.
              for (const Lane& lane : lanes) {
                ++uses[lane.number / banks][layout_.slot(lane.line, lane.point) % banks];
@@ -55,13 +55,13 @@ class TileWalk {
            });
   }
 
-  [[nodiscard]] GlobalTraffic global(const Sweep& sweep, const LineSide& side, const View& view) const {
+  [[nodiscard]] GlobalTraffic global(const ThreadLoop& loop, const LineSide& side, const View& view) const {
     // Along a row, two real numbers count as one word. Across rows, each is a word of its own.
-    const bool complex_words = sweep.follows_points || (side.element.complex && list_.parts == 1);
+    const bool complex_words = loop.follows_points || (side.element.complex && list_.parts == 1);
     const int word = list_.value_bytes() / (complex_words ? 1 : 2);
     const Index line_stride =
-        sweep.follows_points ? view.location.stride[list_.line_axes[0]] * side.element.bytes() : word;
-    const Index point_stride = sweep.follows_points ? word : view.location.stride[list_.axis] * side.element.bytes();
+        loop.follows_points ? view.location.stride[list_.line_axes[0]] * side.element.bytes() : word;
+    const Index point_stride = loop.follows_points ? word : view.location.stride[list_.axis] * side.element.bytes();
     const Index origin = view.location.offset * side.element.bytes();
     const auto touched = [&](Index bytes) {
       const auto count = [&](int sample, std::span<const Lane> lanes) {
@@ -74,33 +74,33 @@ class TileWalk {
         }
         return found;
       };
-      return per_value(sweep, samples, count) * static_cast<double>(bytes) / word;
+      return per_value(loop, samples, count) * static_cast<double>(bytes) / word;
     };
     return {.sectors = touched(sector_bytes), .requests = touched(cache_line_bytes)};
   }
 
  private:
-  /// The sum of `measure` over the instructions of a Sweep, for each value that they move.
+  /// The sum of `measure` over the instructions of a ThreadLoop, for each value that they move.
   template <class Measure>
-  [[nodiscard]] double per_value(const Sweep& sweep, int sampled, const Measure& measure) const {
+  [[nodiscard]] double per_value(const ThreadLoop& loop, int sampled, const Measure& measure) const {
     std::vector<Lane> lanes;
     Index sum = 0;
     for (int sample = 0; sample < sampled; ++sample) {
-      for (int first_item = 0; first_item < sweep.items; first_item += choice_.threads) {
+      for (int first_item = 0; first_item < loop.items; first_item += choice_.threads) {
         for (int first = 0; first < choice_.block_threads(); first += warp_) {
           lanes.clear();
           for (int thread = first; thread < std::min(first + warp_, choice_.block_threads()); ++thread) {
-            const int line = sweep.follows_points ? thread / choice_.threads : thread % choice_.lines;
-            const int item = first_item + (sweep.follows_points ? thread % choice_.threads : thread / choice_.lines);
-            if (item < sweep.items) {
-              lanes.push_back({thread - first, line, sweep.point(item, sample % sweep.values)});
+            const int line = loop.follows_points ? thread / choice_.threads : thread % choice_.lines;
+            const int item = first_item + (loop.follows_points ? thread % choice_.threads : thread / choice_.lines);
+            if (item < loop.items) {
+              lanes.push_back({thread - first, line, loop.point(item, sample % loop.values)});
             }
           }
           sum += lanes.empty() ? 0 : measure(sample, lanes);
         }
       }
     }
-    return static_cast<double>(sum) / (sampled * sweep.items * choice_.lines);
+    return static_cast<double>(sum) / (sampled * loop.items * choice_.lines);
   }
 
   const LineList& list_;
@@ -127,10 +127,10 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
   const TileLayout& layout = walk.layout();
   const int core = list.core();
   const bool halved = is_halved(list.kind, list.length);
-  const auto pairs = [&](bool follows_points) { return Sweep{follows_points, core / 2 + 1, 2, core / 2 + 1}; };
+  const auto pairs = [&](bool follows_points) { return ThreadLoop{follows_points, core / 2 + 1, 2, core / 2 + 1}; };
 
   // What the threads read and write, by turns. All but the first and the last is in shared memory.
-  std::vector<Sweep> sweeps;
+  std::vector<ThreadLoop> loops;
   std::vector<LineKind> kinds{list.kind};
   if (list.second_kind) {
     kinds.push_back(*list.second_kind);
@@ -138,14 +138,18 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
   std::vector<int> radices = choice.radices;
   for (const LineKind kind : kinds) {
     if (pairs_input(kind, halved)) {
-      sweeps.insert(sweeps.end(), 2, pairs(layout.input_follows_points));
+      loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
     int done = 1;
     for (const int radix : radices) {
-      const Sweep read{layout.input_follows_points, core / radix, radix, core / radix};
-      const bool turns = layout.turns_in_registers && done == 1 && !sweeps.empty();
-      turns ? sweeps.pop_back() : sweeps.push_back(read);
-      sweeps.push_back({read.follows_points, read.items, radix, done});
+      const ThreadLoop read{layout.input_follows_points, core / radix, radix, core / radix};
+      const bool turns = layout.turns_in_registers && done == 1 && !loops.empty();
+      if (turns) {
+        loops.pop_back();
+      } else {
+        loops.push_back(read);
+      }
+      loops.push_back({read.follows_points, read.items, radix, done});
       arithmetic += step_instructions(radix, done == 1) * walk.lanes(read);
       done *= radix;
     }
@@ -153,19 +157,19 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
       std::ranges::reverse(radices);
     }
     if (pairs_output(kind, halved)) {
-      sweeps.insert(sweeps.end(), 2, pairs(layout.input_follows_points));
+      loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
   }
   if (layout.sorts_output) {
-    sweeps.insert(sweeps.end(), 2, {layout.input_follows_points, core, 1, core});
+    loops.insert(loops.end(), 2, {layout.input_follows_points, core, 1, core});
   }
-  sweeps.end()[-2].follows_points = sweeps.back().follows_points = layout.output_follows_points;
+  loops.end()[-2].follows_points = loops.back().follows_points = layout.output_follows_points;
 
   const Views& segments = list.groups.front().segments;
-  loads = walk.global(sweeps.front(), list.input(), segments.front());
-  stores = walk.global(sweeps.back(), list.output(), segments[list.input().segments]);
-  for (std::size_t i = 1; i + 1 < sweeps.size(); ++i) {
-    bank_passes += walk.bank_passes(sweeps[i]);
+  loads = walk.global(loops.front(), list.input, segments.front());
+  stores = walk.global(loops.back(), list.output, segments[list.input.segments]);
+  for (std::size_t i = 1; i + 1 < loops.size(); ++i) {
+    bank_passes += walk.bank_passes(loops[i]);
   }
 }
 

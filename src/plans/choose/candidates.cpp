@@ -2,7 +2,7 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/problem/option_text.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 
@@ -13,21 +13,28 @@ namespace {
 constexpr Index large_field_bytes = Index{32} << 20;
 
 bool is_slow_to_plan(const Problem& problem, Fusion fusion) {
-  return std::ranges::any_of(engines_of(problem.options.device),
-                             [&](const FftEngine* engine) { return engine->is_slow_to_plan(fusion); });
+  for (const FftEngine* engine : engines_of(problem.options.device)) {
+    for (const OfferedFusion& offered : engine->fusions()) {
+      if (offered.fusion == fusion) {
+        return offered.is_slow_to_plan;
+      }
+    }
+  }
+  return false;
 }
 
 /// The pin, or else the values that the engines of this plan tell apart.
 std::vector<Fusion> possible_fusions(const Problem& problem, const Platform& platform) {
-  const Fusion pin = problem.options.fusion.value();
-  const EngineContext context = engine_context(problem, platform, pin);
-  for (const AxisFft& fft : problem.ffts) {
-    if (std::vector<Fusion> offered = engine_for(context, fft).fusions();
-        !offered.empty() && pin == Fusion::automatic) {
-      return offered;
+  if (problem.options.fusion != Fusion::automatic) {
+    return {problem.options.fusion.value()};
+  }
+  std::vector<Fusion> fusions;
+  for (const FftEngine* engine : engines_in_use(problem, platform)) {
+    for (const OfferedFusion& offered : engine->fusions()) {
+      fusions.push_back(offered.fusion);
     }
   }
-  return {pin};
+  return fusions.empty() ? std::vector{Fusion::automatic} : fusions;
 }
 
 }  // namespace

@@ -123,12 +123,15 @@ class Timeline {
 
   [[nodiscard]] StepReport stage_report(const Stage& stage) const {
     StepReport report{stage.name};
-    const StageCost work = stage.engine->cost(context_, stage);
+    const StageCost work = runner_of(stage, ranks_.device).cost(context_, stage);
     double cost = 0;
-    const Index read =
-        traffic(stage.input, cost) + (stage.multiplier() == nullptr ? 0 : traffic(*stage.multiplier(), cost));
+    Index read = 0;
+    for (const Operand* operand : stage.operands()) {
+      read += operand == &stage.output ? 0 : traffic(*operand, cost);
+    }
     const Index written = traffic(stage.output, cost);
-    const double further = work.extra_passes * 2 * static_cast<double>(stage.output.bytes());
+    const Index field_bytes = stage.output.box.volume() * stage.output.element.bytes();
+    const double further = work.extra_passes * 2 * static_cast<double>(field_bytes);
     // A Stage that only copies moves what its two sides have in common.
     const double share =
         stage.is_copy() ? 2.0 * static_cast<double>(std::min(read, written)) / static_cast<double>(read + written) : 1;
@@ -217,8 +220,8 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
   report.fusion = problem.on_gpu() ? name_of(choices.fusion) : "";
   report.engine = engine_names(problem, platform);
   report.chunks =
-      problem.options.chunks == 0 || schedule.rounds > 1 || schedule.parts.count > 1 ? schedule.chunks : choices.chunks;
-  report.batch_parts = schedule.parts.count;
+      problem.options.chunks == 0 || schedule.rounds > 1 || schedule.batch_parts > 1 ? schedule.chunks : choices.chunks;
+  report.batch_parts = schedule.batch_parts;
   report.rounds = schedule.rounds;
   report.graph = choices.graph;
   report.field_bytes = schedule.field_bytes;
@@ -230,9 +233,9 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
                      .steps();
   for (StepReport& step : report.steps) {
     for (Index* const sum : {&step.memory_bytes, &step.node_bytes, &step.network_bytes, &step.messages}) {
-      *sum *= schedule.parts.count;
+      *sum *= schedule.batch_parts;
     }
-    step.predicted_seconds *= static_cast<double>(schedule.parts.count);
+    step.predicted_seconds *= static_cast<double>(schedule.batch_parts);
     report.predicted_seconds += step.predicted_seconds;
   }
   return report;

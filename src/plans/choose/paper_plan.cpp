@@ -2,7 +2,7 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "support/fail.hpp"
 
@@ -59,13 +59,14 @@ Report amended_plan(const Dims& dims, Kind kind, Precision precision, const Opti
 }
 
 void add_kernels(Report& report, const Stage& stage, const EngineContext& context) {
-  if (std::vector<KernelCandidate> ranking = stage.engine->explain(context, stage); !ranking.empty()) {
+  std::vector<KernelCandidate> ranking = runner_of(stage, context.options.device).explain(context, stage);
+  if (!ranking.empty()) {
     report.kernels.push_back({stage.name, std::move(ranking)});
   }
 }
 
 void drop_transform(Report& report, const Stage& stage, const EngineContext& /*context*/) {
-  std::erase_if(report.steps, [&](const StepReport& step) { return !stage.ffts().empty() && step.name == stage.name; });
+  std::erase_if(report.steps, [&](const StepReport& step) { return !stage.is_copy() && step.name == stage.name; });
 }
 
 }  // namespace

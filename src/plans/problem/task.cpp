@@ -11,6 +11,29 @@ Task::Task(Operation what, const Arguments& arguments) : operation(what), fields
   }
 }
 
+int Task::input_count() const {
+  if (is_halo()) {
+    return 0;
+  }
+  return operation.type == Operation::Type::convolve ? 2 : 1;
+}
+
+Parameter Task::parameter(int index) const {
+  if (index >= input_count()) {
+    return {Parameter::Role::output, operation.to};
+  }
+  return index == 0 ? Parameter{Parameter::Role::input, operation.from}
+                    : Parameter{Parameter::Role::multiplier, Space::spectral};
+}
+
+Index Task::buffer_count() const {
+  Index count = 0;
+  for (int index = 0; index < parameter_count(); ++index) {
+    count += arrays_of(parameter(index));
+  }
+  return count;
+}
+
 std::string Task::text() const {
   std::string text =
       fmt::format("{} from {} to {}", name_of(operation.type), name_of(operation.from), name_of(operation.to));

@@ -6,6 +6,19 @@
 
 namespace dtfft::detail {
 
+/// One input or output of a Task.
+struct Parameter {
+  enum class Role { input, output, multiplier };
+
+  Role role;
+  Space space;
+
+  [[nodiscard]] bool is_output() const { return role == Role::output; }
+
+  /// Whether it holds one field, which serves all fields of the batch.
+  [[nodiscard]] bool is_shared() const { return role == Role::multiplier; }
+};
+
 /// All about a call that its Schedule depends on. It is the same on all ranks.
 struct Task {
   Task(Operation what) : operation(what) {}  // NOLINT(google-explicit-constructor): the whole batch, and all sides.
@@ -21,6 +34,19 @@ struct Task {
 
   [[nodiscard]] bool has(Sides some) const { return (static_cast<unsigned>(sides) & static_cast<unsigned>(some)) != 0; }
   [[nodiscard]] bool has_side(int axis, bool high) const { return has(Sides{(high ? 2U : 1U) << 2 * axis}); }
+
+  [[nodiscard]] int input_count() const;
+  [[nodiscard]] int parameter_count() const { return input_count() + 1; }
+
+  /// The inputs come first, and then the outputs. A halo's field is an output, although it is also read.
+  [[nodiscard]] Parameter parameter(int index) const;
+
+  /// Whether each field of a Parameter lies in an array of its own.
+  [[nodiscard]] bool is_listed(Parameter parameter) const { return fields && !parameter.is_shared(); }
+  [[nodiscard]] Index arrays_of(Parameter parameter) const { return parameter.is_shared() ? 1 : fields.value_or(1); }
+
+  /// A call has a buffer for each array, Parameter by Parameter.
+  [[nodiscard]] Index buffer_count() const;
 
   /// "halo fill from physical to physical, of 3 arrays, on x low".
   [[nodiscard]] std::string text() const;

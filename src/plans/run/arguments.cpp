@@ -9,6 +9,7 @@ namespace dtfft::detail {
 namespace {
 
 using Argument = CallerBuffers::Argument;
+using Role = Parameter::Role;
 
 std::string name_of_array(const Argument& argument) {
   return argument.field < 0 ? argument.role : fmt::format("{} {}", argument.role, argument.field);
@@ -18,37 +19,43 @@ ByteRange addresses_of(const Argument& argument) {
   return {argument.cells.address + argument.bytes.first, argument.cells.address + argument.bytes.end};
 }
 
-/// The input, output or multiplier of a call, without its address. Separate fields differ in nothing else.
-Argument form_of(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& given,
-                 Area::Home home) {
-  const auto make = [&](const char* role, Space space, Element element, Index size, Index fields) {
-    const Layout& layout = spaces.layout(space);
-    const View owned = view_of(layout, 1, 0);
-    const bool is_listed = task.fields && home != Area::Home::multiplier;
-    Argument argument{
-        .role = role,
-        .home = home,
-        .space = space,
-        .given = size,
-        .cells = {task.is_halo() ? owned.part(grown(owned.box, problem.ghosts(space))) : owned, element, 0},
-        .interleaves = is_listed && may_interleave(problem, space)};
-    if (layout.volume() > 0 && fields > 0) {
-      argument.bytes = argument.interleaves ? bytes_spanned(argument.cells.view, element)
-                                            : ByteRange{0, layout.size * fields * element.bytes()};
-    }
-    return argument;
-  };
-  const Operation operation = task.operation;
-  const Index fields = task.fields ? 1 : problem.options.batch;
-  if (home == Area::Home::input) {
-    return make("input", operation.from, problem.element(operation.from), given.in_size, task.is_halo() ? 0 : fields);
+/// What the caller passed for a Parameter.
+struct Passed {
+  const char* name;
+  const void* whole;
+  const void* const* list;
+  Index size;
+};
+
+Passed passed_for(Parameter parameter, const Task& task, const Arguments& given) {
+  if (parameter.role == Role::input) {
+    return {"input", given.in, given.in_fields, given.in_size};
   }
-  if (home == Area::Home::output) {
-    return make(task.is_halo() ? "field" : "output", operation.to, problem.element(operation.to), given.out_size,
-                fields);
+  if (parameter.role == Role::output) {
+    return {task.is_halo() ? "field" : "output", given.out, given.out_fields, given.out_size};
   }
-  return make("multiplier", Space::spectral, problem.multiplier_element(), given.multiplier_size,
-              operation == Operation::convolve() ? 1 : 0);
+  return {"multiplier", given.multiplier, nullptr, given.multiplier_size};
+}
+
+/// An array of a call, without its address. The separate fields of a Parameter differ in nothing else.
+Argument form_of(const Problem& problem, const Spaces& spaces, const Task& task, Parameter parameter,
+                 const Passed& passed) {
+  const Space space = parameter.space;
+  const Element element = element_of(problem, parameter);
+  const Layout& layout = spaces.layout(space);
+  const View owned = view_of(layout, 1, 0);
+  Argument argument{.role = passed.name,
+                    .kind = parameter.role,
+                    .space = space,
+                    .given = passed.size,
+                    .cells = {task.is_halo() ? owned.part(grown(owned.box, problem.ghosts(space))) : owned, element, 0},
+                    .interleaves = task.is_listed(parameter) && may_interleave(problem, space)};
+  if (layout.volume() > 0) {
+    const Index fields = task.fields || parameter.is_shared() ? 1 : problem.options.batch;
+    argument.bytes = argument.interleaves ? bytes_spanned(argument.cells.view, element)
+                                          : ByteRange{0, layout.size * fields * element.bytes()};
+  }
+  return argument;
 }
 
 Argument placed_at(Argument form, const void* data, Index field = -1) {
@@ -78,10 +85,10 @@ void check_argument(const Argument& argument, bool on_gpu) {
 
 /// Throws for two arrays whose addresses overlap, unless they may.
 void check_pair(const Argument& a, const Argument& b, bool in_place, bool reads_all_first) {
-  const bool has_multiplier = b.home == Area::Home::multiplier;
-  const bool is_input_and_output = a.home != b.home && !has_multiplier;
+  const bool has_multiplier = b.kind == Role::multiplier;
+  const bool is_input_and_output = a.kind != b.kind && !has_multiplier;
   const bool is_own_input = a.field == b.field && a.data == b.data;
-  if ((has_multiplier && a.home == Area::Home::input) ||
+  if ((has_multiplier && a.kind == Role::input) ||
       (is_input_and_output && in_place && (is_own_input || reads_all_first)) ||
       (a.interleaves && b.interleaves && !overlap(a.cells, b.cells))) {
     return;
@@ -96,7 +103,7 @@ void check_pair(const Argument& a, const Argument& b, bool in_place, bool reads_
 /// A GPU loads a complex number whole, and its engines take pairs of real numbers for one, unless fields interleave.
 bool gpu_can_address(const Argument& argument, const Task& task) {
   const bool transforms = !task.is_halo() && task.operation.type != Operation::Type::transpose;
-  const bool pairs = transforms && argument.home != Area::Home::multiplier && !argument.interleaves;
+  const bool pairs = transforms && argument.kind != Role::multiplier && !argument.interleaves;
   const Element unit{argument.cells.element.precision, argument.cells.element.complex || pairs};
   return argument.bytes.bytes() == 0 || argument.cells.address % unit.bytes() == 0;
 }
@@ -104,11 +111,27 @@ bool gpu_can_address(const Argument& argument, const Task& task) {
 }  // namespace
 
 void CallerBuffers::reserve_for(const Task& task) {
-  const auto count = static_cast<std::size_t>(buffer_count(task));
+  const auto count = static_cast<std::size_t>(task.buffer_count());
   arguments_.reserve(count);
   buffers_.reserve(count);
   by_address_.reserve(count);
   stand_ins_.resize(std::max(stand_ins_.size(), count));
+}
+
+/// Unlike an overlap, this mistake also shows on a rank whose Boxes are empty.
+void CallerBuffers::check_in_place(const Problem& problem, const Spaces& spaces, const Task& task) const {
+  const bool has_size = spaces.layout(task.operation.from).size + spaces.layout(task.operation.to).size > 0;
+  if (problem.options.in_place || task.is_halo() || !has_size) {
+    return;
+  }
+  const Index fields = task.fields.value_or(1);
+  const auto outputs = arguments_.end() - fields;
+  for (Index field = 0; field < fields; ++field) {
+    if (const void* const in = arguments_[field].data; in != nullptr && in == outputs[field].data) {
+      refuse("in == out, both at {}, but the plan is not in place. Use two buffers, or create it with in_place=true.",
+             in);
+    }
+  }
 }
 
 void CallerBuffers::check_apart(const Problem& problem, const Task& task) {
@@ -124,10 +147,10 @@ void CallerBuffers::check_apart(const Problem& problem, const Task& task) {
     for (auto other = one + 1; other != by_address_.end() && addresses_of(**one).overlaps(addresses_of(**other));
          ++other) {
       const auto [a, b] = std::ranges::minmax(
-          *one, *other, {}, [](const Argument* argument) { return std::pair(argument->home, argument->field); });
+          *one, *other, {}, [](const Argument* argument) { return std::pair(argument->kind, argument->field); });
       check_pair(*a, *b, problem.options.in_place, reads_all_first);
       const bool needs_stand_in = problem.on_gpu() && !(gpu_can_address(*a, task) && gpu_can_address(*b, task));
-      if (needs_stand_in && b->home == Area::Home::output && a->field != b->field) {
+      if (needs_stand_in && b->kind == Role::output && a->field != b->field) {
         refuse("the {} and the {} interleave, so on a GPU each must be aligned to a whole element.", name_of_array(*a),
                name_of_array(*b));
       }
@@ -143,7 +166,7 @@ std::byte* CallerBuffers::stand_in_for(std::size_t index, Stream stream) {
     stand_in = {allocate(Device::cuda, end), end, {}};
   }
   cuda().copy(stand_in.memory.get() + first, argument.data + first, end - first, stream);
-  if (argument.home == Area::Home::output) {
+  if (argument.kind == Role::output) {
     stand_in.delivery = {argument.data + first, argument.data + end};
   }
   return stand_in.memory.get();
@@ -152,26 +175,20 @@ std::byte* CallerBuffers::stand_in_for(std::size_t index, Stream stream) {
 Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, const Task& task,
                               const Arguments& arguments) {
   reserve_for(task);
-  const Argument input = form_of(problem, spaces, task, arguments, Area::Home::input);
-  const Argument output = form_of(problem, spaces, task, arguments, Area::Home::output);
-  const bool has_size = spaces.layout(task.operation.from).size + spaces.layout(task.operation.to).size > 0;
   arguments_.clear();
-  for (Index field = 0; field < task.fields.value_or(1); ++field) {
-    const auto add = [&](const Argument& form, const void* whole, const void* const* list) {
-      const void* const listed = task.fields && list != nullptr ? list[field] : nullptr;
-      return arguments_.emplace_back(task.fields ? placed_at(form, listed, field) : placed_at(form, whole)).data;
-    };
-    const void* const in = add(input, arguments.in, arguments.in_fields);
-    if (in == add(output, arguments.out, arguments.out_fields) && in != nullptr && has_size && !task.is_halo() &&
-        !problem.options.in_place) {
-      refuse("in == out, both at {}, but the plan is not in place. Use two buffers, or create it with in_place=true.",
-             in);
+  for (int index = 0; index < task.parameter_count(); ++index) {
+    const Parameter parameter = task.parameter(index);
+    const Passed passed = passed_for(parameter, task, arguments);
+    const Argument form = form_of(problem, spaces, task, parameter, passed);
+    if (!task.is_listed(parameter)) {
+      arguments_.push_back(placed_at(form, passed.whole));
+      continue;
     }
-    if (field == 0) {
-      arguments_.push_back(
-          placed_at(form_of(problem, spaces, task, arguments, Area::Home::multiplier), arguments.multiplier));
+    for (Index field = 0; field < task.arrays_of(parameter); ++field) {
+      arguments_.push_back(placed_at(form, passed.list == nullptr ? nullptr : passed.list[field], field));
     }
   }
+  check_in_place(problem, spaces, task);
   for (const Argument& argument : arguments_) {
     if (argument.bytes.bytes() > 0) {
       check_argument(argument, problem.on_gpu());

@@ -8,9 +8,6 @@
 
 namespace dtfft::detail {
 
-/// How many Buffers a call has.
-inline Index buffer_count(const Task& task) { return 2 * task.fields.value_or(1) + 1; }
-
 /// Checks a caller's buffers, and stands in for those that a GPU cannot address.
 class CallerBuffers {
  public:
@@ -30,7 +27,7 @@ class CallerBuffers {
   struct Argument {
     const char* role;
     Index field = -1;  ///< Negative for a whole batch, and for the multiplier.
-    Area::Home home;
+    Parameter::Role kind;
     Space space;
     std::byte* data = nullptr;
     Index given;  ///< Elements; negative if the caller did not say.
@@ -46,6 +43,7 @@ class CallerBuffers {
     std::span<std::byte> delivery;
   };
 
+  void check_in_place(const Problem& problem, const Spaces& spaces, const Task& task) const;
   void check_apart(const Problem& problem, const Task& task);
   std::byte* stand_in_for(std::size_t index, Stream stream);
 

@@ -1,7 +1,7 @@
 #include "plans/run/bound_plan.hpp"
 
 #include "plans/run/arguments.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "runtime/mpi/unsettled.hpp"
 #include "support/names.hpp"
 
@@ -113,7 +113,7 @@ void BoundPlan::prepare(const Task& task) {
         const bool sends = !next.schedule->schedule().exchanges.empty();
         const bool collective = sends && transport_named(choices_.backend).traits(ranks_.map).graphs_are_collective;
         next.graphs = std::make_unique<GraphCache>(
-            buffer_count(task), problem_.options.graph == Graph::on || collective, collective ? &ranks_.all : nullptr);
+            task.buffer_count(), problem_.options.graph == Graph::on || collective, collective ? &ranks_.all : nullptr);
       }
       if (const Index bytes = next.schedule->scratch_bytes(); bytes > scratch_bytes_) {
         scratch_ = allocate(ranks_.map.device, bytes);

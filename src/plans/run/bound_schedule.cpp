@@ -55,8 +55,17 @@ BoundSchedule::BoundSchedule(Schedule schedule, const Communicators& ranks, Boun
     : schedule_(std::move(schedule)), ranks_(ranks), transport_(transport), addresses_(schedule_.areas.size()) {
   stages_.resize(schedule_.stages.size());
   for (const FftEngine* engine : engines_of(ranks.map.device)) {
-    bind_stages_of(*engine, resources);
+    try {
+      engine->share_planning(schedule_, ranks, resources);
+      bind_stages_of(*engine, resources);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::interrupted) {
+        throw;
+      }
+      throw EngineFailure(engine->name(), error);
+    }
   }
+  bind_stages_of(device_runner(ranks.map.device), resources);
   if (ranks.map.device == Device::cuda) {
     ranks.all.together([&] {
       if (!schedule_.exchanges.empty()) {
@@ -69,21 +78,15 @@ BoundSchedule::BoundSchedule(Schedule schedule, const Communicators& ranks, Boun
   learn_peer_offsets(schedule_, ranks);
 }
 
-void BoundSchedule::bind_stages_of(const FftEngine& engine, const StageResources& resources) try {
-  engine.share_planning(schedule_, ranks_, resources);
+void BoundSchedule::bind_stages_of(const StageRunner& runner, const StageResources& resources) {
   const auto bind_all = [&] {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-      if (schedule_.stages[i].engine == &engine) {
-        stages_[i] = engine.bind(schedule_.stages[i], resources);
+      if (&runner_of(schedule_.stages[i], ranks_.map.device) == &runner) {
+        stages_[i] = runner.bind(schedule_.stages[i], resources);
       }
     }
   };
   ranks_.all.together([&] { resources.selector.decide_apart(bind_all); });
-} catch (const Error& error) {
-  if (error.code() == ErrorCode::interrupted) {
-    throw;
-  }
-  throw EngineFailure(engine.name(), error);
 }
 
 Index BoundSchedule::scratch_bytes() const {
@@ -117,7 +120,7 @@ void BoundSchedule::set_memory(std::byte* workspace, std::byte* scratch) {
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
     const Area& area = schedule_.areas[i];
     std::byte* const home = area.home == Area::Home::peer ? transport_.workspace(area.rank) : workspace;
-    addresses_[i] = home == nullptr ? nullptr : home + (area.home >= Area::Home::workspace ? area.offset : 0);
+    addresses_[i] = home == nullptr ? nullptr : home + (area.home == Area::Home::caller ? 0 : area.offset);
   }
 }
 
@@ -128,13 +131,11 @@ void BoundSchedule::begin(Buffers buffers) {
 }
 
 void BoundSchedule::begin_part(Index part) {
-  const BatchParts& parts = schedule_.parts;
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
-    if (const Area& area = schedule_.areas[i]; area.home < Area::Home::workspace) {
-      const auto home = static_cast<int>(area.home);
-      const Index field = area.home == Area::Home::multiplier ? 0 : part * parts.arrays + area.field;
-      std::byte* const array = buffers_[area_of_field(home, field)];
-      addresses_[i] = array == nullptr ? nullptr : array + part * parts.bytes[home] + area.offset;
+    if (const Area& area = schedule_.areas[i]; area.home == Area::Home::caller) {
+      const CallerArray& array = schedule_.arrays[area.array];
+      std::byte* const buffer = buffers_[array.buffer + part * array.buffers_per_part];
+      addresses_[i] = buffer == nullptr ? nullptr : buffer + part * array.bytes_per_part + area.offset;
     }
   }
   part_ = part;
@@ -230,7 +231,7 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
   }
   step_has_begun_ = false;
   ++next_step_;
-  if (is_over() && part_ + 1 < schedule_.parts.count) {
+  if (is_over() && part_ + 1 < schedule_.batch_parts) {
     begin_part(part_ + 1);
   }
   return true;
@@ -274,7 +275,7 @@ std::vector<StepTime> BoundSchedule::profile(Stream stream) {
     }
     before = after;
   }
-  const std::size_t per_part = times.size() / schedule_.parts.count;
+  const std::size_t per_part = times.size() / schedule_.batch_parts;
   for (std::size_t i = per_part; i < times.size(); ++i) {
     times[i % per_part].seconds += times[i].seconds;
   }

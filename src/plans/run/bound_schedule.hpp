@@ -56,7 +56,7 @@ class BoundSchedule {
   void replay(Buffers buffers, Stream stream, GraphCache& graphs);
 
  private:
-  void bind_stages_of(const FftEngine& engine, const StageResources& resources);
+  void bind_stages_of(const StageRunner& runner, const StageResources& resources);
 
   /// Does the part of a step that needs no other rank.
   void begin_step(const Step& step, const RunContext& context);

@@ -10,7 +10,7 @@
 
 namespace dtfft::detail {
 
-/// The caller's arrays in one call, numbered as a Schedule's Areas would be if it took all fields at once.
+/// The caller's arrays in one call, as Task::buffer_count() counts them.
 using Buffers = Addresses;
 
 /// The CUDA graphs of one operation, by the buffers that they were recorded with.

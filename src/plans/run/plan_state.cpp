@@ -9,7 +9,7 @@
 #include "plans/choose/report_text.hpp"
 #include "plans/problem/agreement.hpp"
 #include "plans/problem/option_text.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/mpi/unsettled.hpp"

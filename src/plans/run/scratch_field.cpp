@@ -35,7 +35,7 @@ Line transformed(const Line& line, AxisFft fft) {
   const Stage stage{.name = "",
                     .input = {box, element, {dense_view(box, natural_order, 0)}},
                     .output = {box, element, {dense_view(box, natural_order, 1)}},
-                    .work = TransformWork{{fft}}};
+                    .steps = {fft}};
   const Options options{.effort = Effort::estimate};
   Selector model{SelectorSettings{}};
   const auto bound = engines_of(Device::cpu).back()->bind(stage, {options, model, thread, 0});

@@ -74,8 +74,8 @@ class PlanTrial final : public Trial {
 
   /// Forward and backward, `repeats` times. Returns the seconds taken.
   double transform(int repeats) {
-    const std::array<std::byte*, 3> forward{fields_->input.data(), fields_->spectrum.data()};
-    const std::array<std::byte*, 3> backward{fields_->spectrum.data(), fields_->back.data()};
+    const std::array<std::byte*, 2> forward{fields_->input.data(), fields_->spectrum.data()};
+    const std::array<std::byte*, 2> backward{fields_->spectrum.data(), fields_->back.data()};
     state_.ranks.all.barrier();
     const double start = MPI_Wtime();
     for (int i = 0; i < repeats; ++i) {

@@ -2,5 +2,6 @@ target_sources(
   dtfft_objects
   PRIVATE schedule_builder.cpp scheduler.cpp
           exchange/chunking.cpp exchange/halo.cpp exchange/redistribution.cpp
-          memory/caller_arrays.cpp memory/economy.cpp memory/placement.cpp memory/rounds.cpp memory/tile_store.cpp
-          route/global_stages.cpp route/local_stage.cpp route/spaces.cpp route/stage_chain.cpp)
+          memory/affordable_schedule.cpp memory/caller_arrays.cpp memory/placement.cpp memory/rounds.cpp
+          memory/tile_store.cpp
+          route/global_stages.cpp route/local_stage.cpp route/slicing.cpp route/spaces.cpp route/stage_chain.cpp)

@@ -7,16 +7,22 @@
 namespace dtfft::detail {
 namespace {
 
-/// Whether an Operand lies in one of the caller's inputs, or in one of its outputs.
-bool touches(const Schedule& schedule, const Operand& operand, Area::Home home) {
+bool touches_callers(const Schedule& schedule, const Operand& operand, bool output) {
   return std::ranges::any_of(operand.views, [&](const View& view) {
-    return schedule.is_callers(view) && schedule.areas[view.location.area].home == home;
+    return schedule.is_callers(view) && schedule.arrays[view.location.area].is_output == output;
   });
 }
 
+bool reads_callers_input(const Schedule& schedule, const Stage& stage) {
+  return touches_callers(schedule, stage.input, false);
+}
+
+bool writes_callers_output(const Schedule& schedule, const Stage& stage) {
+  return touches_callers(schedule, stage.output, true);
+}
+
 bool unpacks_messages(const Stage& stage) {
-  const auto* const copy = std::get_if<CopyWork>(&stage.work);
-  return copy != nullptr && copy->write == Write::assign &&
+  return stage.is_copy() && stage.write == Write::assign &&
          std::ranges::any_of(stage.input.views, [](const View& view) { return view.sender >= 0; });
 }
 
@@ -27,7 +33,7 @@ bool ScheduleBuilder::merge_into_last(const Stage& stage) {
       schedule_.stages.back().engine != stage.engine) {
     return false;
   }
-  std::optional<Stage> both = stage.engine->merged(context_, schedule_.stages.back(), stage);
+  std::optional<Stage> both = runner_of(stage, ranks_.device).merged(context_, schedule_.stages.back(), stage);
   if (both) {
     schedule_.steps.back().name = both->name;
     schedule_.stages.back() = std::move(*both);
@@ -49,8 +55,8 @@ void ScheduleBuilder::append(Stage stage) {
 }
 
 bool ScheduleBuilder::overwrites_own_input(const Stage& stage) const {
-  return context_.options.in_place && touches(schedule_, stage.input, Area::Home::input) &&
-         touches(schedule_, stage.output, Area::Home::output) && !stage.engine->runs_in_place(context_, stage);
+  return context_.options.in_place && reads_callers_input(schedule_, stage) &&
+         writes_callers_output(schedule_, stage) && !runner_of(stage, ranks_.device).runs_in_place(context_, stage);
 }
 
 void ScheduleBuilder::add_through_temporary(Stage stage) {
@@ -62,18 +68,13 @@ void ScheduleBuilder::add_through_temporary(Stage stage) {
 }
 
 void ScheduleBuilder::add_stage(Stage stage, std::optional<int> inbox) {
-  const FftEngine& engine = stage.engine != nullptr ? *stage.engine : copying_engine(context_);
-  stage.engine = &engine;
   if (overwrites_own_input(stage)) {
     add_through_temporary(std::move(stage));
     return;
   }
   std::vector<Stage> parts;
   if (!stage.input.views.empty() && !stage.output.views.empty()) {
-    parts = engine.lower(context_, stage, rules_, schedule_);
-  }
-  for (Stage& part : parts) {
-    part.engine = part.is_copy() ? &copying_engine(context_) : &engine;
+    parts = runner_of(stage, ranks_.device).lower(context_, stage, schedule_);
   }
   for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
     append(std::move(parts[i]));

@@ -16,15 +16,10 @@ class ScheduleBuilder {
   using SlicedStages = std::function<std::vector<Stage>(const Slice& slice, const Views& scatter)>;
 
   /// `schedule` has the caller's Areas already.
-  ScheduleBuilder(Schedule& schedule, const ScheduleInputs& inputs, bool output_gaps_are_padding = false)
-      : schedule_(schedule),
-        context_(inputs.context),
-        rules_{.input_is_disposable = !inputs.problem.options.preserve_input && !inputs.problem.options.in_place,
-               .output_gaps_are_padding = output_gaps_are_padding},
-        ranks_(inputs.ranks),
-        transport_(inputs.transport) {}
+  ScheduleBuilder(Schedule& schedule, const ScheduleInputs& inputs)
+      : schedule_(schedule), context_(inputs.context), ranks_(inputs.ranks), transport_(inputs.transport) {}
 
-  /// Adds the Stages that its engine makes of it; none if it moves nothing. If `inbox` is given, that is opened before
+  /// Adds the Stages that its runner makes of it; none if it moves nothing. If `inbox` is given, that is opened before
   /// the Stage writes to its peers.
   void add_stage(Stage stage, std::optional<int> inbox = std::nullopt);
 
@@ -60,7 +55,6 @@ class ScheduleBuilder {
 
   Schedule& schedule_;
   const EngineContext& context_;
-  LoweringRules rules_;
   const RankMap& ranks_;
   TransportTraits transport_;
   std::vector<LateChunk> late_;

@@ -18,12 +18,12 @@ class Scheduler {
         arrays_(arrays),
         reads_all_first_(arrays.are_split() && !fields_are_independent(problem_, inputs.task)),
         schedule_(schedule),
-        builder_(schedule, inputs, arrays.output_gaps_are_padding()),
-        chain_(inputs, stages()) {}
+        builder_(schedule, inputs),
+        chain_(inputs, stages(), arrays.multiplier()) {}
 
   void add_steps() {
     schedule_.field_bytes = chain_.field_bytes();
-    Views gather = chain_.first_gather(arrays_.input);
+    Views gather = chain_.first_gather(arrays_.input());
     for (std::size_t first = 0, last = 0; first < chain_.size(); first = last + 1) {
       last = last_sliced_with(first);
       gather = chain_.sends(last) ? add_sending_stages(first, last, gather) : add_keeping_stages(first, last, gather);
@@ -34,22 +34,29 @@ class Scheduler {
   [[nodiscard]] GlobalStages stages() const {
     GlobalStages all = global_stages(problem_, inputs_.spaces, inputs_.context, inputs_.task.operation);
     if (reads_all_first_ && all.size() == 1) {
-      all.push_back(copying_stage(all[0].after, all[0].pencil, inputs_.context));
+      all.push_back(GlobalStage::idle(all[0].after, all[0].pencil));
     }
     return all;
   }
 
-  /// Most engines are fastest on one array at a time. Copies take any number.
+  /// Most engines are fastest on one array at a time. A Stage that only copies takes any number.
+  [[nodiscard]] bool joins_fields(std::size_t first, std::size_t last) const {
+    if (first == last && chain_[first].only_copies()) {
+      return true;
+    }
+    for (std::size_t i = first; i <= last; ++i) {
+      if (chain_[i].engine == nullptr || !chain_[i].engine->joins_fields(inputs_.context)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   [[nodiscard]] std::vector<Slice> by_field(Slice slice, std::size_t first, std::size_t last, const Views& gather,
                                             const Views& scatter) const {
     const auto is_callers = [&](const View& view) { return schedule_.is_callers(view); };
     const bool touches_caller = std::ranges::any_of(gather, is_callers) || std::ranges::any_of(scatter, is_callers);
-    bool joins_fields = true;
-    for (std::size_t i = first; i <= last; ++i) {
-      joins_fields =
-          joins_fields && (chain_[i].only_copies() ? first == last : chain_[i].engine->joins_fields(inputs_.context));
-    }
-    if (!arrays_.are_split() || !touches_caller || joins_fields) {
+    if (!arrays_.are_split() || !touches_caller || joins_fields(first, last)) {
       return {slice};
     }
     std::vector<Slice> fields;
@@ -79,23 +86,17 @@ class Scheduler {
   /// The last Stage from `first` on that is sliced together with it, so that all of them overlap with an exchange, or
   /// take a field in turn while it is in cache.
   [[nodiscard]] std::size_t last_sliced_with(std::size_t first) const {
-    const auto reach = [&](int axis, std::size_t limit) {
-      std::size_t end = first;
-      while (end <= limit && std::ranges::count(chain_[end].ffts, axis, &AxisFft::axis) == 0) {
-        ++end;
-      }
-      return std::max(end, first + 1) - 1;
-    };
-    std::size_t sender = first;
-    while (!chain_.is_last(sender) && !chain_.sends(sender)) {
-      ++sender;
-    }
+    const auto last_along = [&](int axis) { return last_sliced_along(chain_.stages(), first, axis); };
+    const std::size_t sender = last_along(batch_axis);
+    const Chunking incoming = first == 0 ? Chunking{} : chunking_after(first - 1);
     const Chunking outgoing = chunking_after(sender);
-    if (const Chunking incoming = first == 0 ? Chunking{} : chunking_after(first - 1); incoming.late > 1) {
-      return reach(incoming.receiver_axis, outgoing.count() > 1 ? sender - 1 : sender);
+    if (incoming.late > 1) {
+      const std::size_t last = last_along(incoming.receiver_axis);
+      const bool is_sliced_for_sending = last == sender && outgoing.count() > 1;
+      return is_sliced_for_sending ? last - 1 : last;  // chunking_after() sees to it that this is not `first`.
     }
     if (outgoing.count() > 1) {
-      return reach(outgoing.sender_axis, sender) == sender ? sender : first;
+      return last_along(outgoing.sender_axis) == sender ? sender : first;
     }
     const bool touches_caller = first == 0 || chain_.is_last(sender);
     return arrays_.are_split() && touches_caller && !reads_all_first_ ? sender : first;
@@ -120,8 +121,9 @@ class Scheduler {
       return chunking.box_of(chunk, from.after[sender], to.before[receiver]);
     };
     if (!to.only_copies()) {
-      redistribution.keeps_own = !to.engine->traits().wants_dense_arrays;
-      if (const std::optional<Order> order = to.engine->inbox_order(to.ffts)) {
+      const InputLayout wanted = runner_of(to, problem_.options.device).input_layout(to.steps);
+      redistribution.keeps_own = !wanted.is_one_array;
+      if (const std::optional<Order> order = wanted.inbox_order) {
         redistribution.dense_inbox = [&to, order](int receiver, int area) {
           return dense_view(to.before[receiver], *order, area);
         };
@@ -131,10 +133,10 @@ class Scheduler {
     const bool messages_use_callers_memory = !problem_.options.in_place && !problem_.narrows() &&
                                              !inputs_.transport.registers_buffers && !arrays_.are_split();
     if (messages_use_callers_memory && i == 0 && from.only_copies() && !ignores_slots) {
-      redistribution.source = arrays_.input[0];
+      redistribution.source = arrays_.input()[0];
     }
     if (messages_use_callers_memory && chain_.is_last(i + 1) && to.only_copies()) {
-      redistribution.target = arrays_.output[0];
+      redistribution.target = arrays_.output()[0];
     }
     return redistribution;
   }
@@ -151,7 +153,7 @@ class Scheduler {
 
   [[nodiscard]] bool writes_over_input(std::size_t i) const {
     const GlobalStage& stage = chain_[i];
-    return !stage.ffts.empty() && stage.engine->traits().writes_over_input && !chain_.sends(i) &&
+    return !stage.ffts().empty() && stage.engine->traits().writes_over_input && !chain_.sends(i) &&
            !(problem_.narrows() && chain_.receives(i)) && stage.before == stage.after &&
            chain_.element_before(i) == chain_.element_before(i + 1);
   }
@@ -164,13 +166,14 @@ class Scheduler {
       }
     }
     const Slice one_array{.field = arrays_.are_split() ? std::optional<Index>(0) : std::nullopt};
-    return chain_.is_last(i) || !builder_.overwrites_own_input(chain_.stage_for(i, gather, arrays_.output, one_array));
+    return chain_.is_last(i) ||
+           !builder_.overwrites_own_input(chain_.stage_for(i, gather, arrays_.output(), one_array));
   }
 
   /// Where a Stage puts an output that stays on this rank.
   Views kept_output(std::size_t i, const Views& gather, const Slice& slice = {}) {
     if (reaches_output(i, gather)) {
-      return arrays_.output;
+      return arrays_.output();
     }
     const Box box = slice.of(chain_[i].after[inputs_.ranks.rank]);
     const Order order = block_order(chain_[i], chain_[i + 1]);
@@ -198,16 +201,17 @@ class Scheduler {
   StageChain chain_;
 };
 
-Schedule schedule_of_part(const ScheduleInputs& inputs, Economy economy) {
+Schedule schedule_of_part(const ScheduleInputs& inputs, WorkspaceSaving saving) {
   Schedule schedule;
-  const CallerArrays arrays(inputs.problem, inputs.spaces, inputs.task, economy.parts, schedule);
+  const CallerArrays arrays(inputs.problem, inputs.spaces, inputs.task, saving.parts, schedule);
   SpareMemory spare;
   if (inputs.task.is_halo()) {
     add_halo(inputs, arrays, schedule);
-  } else if (economy.rounds > 1) {
-    add_rounds(inputs, economy.rounds, arrays, schedule);
+  } else if (saving.rounds > 1) {
+    add_rounds(inputs, saving.rounds, arrays, schedule);
   } else {
-    Scheduler(inputs, economy.overlap, arrays, schedule).add_steps();
+    arrays.lend_padding(schedule);
+    Scheduler(inputs, saving.overlap, arrays, schedule).add_steps();
     spare = arrays.spare_memory();
   }
   spare.holds_messages = !inputs.transport.registers_buffers;
@@ -216,7 +220,7 @@ Schedule schedule_of_part(const ScheduleInputs& inputs, Economy economy) {
 }
 
 Schedule schedule_of_part(const Problem& problem, const Spaces& spaces, const Choices& choices,
-                          const Platform& platform, const Task& task, Economy economy) {
+                          const Platform& platform, const Task& task, WorkspaceSaving saving) {
   ScheduleInputs inputs{.problem = problem,
                         .spaces = spaces,
                         .choices = choices,
@@ -226,26 +230,26 @@ Schedule schedule_of_part(const Problem& problem, const Spaces& spaces, const Ch
                         .task = task};
   TransportTraits& transport = inputs.transport;
   transport.registers_buffers |= choices.graph && transport.graphs_are_collective;  // For as long as the graph is kept.
-  Schedule schedule = schedule_of_part(inputs, economy);
+  Schedule schedule = schedule_of_part(inputs, saving);
   const Index limit = std::min(2 * schedule.field_bytes, problem.options.max_workspace.value());
   if (transport.unpacks_on_arrival && schedule.workspace_bytes > limit) {
     transport.unpacks_on_arrival = false;  // That keeps the sent blocks alive, which is not worth a third field.
-    schedule = schedule_of_part(inputs, economy);
+    schedule = schedule_of_part(inputs, saving);
   }
-  schedule.field_bytes *= economy.parts;
+  schedule.field_bytes *= saving.parts;
   return schedule;
 }
 
 }  // namespace
 
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
-                       const Task& task, Economy economy) {
-  const Index batch = task.fields.value_or(problem.options.batch) / economy.parts;
+                       const Task& task, WorkspaceSaving saving) {
+  const Index batch = task.fields.value_or(problem.options.batch) / saving.parts;
   if (batch == problem.options.batch) {
-    return schedule_of_part(problem, spaces, choices, platform, task, economy);
+    return schedule_of_part(problem, spaces, choices, platform, task, saving);
   }
   const Problem part = problem.with_batch(batch);
-  return schedule_of_part(part, Spaces(part, choices.grid, platform.ranks.rank), choices, platform, task, economy);
+  return schedule_of_part(part, Spaces(part, choices.grid, platform.ranks.rank), choices, platform, task, saving);
 }
 
 }  // namespace dtfft::detail

@@ -9,7 +9,7 @@
 namespace dtfft::detail {
 
 /// How much time a Schedule gives up to save workspace. It is the same on all ranks.
-struct Economy {
+struct WorkspaceSaving {
   Overlap overlap = Overlap::both_sides;
   Index parts = 1;  ///< Of the batch, which run one after another. It divides the number of fields.
   int rounds = 1;   ///< Above 1, a part is one field, which stays in the caller's output between its Stages.
@@ -17,6 +17,6 @@ struct Economy {
 
 /// One rank's Schedule for a Task. It needs no MPI and no GPU.
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
-                       const Task& task, Economy economy = {});
+                       const Task& task, WorkspaceSaving saving = {});
 
 }  // namespace dtfft::detail

@@ -47,7 +47,7 @@ TEST(OtherMachines, WhatRegistersMemoryGetsNoneOfTheCallers) {
       const detail::Schedule schedule = plan.schedules(operation)[0];
       for (const detail::Exchange& exchange : schedule.exchanges) {
         for (const int area : {exchange.send_area, exchange.receive_area}) {
-          uses = uses || schedule.areas[area].home < detail::Area::Home::workspace;
+          uses = uses || schedule.areas[area].home == detail::Area::Home::caller;
         }
       }
     }

@@ -7,7 +7,7 @@
 
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/scheduler.hpp"
 #include "support/case.hpp"
 

@@ -37,7 +37,7 @@ std::vector<detail::Schedule> PaperPlan::schedules(Operation operation) const {
   for (int rank = 0; rank < ranks(); ++rank) {
     const detail::Platform platform{{rank, node_of_, problem_.options.device}, {}, gpu};
     all.push_back(
-        make_schedule(problems_[rank], spaces_[rank], choices_, platform, {operation, {.fields = fields}}, economy));
+        make_schedule(problems_[rank], spaces_[rank], choices_, platform, {operation, {.fields = fields}}, saving));
   }
   return all;
 }
@@ -45,7 +45,7 @@ std::vector<detail::Schedule> PaperPlan::schedules(Operation operation) const {
 std::string PaperPlan::text() const {
   std::string text =
       fmt::format("{} {} on nodes {}: ", exchange_text(choices_), fusion_text(choices_), fmt::join(node_of_, ","));
-  text += fmt::format("{} arrays, {} parts, {} rounds, ", fields.value_or(0), economy.parts, economy.rounds);
+  text += fmt::format("{} arrays, {} parts, {} rounds, ", fields.value_or(0), saving.parts, saving.rounds);
   for (const auto& [name, value] : problems_[0].fields) {
     text += value == "auto" || value == "none" || value == "false" ? "" : fmt::format("{}={} ", name, value);
   }
@@ -121,7 +121,7 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
   plan.fields = random.one_in(3) ? std::optional(random.between(1, options.batch)) : std::nullopt;
   if (const Index fields = plan.fields.value_or(options.batch);
       random.one_in(3) && (fields == 1 || !options.in_place)) {
-    plan.economy = {detail::Overlap::none, fields, static_cast<int>(random.between(1, 4))};
+    plan.saving = {detail::Overlap::none, fields, static_cast<int>(random.between(1, 4))};
   }
   return plan;
 }

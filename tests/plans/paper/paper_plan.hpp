@@ -28,7 +28,7 @@ class PaperPlan {
   [[nodiscard]] std::string text() const;
 
   std::optional<Index> fields{};  ///< In arrays of their own.
-  detail::Economy economy{};
+  detail::WorkspaceSaving saving{};
   detail::GpuProfile gpu = detail::named_gpu("h100");
 
  private:

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "backends/fft/cufft/work.hpp"
+#include "backends/fft/cufft/call.hpp"
 #include "plans/paper/simulated_check.hpp"
 #include "support/case.hpp"
 #include "support/names.hpp"
@@ -44,8 +44,7 @@ TEST(Schedule, CufftSpoilsNoGhostCellAndNoZeroSlot) {
 /// Whether the backward transform of a real field has cuFFT write its real lines through a callback.
 bool stores_reals_by_callback(const PaperPlan& plan) {
   return std::ranges::any_of(plan.schedules(Operation::backward())[0].stages, [](const detail::Stage& stage) {
-    const std::optional<detail::CufftCall> call = detail::cufft_work(stage).call;
-    return call && call->stores && !stage.output.element.complex;
+    return stage.engine == Engine::cufft && stores_by_callback(stage) && !stage.output.element.complex;
   });
 }
 

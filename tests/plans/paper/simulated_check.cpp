@@ -38,18 +38,41 @@ Layout stored_layout(const PaperPlan& plan, int rank, Space space) {
   return layout;
 }
 
-/// The Schedules with the caller's Areas moved to a part of the batch. Here even separate fields follow each other.
+// The buffers of a simulated rank. Here even separate fields follow each other in one.
+constexpr Index input_buffer = 0;
+constexpr Index output_buffer = 1;
+constexpr Index multiplier_buffer = 2;
+
+/// Moves the caller's Areas to where a part of the batch lies in those buffers.
+void move_to_part(detail::Schedule& schedule, const PaperPlan& plan, int rank, Operation operation, Index part) {
+  const detail::Task task(operation, {.fields = plan.fields});
+  std::vector<std::pair<Index, Index>> places;  // For each buffer of the call, ours and the bytes into it.
+  for (int index = 0; index < task.parameter_count(); ++index) {
+    const detail::Parameter parameter = task.parameter(index);
+    const Index bytes = stored_layout(plan, rank, parameter.space).size * plan.problem().element_bytes(parameter.space);
+    const Index read_from = parameter.is_shared() ? multiplier_buffer : input_buffer;
+    for (Index field = 0; field < task.arrays_of(parameter); ++field) {
+      places.emplace_back(parameter.is_output() ? output_buffer : read_from, field * bytes);
+    }
+  }
+  const auto place_of = [&](const detail::CallerArray& array) {
+    return places.at(array.buffer + part * array.buffers_per_part);
+  };
+  for (detail::Area& area : schedule.areas) {
+    if (area.home == detail::Area::Home::caller) {
+      const detail::CallerArray& array = schedule.arrays[area.array];
+      area.offset += place_of(array).second + part * array.bytes_per_part;
+    }
+  }
+  for (detail::CallerArray& array : schedule.arrays) {
+    array.buffer = place_of(array).first;
+  }
+}
+
 std::vector<detail::Schedule> for_part(std::vector<detail::Schedule> schedules, const PaperPlan& plan,
                                        Operation operation, Index part) {
-  const Index per_part = plan.fields.value_or(plan.problem().options.batch) / plan.economy.parts;
   for (int rank = 0; rank < plan.ranks(); ++rank) {
-    for (detail::Area& area : schedules[rank].areas) {
-      if (area.home < detail::Area::Home::multiplier) {
-        const Space space = area.home == detail::Area::Home::input ? operation.from : operation.to;
-        area.offset += (part * per_part + area.field) * stored_layout(plan, rank, space).size *
-                       plan.problem().element_bytes(space);
-      }
-    }
+    move_to_part(schedules[rank], plan, rank, operation, part);
   }
   return schedules;
 }
@@ -92,7 +115,7 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
   const double tolerance =
       run_lines && (problem.precision == Precision::float32 || problem.options.wire == Wire::single) ? 1e-5 : 1e-13;
   const std::vector<RankMemory> before = memory;
-  for (Index part = 0; part < plan.economy.parts; ++part) {
+  for (Index part = 0; part < plan.saving.parts; ++part) {
     ASSERT_NO_THROW(simulate(for_part(schedules, plan, operation, part), problem.precision, memory, run_lines))
         << detail::name_of(operation.type);
   }
@@ -100,15 +123,16 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
     const Layout& layout = stored_layout(plan, rank, operation.to);
     const std::vector<long double> expected = local_part(out, layout, problem.is_complex(operation.to));
     for (std::size_t i = 0; i < expected.size() && problem.options.in_place; ++i) {
-      memory[rank][1][i] =
-          std::isnan(expected[i]) && layout.offset == 0 ? NAN : memory[rank][1][i];  // Padding is free.
+      memory[rank][output_buffer][i] =
+          std::isnan(expected[i]) && layout.offset == 0 ? NAN : memory[rank][output_buffer][i];  // Padding is free.
     }
     // Dropped modes are exactly 0. Under `support`, others can be 0 by chance.
     const bool exact_zeros = problem.kind == Kind::r2r && operation == Operation::forward() &&
                              problem.extents(Space::physical) == problem.extents(Space::x_pencil);
-    ASSERT_TRUE(alike(memory[rank][1], expected, tolerance, exact_zeros))
+    ASSERT_TRUE(alike(memory[rank][output_buffer], expected, tolerance, exact_zeros))
         << detail::name_of(operation.type) << " on rank " << rank;
-    ASSERT_TRUE(!problem.options.preserve_input || alike(memory[rank][0], before[rank][0], 0, false));
+    ASSERT_TRUE(!problem.options.preserve_input ||
+                alike(memory[rank][input_buffer], before[rank][input_buffer], 0, false));
   }
 }
 

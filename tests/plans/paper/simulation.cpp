@@ -3,9 +3,10 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/layout.hpp"
-#include "backends/fft/cufft/work.hpp"
 #include "backends/fft/engine.hpp"
+#include "kernels/pointwise/pointwise_source.hpp"
 #include "support/overloaded.hpp"
 
 namespace dtfft::test {
@@ -58,6 +59,17 @@ struct Grid4 {
 bool all_inside(const detail::Views& views, const Box& box) {
   return std::all_of(views.begin(), views.end(),
                      [&](const View& view) { return intersect(view.box, box) == view.box; });
+}
+
+/// The pointwise kernel and cuFFT's callbacks share their code, and its limits.
+void require_pointwise_code_fits(const Stage& stage) {
+  const detail::Operand* const multiplier = stage.multiplier();
+  require(all_inside(stage.input.views, stage.input.box) &&
+              (multiplier == nullptr || all_inside(multiplier->views, stage.output.box)),
+          "a View reaches past its Stage's Box");
+  require(!stage.input.as_floats && !stage.output.as_floats, "pointwise code cannot convert");
+  require(std::max(stage.input.views.size(), stage.output.views.size()) <= detail::most_pointwise_views,
+          "pointwise code has too many Views");
 }
 
 Point moved(Point p, int axis, Index to) {
@@ -148,6 +160,11 @@ class Simulation {
     return {theirs.areas[theirs.inboxes.at(area.inbox).area], area.rank};
   }
 
+  /// The place in a rank's memory of the home of one of its own Areas.
+  [[nodiscard]] std::size_t home_of(const Area& area, int rank) const {
+    return area.home == Area::Home::caller ? schedules_[rank].arrays.at(area.array).buffer : memory_[rank].size() - 1;
+  }
+
   void require_signal_for(int rank, int number) const {
     const Area& area = schedules_[rank].areas.at(number);
     require(area.home != Area::Home::peer ||
@@ -158,11 +175,11 @@ class Simulation {
   long double* at(int rank, int number, Index bytes, Index length) {
     require_signal_for(rank, number);
     const auto [area, holder] = held_area(rank, number);
-    require(number < schedules_[rank].caller_areas ||
+    require(number < std::ssize(schedules_[rank].arrays) ||
                 (bytes >= 0 && bytes + length <= schedules_[rank].areas[number].bytes()),
             "an access leaves its Area");
     require(holder == rank || bytes + length <= area.bytes(), "a write leaves a peer's Area");
-    std::vector<long double>& home = memory_[holder][static_cast<int>(area.home)];
+    std::vector<long double>& home = memory_[holder].at(home_of(area, holder));
     static_cast<void>(home.at((area.offset + bytes + length) / cell_bytes - 1));
     return &home.at((area.offset + bytes) / cell_bytes);
   }
@@ -196,7 +213,7 @@ class Simulation {
   }
 
   void run_copies(const Stage& stage) {
-    const bool adds = std::get<detail::CopyWork>(stage.work).write == detail::Write::add;
+    const bool adds = stage.write == detail::Write::add;
     for (const View& from : stage.input.views) {
       for (const View& to : stage.output.views) {
         Grid4 grid = read({from}, intersect(from.box, to.box), stage.input.stored());
@@ -208,14 +225,12 @@ class Simulation {
     }
   }
 
-  void spoil_like_cufft(const Stage& stage, const detail::CufftCall& call) {
+  void spoil_like_cufft(const Stage& stage) {
+    const auto call = detail::CufftCall::of(stage);
+    const bool loads = loads_by_callback(stage);
     const auto layout = cufft_layout(call.ffts, call.in, call.out);
-    require(layout && (layout->calls.count == 1 || !(call.loads || call.stores)), "cuFFT cannot address a call");
-    require(call.loads || (stage.input.views.size() == 1 && same_location(stage.input.views[0], call.in)),
-            "a call misses its gather");
-    require(call.stores || (stage.output.views.size() == 1 && same_location(stage.output.views[0], call.out) &&
-                            stage.scale == 1 && stage.multiplier() == nullptr),
-            "a call misses its scatter");
+    require(layout && (layout->calls.count == 1 || !(loads || stores_by_callback(stage))),
+            "cuFFT cannot address a call");
     each_point(call.out.box, [&](const Point& p) { write(call.out, p, stage.output.element, spoilt); });
     if (!stage.output.element.complex && call.out.box.count[1] > 1 &&
         call.out.location.stride[1] == 2 * call.in.box.count[0]) {
@@ -223,7 +238,7 @@ class Simulation {
       each_point(padding.with(1, padding.start[1], 1),
                  [&](const Point& p) { write(call.out, p, stage.output.element, 1); });
     }
-    each_point(call.loads || !stage.output.element.complex ? call.in.box : Box{}, [&](const Point& p) {
+    each_point(loads || !stage.output.element.complex ? call.in.box : Box{}, [&](const Point& p) {
       write(call.in, p, Element{stage.input.element.precision, true}, spoilt);
     });
   }
@@ -238,26 +253,21 @@ class Simulation {
     return map.pair_axis < 0 ? lines : paired(lines, map.pair_axis, output, false);
   }
 
-  void run_cufft(const Stage& stage) {
-    const detail::Operand* const multiplier = stage.multiplier();
-    require(all_inside(stage.input.views, stage.input.box) &&
-                (multiplier == nullptr || all_inside(multiplier->views, stage.output.box)),
-            "a View reaches past its Stage's Box");
-    const detail::CufftWork work = cufft_work(stage);
-    require(!stage.input.as_floats && !stage.output.as_floats, "cuFFT cannot convert");
-    Grid4 grid = read(stage.input.views, stage.input.box, stage.input.element);
-    if (work.map) {
-      grid = apply_map(grid, *work.map, stage.output.box);
+  /// Does what the steps of a Stage say.
+  void run_steps(const Stage& stage) {
+    Grid4 grid = read(stage.input.views, stage.input.box, stage.input.stored());
+    const detail::Overloaded take{
+        [&](const AxisFft& fft) { grid = transformed(grid, fft); },
+        [&](const detail::RealToRealMap& map) { grid = apply_map(grid, map, stage.output.box); },
+        [&](const detail::Multiply& multiply) {
+          Grid4 factors = read(multiply.factors.views, grid.box, multiply.factors.element);
+          each_point(grid.box, [&](const Point& p) { grid[p] *= factors[p]; });
+        }};
+    for (const detail::StageStep& step : stage.steps) {
+      std::visit(take, step);
     }
-    for (const AxisFft& fft : work.call ? work.call->ffts : detail::AxisFfts{}) {
-      grid = fourier(grid, fft);
-    }
-    if (multiplier != nullptr) {
-      Grid4 factors = read(multiplier->views, grid.box, multiplier->element);
-      each_point(grid.box, [&](const Point& p) { grid[p] *= factors[p]; });
-    }
-    if (work.call) {
-      spoil_like_cufft(stage, *work.call);
+    if (stage.engine == Engine::cufft) {
+      spoil_like_cufft(stage);
     }
     write_output(stage, grid);
   }
@@ -268,18 +278,6 @@ class Simulation {
         write(to, p, stage.output.stored(), to.zero ? 0 : grid[p] * Value(stage.scale));
       });
     }
-  }
-
-  void run_native(const Stage& stage) {
-    Grid4 grid = transformed(read(stage.input.views, stage.input.box, stage.input.stored()), stage.ffts()[0]);
-    if (const detail::Operand* const multiplier = stage.multiplier()) {
-      Grid4 factors = read(multiplier->views, grid.box, multiplier->element);
-      each_point(grid.box, [&](const Point& p) { grid[p] *= factors[p]; });
-    }
-    if (stage.ffts().size() > 1) {
-      grid = transformed(grid, stage.ffts()[1]);
-    }
-    write_output(stage, grid);
   }
 
   /// Calls `visit(view, point, address)` for the elements of some Views in real memory.
@@ -304,10 +302,10 @@ class Simulation {
     std::vector<std::byte*> areas;
     for (int number = 0; number < std::ssize(schedules_[rank_].areas); ++number) {
       const auto [area, holder] = held_area(rank_, number);
-      areas.push_back(&homes[holder * RankMemory().size() + static_cast<int>(area.home)][guard] + area.offset);
+      areas.push_back(&homes[holder * memory_[holder].size() + home_of(area, holder)][guard] + area.offset);
     }
-    for (const detail::Operand* operand : {&stage.input, stage.multiplier()}) {
-      if (operand != nullptr) {
+    for (const detail::Operand* operand : stage.operands()) {
+      if (operand != &stage.output) {
         each_address(operand->views, operand->stored(), areas, [&](const View& view, const Point& p, std::byte* to) {
           put_value(to, operand->stored().precision, operand->element.complex, read(view, p, operand->stored()));
         });
@@ -317,8 +315,7 @@ class Simulation {
     run_lines_(stage, areas);
 
     const Element stored = stage.output.stored();
-    const auto& temporaries = std::get<detail::TransformWork>(stage.work).temporaries;
-    detail::Views written = temporaries;
+    detail::Views written = stage.temporaries;
     std::ranges::copy(detail::clipped(stage.output.views, stage.output.box), std::back_inserter(written));
     each_address(written, stored, areas, [&](const View& view, const Point& p, const std::byte* from) {
       write(view, p, stored, get_value(from, stored.precision, stored.complex));
@@ -390,12 +387,13 @@ class Simulation {
     const Stage& stage = schedules_[rank_].stages[index];
     if (stage.is_copy()) {
       run_copies(stage);
-    } else if (stage.engine->name() != Engine::native) {
-      run_cufft(stage);
+    } else if (stage.engine != Engine::native) {
+      require_pointwise_code_fits(stage);
+      run_steps(stage);
     } else if (run_lines_) {
       run_kernel_source(stage);
     } else {
-      run_native(stage);
+      run_steps(stage);
     }
     return true;
   }
@@ -436,7 +434,7 @@ class Simulation {
 void simulate(const std::vector<Schedule>& schedules, Precision precision, std::vector<RankMemory>& memory,
               const RunLines& run_lines) {
   const std::size_t width = Element{precision}.real_bytes() / cell_bytes;
-  std::vector<RankMemory> cells(memory.size());
+  std::vector<RankMemory> cells(memory.size(), RankMemory(memory.front().size()));
   const auto each_number = [&](auto move) {
     for (std::size_t rank = 0; rank < memory.size(); ++rank) {
       for (std::size_t home = 0; home < memory[rank].size(); ++home) {

@@ -8,8 +8,9 @@
 
 namespace dtfft::test {
 
-/// The memory of one rank, in real numbers, by Area::Home. What nothing has written is NaN.
-using RankMemory = std::array<std::vector<long double>, 4>;
+/// The memory of one rank, in real numbers: the buffers of a call, and then the workspace. What nothing has written is
+/// NaN.
+using RankMemory = std::vector<std::vector<long double>>;
 
 /// Runs a Stage of the native GPU engine on Areas of the plan's own precision.
 using RunLines = std::function<void(const detail::Stage&, detail::Addresses)>;

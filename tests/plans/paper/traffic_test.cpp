@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "plans/paper/paper_plan.hpp"
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "support/bricks.hpp"
 #include "support/case.hpp"
 

@@ -2,9 +2,10 @@
 
 #include <cufftXt.h>
 
+#include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/callback.hpp"
-#include "backends/fft/cufft/fused_code.hpp"
 #include "backends/fft/cufft/layout.hpp"
+#include "kernels/pointwise/pointwise_kernel.hpp"
 #include "runtime/gpu/cuda_check.hpp"
 #include "runtime/hooks.hpp"
 
@@ -36,7 +37,7 @@ class Handle {
   cufftHandle handle_ = 0;
 };
 
-/// As in auxiliary.cuh.
+/// As in hermitian.cuh.
 struct Planes {
   Point count;
   Point stride;
@@ -46,11 +47,13 @@ struct Planes {
 class BoundCall final : public BoundStage {
  public:
   BoundCall(const Stage& stage, const Compiler& compiler)
-      : call_(cufft_work(stage).call.value()),
+      : call_(CufftCall::of(stage)),
         layout_(cufft_layout(call_.ffts, call_.in, call_.out).value()),
         in_{stage.input.element.precision, stage.input.element.complex || !call_.ffts.front().halves},
         out_(stage.output.element),
-        fused_(call_.loads || call_.stores) {
+        loads_(loads_by_callback(stage)),
+        stores_(stores_by_callback(stage)),
+        fused_(loads_ || stores_) {
     if (fused_ && !plan_with_callbacks(stage, compiler)) {
       fused_ = false;
       use_kernels_instead(stage, compiler);
@@ -59,7 +62,7 @@ class BoundCall final : public BoundStage {
       handle_.emplace();
       check_cufft(make_plan(), "cufftMakePlanMany64");
     }
-    if (!out_.complex && !(fused_ && call_.loads)) {
+    if (!out_.complex && !(fused_ && loads_)) {
       prepare_hermitian(compiler);
     }
   }
@@ -70,15 +73,18 @@ class BoundCall final : public BoundStage {
     if (!fused_) {
       return before_ || after_ ? "kernels for refused callbacks" : "";
     }
-    return call_.loads && call_.stores ? "callbacks" : (call_.loads ? "load callback" : "store callback");
+    if (loads_ && stores_) {
+      return "callbacks";
+    }
+    return loads_ ? "load callback" : "store callback";
   }
 
   void run(const RunContext& context) override {
     if (before_) {
-      before_->run(context);
+      before_->run(context.areas, context.stream);
     }
     if (fused_) {
-      table_->update(context);
+      table_->update(context.areas, context.stream);
     }
     std::byte* in = context.areas[call_.in.location.area] + call_.in.location.offset * in_.bytes();
     std::byte* const out = context.areas[call_.out.location.area] + call_.out.location.offset * out_.bytes();
@@ -99,12 +105,22 @@ class BoundCall final : public BoundStage {
           "cufftXtExec");
     }
     if (after_) {
-      after_->run(context);
+      after_->run(context.areas, context.stream);
     }
   }
 
  private:
   [[nodiscard]] bool single() const { return in_.precision == Precision::float32; }
+
+  [[nodiscard]] cufftType type() const {
+    if (!in_.complex) {
+      return single() ? CUFFT_R2C : CUFFT_D2Z;
+    }
+    if (!out_.complex) {
+      return single() ? CUFFT_C2R : CUFFT_Z2D;
+    }
+    return single() ? CUFFT_C2C : CUFFT_Z2Z;
+  }
 
   cufftResult make_plan() {
     const std::size_t rank = layout_.axes.size();
@@ -118,17 +134,14 @@ class BoundCall final : public BoundStage {
       in_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].in / axis.in;
       out_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].out / axis.out;
     }
-    const std::array types =
-        single() ? std::array{CUFFT_C2C, CUFFT_R2C, CUFFT_C2R} : std::array{CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D};
     check_cufft(cufftSetAutoAllocation(handle_->get(), 0), "cufftSetAutoAllocation");
     return cufftMakePlanMany64(handle_->get(), static_cast<int>(rank), lengths.data(), in_extents.data(),
                                layout_.axes[0].in, layout_.batch.in, out_extents.data(), layout_.axes[0].out,
-                               layout_.batch.out, types[!in_.complex ? 1 : (out_.complex ? 0 : 2)], layout_.batch.count,
-                               &work_bytes_);
+                               layout_.batch.out, type(), layout_.batch.count, &work_bytes_);
   }
 
   bool plan_with_callbacks(const Stage& stage, const Compiler& compiler) {
-    const FusedSource source(stage);
+    const PointwiseSource source(stage, TransformArrays{call_.in, call_.out});
     void* table = table_.emplace(source, in_.precision, compiler).get();
     const cufftHandle handle = handle_.emplace().get();
     std::vector<std::shared_ptr<const std::vector<char>>> code;  // It must live until the plan is made.
@@ -138,33 +151,34 @@ class BoundCall final : public BoundStage {
     };
     const auto load_type = single() ? CUFFT_CB_LD_COMPLEX : CUFFT_CB_LD_COMPLEX_DOUBLE;
     const auto real_store_type = single() ? CUFFT_CB_ST_REAL : CUFFT_CB_ST_REAL_DOUBLE;
-    const auto store_type =
-        !out_.complex ? real_store_type : (single() ? CUFFT_CB_ST_COMPLEX : CUFFT_CB_ST_COMPLEX_DOUBLE);
+    const auto complex_store_type = single() ? CUFFT_CB_ST_COMPLEX : CUFFT_CB_ST_COMPLEX_DOUBLE;
+    const auto store_type = out_.complex ? complex_store_type : real_store_type;
     const bool refused = test_hooks().cufft_refuses_callbacks;
-    return !refused && (!call_.loads || attach(source.load_callback(), "load_element", load_type)) &&
-           (!call_.stores || attach(source.store_callback(), "store_element", store_type)) &&
-           make_plan() == CUFFT_SUCCESS;
+    return !refused && (!loads_ || attach(source.load_callback(), "load_element", load_type)) &&
+           (!stores_ || attach(source.store_callback(), "store_element", store_type)) && make_plan() == CUFFT_SUCCESS;
   }
 
   void use_kernels_instead(const Stage& stage, const Compiler& compiler) {
     static_cast<void>(cudaGetLastError());
-    if (call_.loads) {
-      Stage before{"", stage.input, {call_.in.box, in_, {call_.in}}, TransformWork{}};
-      set_cufft_work(before, {.map = cufft_work(stage).map});
-      before_ = bind_elementwise(before, compiler);
+    if (loads_) {
+      Stage before{"", stage.input, {call_.in.box, in_, {call_.in}}};
+      if (const auto* const map = stage.steps.find<RealToRealMap>()) {
+        before.steps.append(*map);
+      }
+      before_.emplace(before, compiler);
     }
-    if (call_.stores) {
+    if (stores_) {
       Stage after = copy_stage("", stage.output.box, out_, {call_.out}, stage.output.views);
       after.scale = stage.scale;
       if (const Operand* const multiplier = stage.multiplier()) {
-        after.work = PointwiseWork{*multiplier};
+        after.steps.append(Multiply{*multiplier});
       }
-      after_ = bind_elementwise(after, compiler);
+      after_.emplace(after, compiler);
     }
   }
 
   void prepare_hermitian(const Compiler& compiler) {
-    hermitian_.emplace(compiler, auxiliary_source, single() ? "hermitian_single" : "hermitian_double");
+    hermitian_.emplace(compiler, hermitian_source, single() ? "hermitian_single" : "hermitian_double");
     planes_ = {call_.in.box.count, call_.in.location.stride, {}};
     for (const AxisFft& fft : call_.ffts) {
       planes_.mirrored[fft.axis] = fft.halves ? 0 : 1;
@@ -178,12 +192,14 @@ class BoundCall final : public BoundStage {
   CufftLayout layout_;
   Element in_;  ///< As cuFFT sees it.
   Element out_;
+  bool loads_;
+  bool stores_;
   bool fused_;
   std::optional<AddressTable> table_;
   std::optional<Handle> handle_;
   std::size_t work_bytes_ = 0;
-  std::unique_ptr<BoundStage> before_;
-  std::unique_ptr<BoundStage> after_;
+  std::optional<PointwiseKernel> before_;
+  std::optional<PointwiseKernel> after_;
   std::optional<Kernel> hermitian_;
   Planes planes_{};
 };

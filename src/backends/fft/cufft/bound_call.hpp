@@ -1,11 +1,13 @@
 #pragma once
 
-#include "backends/fft/bound_stage.hpp"
+#include "backends/bound_stage.hpp"
 #include "kernels/compile/compiler.hpp"
 
 namespace dtfft::detail {
 
-/// Binds a Stage that has a CufftCall. Where cuFFT refuses the callbacks, kernels before and after it do their work.
+constexpr const char* hermitian_source = "#include \"hermitian.cuh\"\n";
+
+/// Binds a lowered Stage. Where cuFFT refuses the callbacks, kernels before and after it do their work.
 std::unique_ptr<BoundStage> bind_cufft_call(const Stage& stage, const Compiler& compiler);
 
 }  // namespace dtfft::detail

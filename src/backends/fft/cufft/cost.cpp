@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backends/fft/cufft/work.hpp"
+#include "backends/fft/cufft/call.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -21,13 +21,14 @@ bool has_factor_above_three(const AxisFft& fft) {
   return std::gcd(fft.length, Index{1} << 31) * std::gcd(fft.length, Index{1162261467} /* 3^19 */) != fft.length;
 }
 
-double passes_of(const CufftCall& call, Precision precision) {
+double passes_of(const Stage& stage) {
+  const CufftCall call = CufftCall::of(stage);
   double callback = callback_passes_double;
-  if (precision == Precision::float32) {
+  if (stage.input.element.precision == Precision::float32) {
     callback =
         std::ranges::any_of(call.ffts, has_factor_above_three) ? callback_passes_single_rough : callback_passes_single;
   }
-  double passes = (call.loads ? callback : 0) + (call.stores ? callback : 0);
+  double passes = (loads_by_callback(stage) ? callback : 0) + (stores_by_callback(stage) ? callback : 0);
   for (const AxisFft& fft : call.ffts) {
     passes += call.in.location.stride[fft.axis] == 1 ? contiguous_passes : strided_passes;
   }
@@ -37,13 +38,8 @@ double passes_of(const CufftCall& call, Precision precision) {
 }  // namespace
 
 StageCost cufft_cost(const EngineContext& /*context*/, const Stage& stage) {
-  const CufftWork work = cufft_work(stage);
-  const int products = (work.map ? 1 : 0) + (stage.multiplier() == nullptr ? 0 : 1);
-  if (!work.call) {
-    return {.flops = flops_of(stage, {}, products)};
-  }
-  return {.flops = flops_of(stage, work.call->ffts, products),
-          .extra_passes = passes_of(*work.call, stage.input.element.precision) - 1};
+  const auto products = static_cast<int>(std::ranges::distance(stage.steps) - std::ssize(stage.ffts()));
+  return {.flops = flops_of(stage, stage.ffts(), products), .extra_passes = passes_of(stage) - 1};
 }
 
 }  // namespace dtfft::detail

@@ -4,7 +4,6 @@
 #include "backends/fft/cufft/cost.hpp"
 #include "backends/fft/cufft/library.hpp"
 #include "backends/fft/cufft/lowering.hpp"
-#include "kernels/optimizer/kernel_report.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -13,17 +12,13 @@ class CufftEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::cufft; }
   [[nodiscard]] Device device() const override { return Device::cuda; }
-  [[nodiscard]] EngineTraits traits() const override { return {.wants_dense_arrays = true, .mixes_real_lines = true}; }
+  [[nodiscard]] EngineTraits traits() const override { return {}; }
 
   /// One call cannot leave out the modes that an earlier axis dropped, or the padding of a later one.
   [[nodiscard]] bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const override {
     const AxisFft& last = group.back();
     return context.fusion != Fusion::none && last.is_fourier() && next.is_fourier() && last.is_whole() &&
            next.padding == 0 && next.axis == last.axis + 1;
-  }
-
-  [[nodiscard]] bool overwrites_input(const AxisFfts& ffts) const override {
-    return ffts.back().halves && !ffts.back().forward();
   }
 
   /// With the strided axis slowest, every other axis joins cuFFT's one batch dimension. The blocks are then runs of
@@ -33,14 +28,15 @@ class CufftEngine final : public FftEngine {
     return order_with_slowest(axes_of(sent_backward || stages.second.empty() ? stages.first : stages.second));
   }
 
-  [[nodiscard]] std::optional<Order> inbox_order(const AxisFfts& ffts) const override {
-    return order_with_slowest(axes_of(ffts));
+  [[nodiscard]] InputLayout input_layout(const StageSteps& steps) const override {
+    return {.inbox_order = order_with_slowest(axes_of(steps.ffts())), .is_one_array = true};
   }
 
   /// cuFFT cannot scale, so a Stage that has a kernel or a callback anyway should.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override {
     const auto needs_kernel = [](const AxisFft& fft) { return !fft.is_fourier() || !fft.is_whole(); };
-    const bool computes = stage.multiplies || std::ranges::any_of(stage.ffts, needs_kernel);
+    const bool computes =
+        stage.steps.find<Multiply>() != nullptr || std::ranges::any_of(stage.steps.ffts(), needs_kernel);
     return (stage.packs ? 1 : 0) + (computes ? 2 : 0);
   }
 
@@ -48,25 +44,17 @@ class CufftEngine final : public FftEngine {
     return cufft_runs_in_place(stage, context.fusion);
   }
 
-  [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage, const LoweringRules& rules,
+  [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
                                          Schedule& schedule) const override {
-    return lower_for_cufft(stage, context.fusion, rules, schedule);
+    return lower_for_cufft(context, stage, schedule);
   }
 
-  [[nodiscard]] std::vector<Fusion> fusions() const override {
-    return {Fusion::strides, Fusion::callbacks, Fusion::none};
+  [[nodiscard]] std::vector<OfferedFusion> fusions() const override {
+    return {{Fusion::strides}, {.fusion = Fusion::callbacks, .is_slow_to_plan = true}, {Fusion::none}};
   }
-  [[nodiscard]] bool is_slow_to_plan(Fusion fusion) const override { return fusion == Fusion::callbacks; }
 
   [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
     return cufft_cost(context, stage);
-  }
-
-  [[nodiscard]] std::vector<KernelCandidate> explain(const EngineContext& context, const Stage& stage) const override {
-    if (!stage.is_copy()) {
-      return {};
-    }
-    return explain_kernels(copies_of(stage).copies, stage.output.stored(), context.gpu, context.options.kernel.value());
   }
 
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {

@@ -5,18 +5,13 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include "backends/device/gpu_binding.hpp"
 #include "backends/fft/cufft/bound_call.hpp"
-#include "backends/fft/cufft/fused_code.hpp"
-#include "backends/fft/gpu_copies.hpp"
 
 namespace dtfft::detail {
 
 std::unique_ptr<BoundStage> bind_cufft_stage(const Stage& stage, const StageResources& resources) {
-  if (stage.is_copy()) {
-    return bind_gpu_copies(stage, resources);
-  }
-  const Compiler compiler = compiler_for(resources);
-  return cufft_work(stage).call ? bind_cufft_call(stage, compiler) : bind_elementwise(stage, compiler);
+  return bind_cufft_call(stage, compiler_for(resources));
 }
 
 std::vector<Component> gpu_libraries() {

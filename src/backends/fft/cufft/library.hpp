@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "backends/fft/bound_stage.hpp"
+#include "backends/bound_stage.hpp"
 
 // All of this engine that needs CUDA to be built.
 namespace dtfft::detail {

@@ -1,15 +1,15 @@
 #include "backends/fft/cufft/lowering.hpp"
 
+#include <iterator>
 #include <utility>
 
+#include "backends/device/gpu_lowering.hpp"
+#include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/layout.hpp"
-#include "backends/fft/cufft/work.hpp"
+#include "kernels/pointwise/pointwise_source.hpp"
 
 namespace dtfft::detail {
 namespace {
-
-/// A callback finds an element's View by comparisons, which cost more than a Copy beyond this many.
-constexpr std::size_t most_fused_views = 24;
 
 /// Several cuFFT calls beat a Copy and one call if they are few, or each large enough to fill the GPU.
 constexpr Index few_calls = 4;
@@ -17,13 +17,6 @@ constexpr Index elements_to_fill_gpu = Index{1} << 19;
 
 /// Stands in a View for an Area that is yet to be made.
 constexpr int new_area = -1;
-
-/// How cuFFT comes by its input, or gets rid of its output.
-enum class Access {
-  direct,    ///< It addresses the Stage's one View itself.
-  callback,  ///< A callback finds each element.
-  kernel,    ///< Another Stage moves the data.
-};
 
 bool is_addressable(const CufftCall& call, Fusion fusion, bool by_callbacks) {
   const auto layout = cufft_layout(call.ffts, call.in, call.out);
@@ -54,21 +47,17 @@ bool forbids_real_callback(const AxisFft& fft) {
   return rest > 1;
 }
 
-bool is_only(const Views& views, const View& view) { return views.size() == 1 && same_location(views[0], view); }
-
 /// `stage_` is what is left to do: a Stage that is added may take over its input and its scale.
 class CufftLowering {
  public:
-  CufftLowering(Stage stage, Fusion fusion, const LoweringRules& rules, Schedule& schedule)
-      : stage_(std::move(stage)), fusion_(fusion), rules_(rules), schedule_(schedule) {}
+  CufftLowering(const EngineContext& context, Stage stage, Schedule& schedule)
+      : stage_(std::move(stage)),
+        fusion_(context.fusion),
+        input_is_disposable_(!context.options.preserve_input && !context.options.in_place),
+        schedule_(schedule) {}
 
   std::vector<Stage> lower() && {
-    if (stage_.is_copy()) {
-      lowered_.push_back(stage_);
-    } else if (stage_.ffts().empty()) {
-      unpack_if_scattered(natural_order);
-      add_last(stage_, natural_order);
-    } else if (stage_.ffts().front().is_fourier()) {
+    if (stage_.ffts().front().is_fourier()) {
       lower_fourier();
     } else {
       lower_real_to_real();
@@ -82,60 +71,56 @@ class CufftLowering {
   [[nodiscard]] bool is_complex_to_real() const { return is_real() && stage_.input.element.complex; }
   [[nodiscard]] bool has_whole_lines() const { return std::ranges::all_of(stage_.ffts(), &AxisFft::is_whole); }
   [[nodiscard]] bool multiplies_or_scales() const { return stage_.multiplier() != nullptr || stage_.scale != 1; }
-  [[nodiscard]] bool reads_input(const CufftCall& call) const { return is_only(stage_.input.views, call.in); }
-  [[nodiscard]] bool writes_output(const CufftCall& call) const { return is_only(stage_.output.views, call.out); }
+  [[nodiscard]] bool reads_input(const CufftCall& call) const { return call.reads(stage_.input); }
+  [[nodiscard]] bool writes_output(const CufftCall& call) const { return call.writes(stage_.output); }
 
   [[nodiscard]] bool fits_callback(const Operand& operand) const {
-    return fusion_ == Fusion::callbacks && operand.views.size() <= most_fused_views;
+    return fusion_ == Fusion::callbacks && operand.views.size() <= most_pointwise_views;
   }
 
-  /// A Stage for part of the transform, without the multiplier and the scale.
-  [[nodiscard]] Stage part(const std::string& suffix, Operand input, Operand output, const CufftWork& work) const {
-    Stage stage{stage_.name + suffix, std::move(input), std::move(output), TransformWork{stage_.ffts()}};
-    set_cufft_work(stage, work);
-    return stage;
-  }
-
-  /// Copies the input, and zeros for the points or modes that it lacks, to one View, which becomes the input.
-  void unpack_into(const View& view) {
-    Operand& input = stage_.input;
-    Views from = std::exchange(input.views, {view});
-    for (const AxisFft& fft : stage_.ffts()) {
-      if (const Box zeros = fft.zeros_in(input.box); !zeros.empty()) {  // One axis at most: others end a cuFFT call.
-        from.push_back({zeros, view.location, true});
-      }
+  /// The Stage of a call, which follows `steps`. It has neither the multiplier nor the scale.
+  [[nodiscard]] Stage call_stage(Operand input, Operand output, const CufftCall& call, StageSteps steps = {}) const {
+    for (const AxisFft& fft : call.ffts) {
+      steps.append(fft);
     }
-    lowered_.push_back(copy_stage("unpack for " + stage_.name, input.box, input.element, std::move(from), {view}));
-    lowered_.back().scale = std::exchange(stage_.scale, 1);
+    return {.name = stage_.name,
+            .input = std::move(input),
+            .output = std::move(output),
+            .steps = std::move(steps),
+            .engine = Engine::cufft,
+            .temporaries = {call.in, call.out}};
   }
 
-  void unpack_if_scattered(const Order& order) {
-    if (stage_.input.views.size() > most_fused_views) {
-      unpack_into(schedule_.add_temporary(stage_.input.box, order, stage_.input.element));
-    }
-  }
-
-  /// Adds the Stage that writes the output. If its generated code cannot reach so many Views, a Copy follows.
+  /// Adds the Stage that multiplies, scales and writes the output. If it cannot reach so many Views, a Copy follows.
   void add_last(Stage last, const Order& order) {
-    if (auto* const transform = std::get_if<TransformWork>(&last.work); transform != nullptr && stage_.multiplier()) {
-      transform->multiplier = *stage_.multiplier();
+    if (const Operand* const multiplier = stage_.multiplier()) {
+      last.steps.append(Multiply{*multiplier});
     }
     last.scale = stage_.scale;
-    const Operand& output = stage_.output;
-    if (last.is_copy() || output.views.size() <= most_fused_views) {
+    if (last.is_copy() || last.output.views.size() <= most_pointwise_views) {
       lowered_.push_back(std::move(last));
       return;
     }
-    const View whole = schedule_.add_temporary(output.box, order, output.element);
-    last.output.views = {whole};
+    Stage pack = pack_from(last, schedule_.add_temporary(last.output.box, order, last.output.element), stage_.name);
     lowered_.push_back(std::move(last));
-    lowered_.push_back(copy_stage("pack after " + stage_.name, output.box, output.element, {whole}, output.views));
+    lowered_.push_back(std::move(pack));
+  }
+
+  /// Of two real lines that share an FFT, each takes up round-off from the other. So a line of zeros is written anew.
+  void renew_zero_slot(int pair_axis) {
+    for (const AxisFft& earlier : stage_.zero_slots) {
+      if (earlier.axis == pair_axis) {
+        stage_.output.views = with_zero_slot(stage_.output.views, earlier);
+      }
+    }
   }
 
   void lower_real_to_real() {
     const AxisFft fft = stage_.ffts().front();
     const Order order = order_with_slowest({fft.axis});
-    unpack_if_scattered(order);
+    if (stage_.input.views.size() > most_pointwise_views) {
+      lowered_.push_back(unpack_into(stage_, schedule_.add_temporary(stage_.input.box, order, stage_.input.element)));
+    }
 
     const Index length = spread_length(fft);
     RealToRealMap map{RealToRealMap::Side::spread, fft};
@@ -150,23 +135,21 @@ class CufftLowering {
     const View view = schedule_.add_temporary(box, order, complex);
     const Operand lines{box, complex, {view}};
 
-    CufftCall call{{{.axis = fft.axis, .length = length, .low = length, .slots = length}}, view, view};
-    call.loads = length > 1 && fits_callback(stage_.input);
-    if (call.loads) {
-      lowered_.push_back(part("", stage_.input, lines, {map, call}));
+    const CufftCall call{{{.axis = fft.axis, .length = length, .low = length, .slots = length}}, view, view};
+    if (length > 1 && fits_callback(stage_.input)) {
+      lowered_.push_back(call_stage(stage_.input, lines, call, {map}));
     } else {
-      lowered_.push_back(part(" spread", stage_.input, lines, {.map = map}));
+      lowered_.push_back({stage_.name + " spread", stage_.input, lines, {map}});
       if (length > 1) {
-        lowered_.push_back(part("", lines, lines, {.call = call}));
+        lowered_.push_back(call_stage(lines, lines, call));
       }
     }
+    renew_zero_slot(map.pair_axis);
     map.side = RealToRealMap::Side::collect;
-    add_last(part(" collect", lines, stage_.output, {.map = map}), order);
+    add_last({stage_.name + " collect", lines, stage_.output, {map}}, order);
   }
 
-  [[nodiscard]] bool may_overwrite(const View& source) const {
-    return is_scratch(source) || rules_.input_is_disposable;
-  }
+  [[nodiscard]] bool may_overwrite(const View& source) const { return is_scratch(source) || input_is_disposable_; }
 
   /// The input, if cuFFT may read it where it lies. Complex to real, it overwrites its input.
   [[nodiscard]] std::optional<View> readable_input() const {
@@ -180,7 +163,8 @@ class CufftLowering {
     if (!target || schedule_.areas[target->location.area].inbox >= 0) {
       return std::nullopt;
     }
-    const bool has_gaps_to_keep = !is_contiguous(*target, order_of(*target)) && !rules_.output_gaps_are_padding;
+    const bool has_padding = schedule_.is_callers(*target) && schedule_.arrays[target->location.area].gaps_are_padding;
+    const bool has_gaps_to_keep = !is_contiguous(*target, order_of(*target)) && !has_padding;
     return is_complex_to_real() && has_gaps_to_keep ? std::nullopt : target;
   }
 
@@ -243,49 +227,41 @@ class CufftLowering {
            is_scratch(stage_.output.views[0]) && has_whole_lines();
   }
 
-  [[nodiscard]] Access input_access(const CufftCall& call) const {
-    if (reads_input(call)) {
-      return Access::direct;
-    }
-    return fits_callback(stage_.input) && can_load_by_callback(call) && !would_hold_three_fields(call)
-               ? Access::callback
-               : Access::kernel;
+  /// Whether cuFFT can reach the input neither by itself nor through a callback.
+  [[nodiscard]] bool needs_unpacking(const CufftCall& call) const {
+    const bool by_callback =
+        fits_callback(stage_.input) && can_load_by_callback(call) && !would_hold_three_fields(call);
+    return !reads_input(call) && !by_callback;
   }
 
-  [[nodiscard]] Access output_access(const CufftCall& call) const {
+  /// The same for the output, with its multiplier and scale.
+  [[nodiscard]] bool needs_stage_after(const CufftCall& call) const {
     if (writes_output(call) && !multiplies_or_scales()) {
-      return Access::direct;
+      return false;
     }
     const bool fits = writes_output(call) ? fusion_ != Fusion::none : fits_callback(stage_.output);
     const bool forbidden = is_complex_to_real() && std::ranges::any_of(call.ffts, forbids_real_callback);
-    return fits && !forbidden ? Access::callback : Access::kernel;
+    return !fits || forbidden;
   }
 
   /// The Stage after a call that does not finish the work itself.
   [[nodiscard]] Stage stage_after(const CufftCall& call) const {
     const Operand& output = stage_.output;
-    const char* const verb = writes_output(call) ? "scale after " : "pack after ";
-    Stage stage = copy_stage(verb + stage_.name, output.box, output.element, {call.out}, output.views);
-    if (const Operand* const multiplier = stage_.multiplier()) {
-      stage.name = "finish " + stage_.name;
-      stage.work = PointwiseWork{*multiplier};
+    std::string verb = writes_output(call) ? "scale after " : "pack after ";
+    if (stage_.multiplier() != nullptr) {
+      verb = "finish ";
     }
-    return stage;
+    return copy_stage(verb + stage_.name, output.box, output.element, {call.out}, output.views);
   }
 
   void lower_fourier() {
     CufftCall call = choose_call();
     add_areas(call);
-    const Access input = input_access(call);
-    if (input == Access::kernel) {
-      unpack_into(call.in);  // It takes the scale, which the output then need not.
+    if (needs_unpacking(call)) {
+      lowered_.push_back(unpack_into(stage_, call.in));  // It takes the scale, which the output then need not.
     }
-    const Access output = output_access(call);
-    call.loads = input == Access::callback;
-    call.stores = output == Access::callback;
-
-    Stage transform = part("", stage_.input, stage_.output, {.call = call});
-    if (output == Access::kernel) {
+    Stage transform = call_stage(stage_.input, stage_.output, call);
+    if (needs_stage_after(call)) {
       transform.output.views = {call.out};
       lowered_.push_back(std::move(transform));
       add_last(stage_after(call), order_of(call.out));
@@ -296,22 +272,57 @@ class CufftLowering {
 
   Stage stage_;
   Fusion fusion_;
-  LoweringRules rules_;
+  bool input_is_disposable_;
   Schedule& schedule_;
   std::vector<Stage> lowered_;
 };
 
+bool ends_real_after_other_axes(const Stage& stage) {
+  const AxisFfts& ffts = stage.ffts();
+  return ffts.size() > 1 && ffts.back().halves && !ffts.back().forward();
+}
+
+/// A Stage's first transform into a new Area, and the rest from there. The one that needs a kernel anyway scales.
+std::array<Stage, 2> with_first_axis_apart(const Stage& stage, Schedule& schedule) {
+  const Operand& input = stage.input;
+  const Operand between{input.box, input.element, {schedule.add_temporary(input.box, natural_order, input.element)}};
+  Stage first{.name = "", .input = input, .output = between, .steps = {stage.ffts().front()}};
+  Stage rest{.name = "", .input = between, .output = stage.output};
+  for (std::size_t i = 1; i < stage.ffts().size(); ++i) {
+    rest.steps.append(stage.ffts()[i]);
+  }
+  first.name = first.steps.text();
+  rest.name = rest.steps.text();
+  if (stage.ffts().front().is_whole() && stage.output.views.size() > 1) {
+    rest.scale = stage.scale;
+  } else {
+    first.scale = stage.scale;
+  }
+  return {std::move(first), std::move(rest)};
+}
+
 }  // namespace
 
-std::vector<Stage> lower_for_cufft(const Stage& stage, Fusion fusion, const LoweringRules& rules, Schedule& schedule) {
-  return CufftLowering(stage, fusion, rules, schedule).lower();
+std::vector<Stage> lower_for_cufft(const EngineContext& context, const Stage& stage, Schedule& schedule) {
+  if (!ends_real_after_other_axes(stage) || !schedule.is_callers(stage.input.views.front())) {
+    return CufftLowering(context, stage, schedule).lower();
+  }
+  // One call would destroy the caller's input. Unlike a Copy, a call for the first axis costs no pass.
+  std::vector<Stage> lowered;
+  for (Stage& part : with_first_axis_apart(stage, schedule)) {
+    std::ranges::move(CufftLowering(context, std::move(part), schedule).lower(), std::back_inserter(lowered));
+  }
+  return lowered;
 }
 
 bool cufft_runs_in_place(const Stage& stage, Fusion fusion) {
+  if (ends_real_after_other_axes(stage)) {
+    return true;  // Its first axis takes all of the input elsewhere.
+  }
   const auto in = sole_view(stage.input.views, stage.input.box);
   const auto out = sole_view(stage.output.views, stage.output.box);
   const Index ratio = stage.output.element.bytes() / stage.input.element.bytes();
-  if (!in || !out || stage.ffts().empty() || !stage.ffts().front().is_fourier() || ratio == 0 ||
+  if (!in || !out || !stage.ffts().front().is_fourier() || ratio == 0 ||
       !is_addressable({stage.ffts(), *in, *out}, fusion, true)) {
     return false;
   }

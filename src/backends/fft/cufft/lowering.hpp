@@ -6,8 +6,8 @@
 
 namespace dtfft::detail {
 
-/// Splits a Stage into cuFFT calls, elementwise kernels and lists of Copies.
-std::vector<Stage> lower_for_cufft(const Stage& stage, Fusion fusion, const LoweringRules& rules, Schedule& schedule);
+/// Splits a Stage into cuFFT calls, pointwise steps and Copies.
+std::vector<Stage> lower_for_cufft(const EngineContext& context, const Stage& stage, Schedule& schedule);
 
 /// Whether cuFFT can run a Stage from the input to the output also when the two are one buffer.
 bool cufft_runs_in_place(const Stage& stage, Fusion fusion);

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
+#include "backends/device/host_copies.hpp"
 #include "backends/fft/fftw/lines.hpp"
-#include "backends/fft/host_copies.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -150,19 +150,21 @@ class BlockedStage final : public BoundStage {
     }
     place(buffer, order, two_axes ? across(stage_.ffts().front()) : -1);
     buffers_.push_back(buffer);
-    for (const AxisFft& fft : stage_.ffts()) {
+    auto next_fft = stage_.ffts().begin();
+    for (const StageStep& step : stage_.steps) {
+      const int in = static_cast<int>(buffers_.size()) - 1;
+      if (std::holds_alternative<Multiply>(step)) {
+        steps_.push_back({nullptr, std::nullopt, in, in});
+        continue;
+      }
+      const AxisFft& fft = *next_fft++;
       buffer.element = fft.result(buffer.element);
       buffer.count[fft.axis] = fft.forward() ? fft.full() : fft.length;
       buffer.modes[fft.axis] = fft.forward() ? &fft : nullptr;
       order = order_from({fft.axis, order[0], order[1], order[2]});
       place(buffer, order, two_axes && &fft == &stage_.ffts().back() ? across(fft) : -1);
-      const int in = static_cast<int>(buffers_.size()) - 1;
       buffers_.push_back(buffer);
       steps_.push_back({&fft, std::nullopt, in, in + 1});
-    }
-    if (stage_.multiplier() != nullptr) {
-      const auto forward = static_cast<int>(std::ranges::count_if(stage_.ffts(), &AxisFft::forward));
-      steps_.insert(steps_.begin() + forward, {nullptr, std::nullopt, forward, forward});
     }
   }
 
@@ -208,9 +210,12 @@ class BlockedStage final : public BoundStage {
       const Operand& multiplier = *stage_.multiplier();
       for (const View& factors : multiplier.views) {
         if (const auto copy = copy_between(factors, in.at(in_origin, box))) {
-          copy->write == Write::zero ? copy_on_host(*copy, nullptr, from, in.element, {})
-                                     : multiply_on_host(*copy, context.areas[factors.location.area],
-                                                        !multiplier.element.complex, from, in.element);
+          if (copy->write == Write::zero) {
+            copy_on_host(*copy, nullptr, from, in.element, {});
+          } else {
+            multiply_on_host(*copy, context.areas[factors.location.area], !multiplier.element.complex, from,
+                             in.element);
+          }
         }
       }
       return;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "backends/fft/bound_stage.hpp"
+#include "backends/bound_stage.hpp"
 
 namespace dtfft::detail {
 
-/// Binds a Stage that multiplies, or transforms one or two axes. It runs block by block, in one pass over memory.
+/// Binds a Stage that transforms one or two axes. It runs block by block, in one pass over memory.
 std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& stage, Effort effort, ThreadPool& threads);
 
 }  // namespace dtfft::detail

@@ -14,7 +14,8 @@ class FftwEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::fftw; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
-  [[nodiscard]] EngineTraits traits() const override { return {.convolves_in_one_stage = true, .converts = true}; }
+  [[nodiscard]] EngineTraits traits() const override { return {.convolves_in_one_stage = true}; }
+  [[nodiscard]] bool converts() const override { return true; }
 
   [[nodiscard]] std::string why_not(const EngineContext& /*context*/, const AxisFft& /*fft*/) const override {
     return fftw_version_text().empty() ? "this build of dtfft has no FFTW" : "";
@@ -38,14 +39,14 @@ class FftwEngine final : public FftEngine {
                       const StageResources& resources) const override {
     std::vector<const Stage*> measured;
     for (const Stage& stage : schedule.stages) {
-      if (stage.engine == this && fftw_effort(stage, resources.options.effort.value()) != Effort::estimate) {
+      if (stage.engine == name() && fftw_effort(stage, resources.options.effort.value()) != Effort::estimate) {
         measured.push_back(&stage);
       }
     }
     if (!ranks.all.any(ranks.node.size() > 1 && !measured.empty())) {
       return;
     }
-    const Precision precision = schedule.areas[input_area].element.precision;
+    const Precision precision = schedule.areas.front().element.precision;
     std::string wisdom;
     ranks.all.together([&] {
       if (ranks.node.rank() == 0) {

@@ -41,9 +41,9 @@ class BundleGrid {
   static void find_edges(const Stage& stage, int axis, std::vector<Index>& edges) {
     const Box& whole = stage.input.box;
     edges = {whole.start[axis], whole.end(axis)};
-    for (const Operand* operand : {&stage.input, &stage.output, stage.multiplier()}) {
-      for (std::size_t i = 0; operand != nullptr && i < operand->views.size(); ++i) {
-        for (const Index edge : {operand->views[i].box.start[axis], operand->views[i].box.end(axis)}) {
+    for (const Operand* operand : stage.operands()) {
+      for (const View& view : operand->views) {
+        for (const Index edge : {view.box.start[axis], view.box.end(axis)}) {
           edges.push_back(std::clamp(edge, whole.start[axis], whole.end(axis)));
         }
       }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/fft/host_copies.hpp"
+#include "backends/device/host_copies.hpp"
 #include "backends/fft/native_cpu/line_mover.hpp"
 
 namespace dtfft::detail::cpu {

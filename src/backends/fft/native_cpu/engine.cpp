@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "backends/fft/host_copies.hpp"
 #include "backends/fft/host_rules.hpp"
 #include "backends/fft/native_cpu/cost.hpp"
 #include "backends/fft/native_cpu/swept_stage.hpp"
@@ -26,8 +25,10 @@ class NativeCpuEngine final : public FftEngine {
   [[nodiscard]] Engine name() const override { return Engine::native; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
   [[nodiscard]] EngineTraits traits() const override {
-    return {.convolves_in_one_stage = true, .converts = true, .has_stable_bits = true, .promises_same_bits = true};
+    return {.convolves_in_one_stage = true, .has_stable_bits = true, .promises_same_bits = true};
   }
+
+  [[nodiscard]] bool converts() const override { return true; }
 
   [[nodiscard]] std::string why_not(const EngineContext& /*context*/, const AxisFft& fft) const override {
     return why_too_long(fft);
@@ -52,8 +53,7 @@ class NativeCpuEngine final : public FftEngine {
         fail(ErrorCode::unsupported, "an axis cannot be transformed: {}. Use a build with FFTW.", reason);
       }
     }
-    return stage.is_copy() ? bind_host_copies(stage, resources.threads)
-                           : cpu::bind_swept_stage(stage, resources.threads);
+    return cpu::bind_swept_stage(stage, resources.threads);
   }
 
   [[nodiscard]] std::vector<Component> libraries() const override { return {}; }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/fft/host_copies.hpp"
+#include "backends/device/host_copies.hpp"
 
 namespace dtfft::detail::cpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "backends/fft/host_copies.hpp"
+#include "backends/device/host_copies.hpp"
 #include "backends/fft/native_cpu/cache_blocks.hpp"
 #include "backends/fft/native_cpu/sweep.hpp"
 
@@ -18,17 +18,19 @@ AxisFft no_fft(const Box& box, int axis) {
   return {.axis = axis, .transform = Transform::none, .length = box.count[axis]};
 }
 
-/// The transforms of each Sweep. The Sweep that has two multiplies between them.
-std::vector<AxisFfts> ffts_by_axis(const Stage& stage) {
-  std::vector<AxisFfts> sweeps;
-  for (const AxisFft& fft : stage.ffts()) {
-    if (sweeps.empty() || sweeps.back().back().axis != fft.axis) {
+/// The steps of each Sweep. A pointwise step joins the transforms around it.
+std::vector<StageSteps> steps_by_axis(const Stage& stage) {
+  if (stage.ffts().empty()) {
+    const AxisFft none = no_fft(stage.input.box, main_order(stage.output)[0]);
+    return {{none, *stage.steps.begin(), none}};
+  }
+  std::vector<StageSteps> sweeps;
+  for (const StageStep& step : stage.steps) {
+    const auto* const fft = std::get_if<AxisFft>(&step);
+    if (sweeps.empty() || (fft != nullptr && !sweeps.back().needs_whole(fft->axis))) {
       sweeps.emplace_back();
     }
-    sweeps.back().push_back(fft);
-  }
-  if (sweeps.empty()) {
-    sweeps.emplace_back(2, no_fft(stage.input.box, main_order(stage.output)[0]));
+    sweeps.back().append(step);
   }
   return sweeps;
 }
@@ -44,19 +46,19 @@ class SweptStage final : public BoundStage {
  public:
   SweptStage(const Stage& stage, ThreadPool& threads) : output_(stage.output), threads_(threads) {
     const InstructionSet set = chosen_instruction_set();
-    std::vector<AxisFfts> ffts = ffts_by_axis(stage);
-    const AxisFft fft = ffts[0][0];
-    if (ffts.size() > 1) {
-      blocks_ = CacheBlocks::between(stage, fft, ffts[1][0], threads.size());
+    std::vector<StageSteps> steps = steps_by_axis(stage);
+    const AxisFft fft = steps[0].ffts()[0];
+    if (steps.size() > 1) {
+      blocks_ = CacheBlocks::between(stage, fft, steps[1].ffts()[0], threads.size());
     } else if (rows_cross(stage, fft.axis) && !has_long_lines(fft)) {
       blocks_ = CacheBlocks::before_output(stage, fft.axis, threads.size());
-      ffts.push_back({no_fft(stage.output.box, fft.axis)});
+      steps.push_back({no_fft(stage.output.box, fft.axis)});
     }
-    sweeps_.reserve(ffts.size());
-    for (std::size_t i = 0; i < ffts.size(); ++i) {
-      add_sweep(stage, ffts[i], i + 1 == ffts.size(), set);
+    sweeps_.reserve(steps.size());
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      add_sweep(stage, steps[i], i + 1 == steps.size(), set);
     }
-    if (ffts.size() == 2 && stage.multiplier() == nullptr && blocks_.value().are_planes()) {
+    if (steps.size() == 2 && stage.multiplier() == nullptr && blocks_.value().are_planes()) {
       tiled_bytes_ = sweeps_[0].hand_tiles_to(sweeps_[1]);
     }
     workers_ = std::clamp<Index>(blocks_ ? blocks_->count() : sweeps_[0].groups(output_.box), 1, threads.size());
@@ -79,12 +81,12 @@ class SweptStage final : public BoundStage {
   [[nodiscard]] Index buffer_bytes() const { return tiled_bytes_.value_or(blocks_ ? blocks_->buffer_bytes() : 0); }
   [[nodiscard]] Index thread_bytes() const { return sweep_bytes_ + buffer_bytes(); }
 
-  void add_sweep(const Stage& stage, const AxisFfts& ffts, bool last, const InstructionSet& set) {
+  void add_sweep(const Stage& stage, const StageSteps& steps, bool last, const InstructionSet& set) {
     const bool first = sweeps_.empty();
     const Stage part{.name = stage.name,
                      .input = first ? stage.input : blocks_.value().buffer(),
                      .output = last ? stage.output : blocks_.value().buffer(),
-                     .work = TransformWork{ffts, ffts.size() == 2 ? std::optional(*stage.multiplier()) : std::nullopt},
+                     .steps = steps,
                      .scale = last ? stage.scale : 1};
     HostCopyStyle scatter = scatter_style(stage);
     scatter.stream = scatter.stream && !stage.output.as_floats;

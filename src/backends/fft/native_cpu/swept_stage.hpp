@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/fft/bound_stage.hpp"
+#include "backends/bound_stage.hpp"
 
 namespace dtfft::detail::cpu {
 

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "backends/fft/gpu_copies.hpp"
+#include "backends/device/gpu_binding.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
+#include "kernels/compile/compiler.hpp"
 #include "kernels/compile/embedded_sources.hpp"
 #include "kernels/compile/shared_compiling.hpp"
 #include "kernels/fft/gpu/line_scratch.hpp"
@@ -62,7 +63,7 @@ TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu
            {"length", std::to_string(list.length)},
            {"element", std::to_string(stage.input.element.bytes())},
            {"precision", name_of(list.precision)},
-           {"access", fmt::format("{} to {}", access(list.input()), access(list.output()))}},
+           {"access", fmt::format("{} to {}", access(list.input), access(list.output))}},
           {list.lines()},
           hash_text(source)};
 }

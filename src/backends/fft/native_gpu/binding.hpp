@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "backends/fft/bound_stage.hpp"
+#include "backends/bound_stage.hpp"
 #include "runtime/mpi/communicators.hpp"
 
 // All of this engine that needs CUDA to be built.

@@ -12,7 +12,7 @@ constexpr double passes_for_planes = 1.9;
 }  // namespace
 
 StageCost native_gpu_cost(const EngineContext& /*context*/, const Stage& stage) {
-  const bool is_split = !std::get<TransformWork>(stage.work).temporaries.empty();
+  const bool is_split = !stage.temporaries.empty();
   const double passes = takes_planes(stage) ? passes_for_planes : (is_split ? 2 : 1) * passes_for_lines;
   return {.flops = flops_of(stage, stage.ffts(), stage.multiplier() == nullptr ? 0 : 1), .extra_passes = passes - 1};
 }

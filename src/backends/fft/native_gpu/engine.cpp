@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "backends/fft/native_gpu/binding.hpp"
 #include "backends/fft/native_gpu/cost.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
@@ -16,11 +18,16 @@ namespace {
 /// The arguments of a launch hold the addresses of about so many fields.
 constexpr Index most_joined_fields = 16;
 
+/// A real transform takes the real and the imaginary parts of complex data as a line each.
+int parts_of_a_line(const EngineContext& context, const AxisFft& fft) {
+  return !fft.is_fourier() && context.spectral.complex ? 2 : 1;
+}
+
 /// The shared memory that the lines of one element take, with the gaps between their runs.
 double line_bytes(const EngineContext& context, const AxisFft& fft) {
   constexpr double with_gaps = 1.25;
   const LineKind kind = line_kind(fft);
-  const int parts = !fft.is_fourier() && context.spectral.complex ? 2 : 1;
+  const int parts = parts_of_a_line(context, fft);
   const auto extended = static_cast<double>(
       fft.transform == Transform::dct1 || fft.transform == Transform::dst1 ? fft.period() : fft.length);
   const bool halved = !is_complex(kind) && std::fmod(extended, 2) == 0;
@@ -40,12 +47,12 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] Device device() const override { return Device::cuda; }
 
   [[nodiscard]] EngineTraits traits() const override {
-    return {.convolves_in_one_stage = true,
-            .takes_any_order = true,
-            .writes_over_input = true,
-            .converts = true,
-            .has_stable_bits = true};
+    return {
+        .convolves_in_one_stage = true, .takes_any_order = true, .writes_over_input = true, .has_stable_bits = true};
   }
+
+  [[nodiscard]] bool converts() const override { return true; }
+  [[nodiscard]] Index most_views() const override { return most_segments; }
 
   [[nodiscard]] std::string why_not(const EngineContext& context, const AxisFft& fft) const override {
     if (!has_radices(fft.period())) {
@@ -55,6 +62,10 @@ class NativeGpuEngine final : public FftEngine {
     if (line_bytes(context, fft) > context.gpu.most_shared_bytes()) {
       return fmt::format("a line of {} points does not fit the {} bytes of shared memory that a block has", fft.length,
                          context.gpu.most_shared_bytes());
+    }
+    const int core = core_length(line_kind(fft), static_cast<int>(fft.length));
+    if (!fits_a_block(core, parts_of_a_line(context, fft), context.spectral.precision, context.gpu)) {
+      return no_kernel_fits(fft.length);
     }
     return "";
   }
@@ -77,7 +88,9 @@ class NativeGpuEngine final : public FftEngine {
   }
 
   [[nodiscard]] Order block_order(const StagePair& /*stages*/) const override { return natural_order; }
-  [[nodiscard]] std::optional<Order> inbox_order(const AxisFfts& /*ffts*/) const override { return natural_order; }
+  [[nodiscard]] InputLayout input_layout(const StageSteps& /*steps*/) const override {
+    return {.inbox_order = natural_order};
+  }
 
   /// Any Stage can scale for nothing. Always doing so last keeps the bits the same.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override { return stage.is_last ? 20 : 10; }
@@ -87,7 +100,7 @@ class NativeGpuEngine final : public FftEngine {
   }
 
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
-                                         const LoweringRules& /*rules*/, Schedule& schedule) const override {
+                                         Schedule& schedule) const override {
     const AxisFft& fft = stage.ffts().front();
     const bool splits = stage.multiplier() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
     return splits ? lower_for_split_lines(stage, context.options.in_place, schedule)
@@ -112,7 +125,7 @@ class NativeGpuEngine final : public FftEngine {
                       const StageResources& resources) const override {
     std::vector<const Stage*> stages;
     for (const Stage& stage : schedule.stages) {
-      if (stage.engine == this) {
+      if (stage.engine == name()) {
         stages.push_back(&stage);
       }
     }

@@ -58,7 +58,7 @@ constexpr Index planes_in_l2 = 10;
 bool is_plain_complex(const Stage& stage) {
   const AxisFfts& ffts = stage.ffts();
   return ffts.size() == 1 && ffts[0].axis < 2 && ffts[0].is_fourier() && !ffts[0].halves && ffts[0].is_whole() &&
-         std::get<TransformWork>(stage.work).temporaries.empty();
+         stage.temporaries.empty();
 }
 
 bool are_one_view(const Operand& one, const Operand& other) {
@@ -80,7 +80,7 @@ std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& se
   const Stage both{.name = first.name + ", " + second.name,
                    .input = first.input,
                    .output = field,
-                   .work = TransformWork{{first.ffts()[0], second.ffts()[0]}},
+                   .steps = {first.ffts()[0], second.ffts()[0]},
                    .scale = second.scale,
                    .engine = first.engine};
   const std::optional<PlaneList> list = PlaneList::of(both);
@@ -112,20 +112,19 @@ std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Schedule& 
   const View in = view_of(stage.input).value();
   const bool in_place =
       in.location.area == out.location.area || (may_alias && schedule.is_callers(in) && schedule.is_callers(out));
-  auto& work = std::get<TransformWork>(stage.work);
-  work.temporaries = {in_place ? schedule.add_temporary(out.box, natural_order, stage.output.element) : out};
+  stage.temporaries = {in_place ? schedule.add_temporary(out.box, natural_order, stage.output.element) : out};
   return in_order(before, stage, after);
 }
 
 std::vector<LineList> line_passes(const Stage& stage) {
-  const Views& middle = std::get<TransformWork>(stage.work).temporaries;
+  const Views& middle = stage.temporaries;
   return middle.empty() ? std::vector{LineList::of(stage).value()} : split_lines(stage, middle.front());
 }
 
 bool lines_stay_in_place(const Stage& stage) {
   const std::optional<View> in = sole_view(stage.input.views, stage.input.box);
   const std::optional<View> out = sole_view(stage.output.views, stage.output.box);
-  if (!in || !out || stage.ffts().empty()) {
+  if (!in || !out) {
     return false;
   }
   const auto same_bytes = [&](Index in_elements, Index out_elements) {

@@ -11,14 +11,6 @@ namespace {
 /// Line numbers have 31 bits.
 constexpr Index most_lines_in_group = Index{1} << 29;
 
-std::vector<const Operand*> operands_of(const Stage& stage) {
-  std::vector<const Operand*> operands{&stage.input, &stage.output};
-  if (stage.multiplier() != nullptr) {
-    operands.push_back(stage.multiplier());
-  }
-  return operands;
-}
-
 /// The ends of the first Operand's Box on an axis, and of all Views between them.
 std::vector<Index> cuts_along(int axis, const std::vector<const Operand*>& operands) {
   const Box& box = operands.front()->box;
@@ -62,7 +54,7 @@ LineSide side_of(const Operand& operand, int axis) {
 
 /// Neighbouring lines should be neighbours in memory, above all on a side where the points are not.
 std::array<int, 3> line_axes_of(const Stage& stage, const LineList& list) {
-  const bool by_output = list.input().points_are_nearest && !list.output().points_are_nearest;
+  const bool by_output = list.input.points_are_nearest && !list.output.points_are_nearest;
   const Order order = order_of(largest_view(by_output ? stage.output : stage.input));
   std::array<int, 3> axes{};
   std::copy_if(order.begin(), order.end(), axes.begin(), [&](int axis) { return axis != list.axis; });
@@ -72,7 +64,7 @@ std::array<int, 3> line_axes_of(const Stage& stage, const LineList& list) {
 std::vector<Box> group_boxes(const Stage& stage, const LineList& list) {
   std::vector<Box> boxes{stage.input.box.with(list.axis, 0, 1)};
   for (const int axis : list.line_axes) {
-    const std::vector<Index> cuts = cuts_along(axis, operands_of(stage));
+    const std::vector<Index> cuts = cuts_along(axis, stage.operands());
     std::vector<Box> finer;
     for (std::size_t i = 0; i < boxes.size() && finer.size() <= most_line_groups; ++i) {
       for (std::size_t cut = 0; cut + 1 < cuts.size(); ++cut) {
@@ -84,6 +76,21 @@ std::vector<Box> group_boxes(const Stage& stage, const LineList& list) {
   return boxes;
 }
 
+void add_segments(const Operand& operand, int axis, LineSide& side, LineGroup& group) {
+  for (std::size_t range = 0; range < side.segment_of.size(); ++range) {
+    if (side.segment_of[range] < 0) {
+      continue;
+    }
+    const Views found = clipped(operand.views, group.box.with(axis, side.cuts[range], 1));
+    if (found.empty()) {
+      group.segments.push_back({.box = group.box, .location = {}, .zero = true});
+      side.has_zeros = true;
+    } else {
+      group.segments.push_back(found[0].part(group.box));
+    }
+  }
+}
+
 void add_group(const Stage& stage, const Box& box, LineList& list) {
   if (box.volume() > most_lines_in_group) {
     const auto longest = static_cast<int>(std::ranges::max_element(box.count) - box.count.begin());
@@ -92,16 +99,10 @@ void add_group(const Stage& stage, const Box& box, LineList& list) {
     return;
   }
   LineGroup group{box, {}};
-  const std::vector<const Operand*> operands = operands_of(stage);
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    LineSide& side = list.sides[i];
-    for (std::size_t range = 0; range < side.segment_of.size(); ++range) {
-      if (side.segment_of[range] >= 0) {
-        const Views found = clipped(operands[i]->views, box.with(list.axis, side.cuts[range], 1));
-        group.segments.push_back(found.empty() ? View{.box = box, .location = {}, .zero = true} : found[0].part(box));
-        side.has_zeros = side.has_zeros || found.empty();
-      }
-    }
+  add_segments(stage.input, list.axis, list.input, group);
+  add_segments(stage.output, list.axis, list.output, group);
+  if (list.multiplier) {
+    add_segments(*stage.multiplier(), list.axis, *list.multiplier, group);
   }
   list.groups.push_back(std::move(group));
 }
@@ -120,9 +121,13 @@ std::optional<LineList> LineList::of(const Stage& stage) {
   }
   list.parts = !fft.is_fourier() && stage.input.element.complex ? 2 : 1;
   list.scale = stage.scale;
-  for (const Operand* operand : operands_of(stage)) {
-    list.sides.push_back(side_of(*operand, list.axis));
-    if (list.sides.back().segments > most_segments) {
+  list.input = side_of(stage.input, list.axis);
+  list.output = side_of(stage.output, list.axis);
+  if (const Operand* const multiplier = stage.multiplier()) {
+    list.multiplier = side_of(*multiplier, list.axis);
+  }
+  for (const LineSide* side : list.sides()) {
+    if (side->segments > most_segments) {
       return std::nullopt;
     }
   }
@@ -135,6 +140,14 @@ std::optional<LineList> LineList::of(const Stage& stage) {
     add_group(stage, box, list);
   }
   return list;
+}
+
+std::vector<const LineSide*> LineList::sides() const {
+  std::vector<const LineSide*> all{&input, &output};
+  if (multiplier) {
+    all.push_back(&*multiplier);
+  }
+  return all;
 }
 
 Index LineList::lines() const {

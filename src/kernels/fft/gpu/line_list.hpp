@@ -43,12 +43,15 @@ struct LineList {
   /// on the fourth axis is then multiplied by exp(∓2πi jk / N).
   int whole_length = 0;
 
-  std::vector<LineSide> sides;     ///< The input, the output, and any multiplier.
+  LineSide input;
+  LineSide output;
+  std::optional<LineSide> multiplier;
   std::array<int, 3> line_axes{};  ///< The other axes, in the order in which they number the lines.
   std::vector<LineGroup> groups;
 
-  [[nodiscard]] const LineSide& input() const { return sides[0]; }
-  [[nodiscard]] const LineSide& output() const { return sides[1]; }
+  /// In the order of a LineGroup's segments.
+  [[nodiscard]] std::vector<const LineSide*> sides() const;
+
   [[nodiscard]] int core() const { return core_length(kind, length); }
   [[nodiscard]] int value_bytes() const { return Element{precision, true}.bytes(); }
   [[nodiscard]] Index lines_in(const LineGroup& group) const { return group.box.with(axis, 0, 1).volume() * parts; }

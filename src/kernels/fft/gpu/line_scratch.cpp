@@ -24,31 +24,31 @@ struct Packing {
 Packing pack_areas(LineList& list) {
   Packing packing;
   std::size_t first_segment = 0;
-  for (const LineSide& side : list.sides) {
+  for (const LineSide* side : list.sides()) {
     std::map<int, int> numbers;
     std::map<int, std::pair<Index, Index>> touched;
     for (LineGroup& group : list.groups) {
-      for (std::size_t range = 0; range < side.segment_of.size(); ++range) {
-        if (side.segment_of[range] < 0) {
+      for (std::size_t range = 0; range < side->segment_of.size(); ++range) {
+        if (side->segment_of[range] < 0) {
           continue;
         }
-        View& segment = group.segments[first_segment + side.segment_of[range]];
+        View& segment = group.segments[first_segment + side->segment_of[range]];
         int& area = segment.location.area;
         area = numbers.try_emplace(area, packing.origins.size() + numbers.size()).first->second;
         const auto [low, high] = offset_range(
-            segment.part(group.box.with(list.axis, side.cuts[range], side.cuts[range + 1] - side.cuts[range])));
+            segment.part(group.box.with(list.axis, side->cuts[range], side->cuts[range + 1] - side->cuts[range])));
         auto& both = touched.try_emplace(area, low, high).first->second;
         both = {std::min(both.first, low), std::max(both.second, high)};
       }
     }
     Index end = packing.side_ends.empty() ? 0 : packing.side_ends.back();
     for (const auto& [area, range] : touched) {
-      const Index bytes = side.element.bytes();
+      const Index bytes = side->element.bytes();
       packing.origins.push_back(round_up(end - range.first * bytes, granule_bytes) + granule_bytes);
       end = round_up(packing.origins.back() + (range.second + 1) * bytes, granule_bytes);
     }
     packing.side_ends.push_back(end);
-    first_segment += side.segments;
+    first_segment += side->segments;
   }
   return packing;
 }

@@ -26,23 +26,24 @@ std::string segment_search(const LineSide& side, std::size_t first, std::size_t 
                      segment_search(side, middle, end));
 }
 
-std::string side_struct(const char* name, const LineList& list, std::size_t index, bool threads_follow_points,
-                        bool streams) {
-  const LineSide& side = list.sides[index];
+/// How a kernel treats one of its sides.
+struct SideAccess {
   int first_segment = 0;
-  for (std::size_t earlier = 0; earlier < index; ++earlier) {
-    first_segment += list.sides[earlier].segments;
-  }
-  const bool is_multiplier = index == 2;
+  bool threads_follow_points = false;
+  bool reads_whole_elements = false;  ///< And neither pairs of real numbers, nor the parts of complex ones.
+  bool streams = false;
+};
+
+std::string side_struct(const char* name, const LineSide& side, const SideAccess& access) {
   SourceConstants source;
   source.alias("Stored", real_type(side.element.precision));
-  source.integer("first_segment", first_segment);
+  source.integer("first_segment", access.first_segment);
   source.integer("point_stride", side.is_contiguous ? side.element.bytes() : 0, "long long");
-  source.flag("threads_follow_points", threads_follow_points);
+  source.flag("threads_follow_points", access.threads_follow_points);
   source.flag("has_zeros", side.has_zeros);
-  source.flag("has_aligned_pairs", side.has_aligned_pairs && !is_multiplier);
-  source.flag("reads_whole_elements", is_multiplier);
-  source.flag("streams", streams);
+  source.flag("has_aligned_pairs", side.has_aligned_pairs && !access.reads_whole_elements);
+  source.flag("reads_whole_elements", access.reads_whole_elements);
+  source.flag("streams", access.streams);
   return fmt::format(
       "struct {} {{\n{}  static DTFFT_INLINE int segment_of([[maybe_unused]] int n) {{ return {}; }}\n}};\n", name,
       source.text(), segment_search(side, 0, side.segment_of.size()));
@@ -107,7 +108,7 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   source.integer("length", list.length);
   source.integer("parts", list.parts, "unsigned");
   source.flag("convolves", convolves);
-  source.flag("complex_multiplier", convolves && list.sides[2].element.complex);
+  source.flag("complex_multiplier", list.multiplier && list.multiplier->element.complex);
   source.flag("turns_in_registers", layout.turns_in_registers);
   source.integer("steps_back", twiddles.steps_back);
   source.flag("rotates", list.whole_length > 0);
@@ -125,9 +126,18 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   source.integer("shifts", twiddles.shifts);
   source.integer("second_shifts", twiddles.second_shifts);
   std::string text = "struct Spec {\n" + source.text();
-  text += side_struct("Input", list, 0, layout.input_follows_points, streaming == Streaming::input);
-  text += side_struct("Output", list, 1, layout.output_follows_points, streaming == Streaming::output);
-  text += convolves ? side_struct("Multiplier", list, 2, layout.input_follows_points, false) : "";
+  text += side_struct("Input", list.input,
+                      {.threads_follow_points = layout.input_follows_points, .streams = streaming == Streaming::input});
+  text += side_struct("Output", list.output,
+                      {.first_segment = list.input.segments,
+                       .threads_follow_points = layout.output_follows_points,
+                       .streams = streaming == Streaming::output});
+  if (list.multiplier) {
+    text += side_struct("Multiplier", *list.multiplier,
+                        {.first_segment = list.input.segments + list.output.segments,
+                         .threads_follow_points = layout.input_follows_points,
+                         .reads_whole_elements = true});
+  }
   return text + "};\n";
 }
 
@@ -165,10 +175,10 @@ LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineC
       .scale = list.scale,
       .twiddles = twiddles};
   std::memcpy(arguments_.data(), &lines, sizeof lines);
-  for (const LineSide& side : list.sides) {
-    for (int i = 0; i < side.segments; ++i) {
+  for (const LineSide* side : list.sides()) {
+    for (int i = 0; i < side->segments; ++i) {
       const View& view = group.segments[origins_.size()];
-      const Index bytes = side.element.bytes();
+      const Index bytes = side->element.bytes();
       const auto stride = [&](int axis) { return view.location.stride[axis] * bytes; };
       const Segment segment{
           .address = 0,

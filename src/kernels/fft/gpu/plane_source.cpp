@@ -5,9 +5,8 @@
 namespace dtfft::detail {
 
 std::optional<PlaneList> PlaneList::of(const Stage& stage) {
-  const auto first = LineList::of({stage.name, stage.input, stage.output, TransformWork{{stage.ffts()[0]}}});
-  const auto second =
-      LineList::of({stage.name, stage.output, stage.output, TransformWork{{stage.ffts()[1]}}, stage.scale});
+  const auto first = LineList::of({stage.name, stage.input, stage.output, {stage.ffts()[0]}});
+  const auto second = LineList::of({stage.name, stage.output, stage.output, {stage.ffts()[1]}, stage.scale});
   if (!first || !second || first->groups.size() != 1 || second->groups.size() != 1) {
     return std::nullopt;
   }

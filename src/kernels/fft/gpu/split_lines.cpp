@@ -31,7 +31,7 @@ LineList pass_of(const Stage& stage, const std::array<View, 2>& views, const std
   fft.length = fft.low = fft.slots = matrices[0].length;
   fft.high = 0;
   const auto side = [&](int which) { return as_matrix(views[which], stage.input.element, fft.axis, matrices[which]); };
-  LineList list = LineList::of({stage.name, side(0), side(1), TransformWork{{fft}}, scale}).value();
+  LineList list = LineList::of({stage.name, side(0), side(1), {fft}, scale}).value();
   const std::vector<LineGroup> first_field = list.groups;
   for (Index field = 1; field < stage.input.box.count[fourth_axis]; ++field) {
     for (LineGroup group : first_field) {

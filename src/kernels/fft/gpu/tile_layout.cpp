@@ -9,10 +9,10 @@ bool permutes_output(LineKind kind) { return kind == LineKind::dct3 || kind == L
 }  // namespace
 
 TileLayout::TileLayout(const LineList& list, const LineChoice& choice)
-    : input_follows_points(list.input().points_are_nearest), output_follows_points(list.output().points_are_nearest) {
+    : input_follows_points(list.input.points_are_nearest), output_follows_points(list.output.points_are_nearest) {
   const LineKind last = list.second_kind.value_or(list.kind);
   const bool halved = is_halved(last, list.length);
-  const bool splits_pairs = halved && rests_on_c2r(last) && !list.output().has_aligned_pairs;
+  const bool splits_pairs = halved && rests_on_c2r(last) && !list.output.has_aligned_pairs;
   sorts_output = output_follows_points && (permutes_output(last) || splits_pairs);
   turns_in_registers = list.second_kind && is_complex(list.kind) && choice.radices.size() > 1;
   if (choice.radices.size() == 1 && !sorts_output && !pairs_output(last, halved)) {

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "plans/schedule/route/global_stages.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -18,17 +20,20 @@ constexpr ChunkLimits gpu_limits{8, Index{1} << 20};
 /// Fewer chunks hide too little to repay their messages.
 constexpr Index fewest_chunks = 4;
 
-/// A Slice reads or writes a View for each peer and for half of the chunks. With more, its runs get short.
-constexpr Index most_views = 192;
-
 const ChunkLimits& limits_of(const Problem& problem) { return problem.on_gpu() ? gpu_limits : cpu_limits; }
 
 int if_worthwhile(Index chunks) { return chunks < fewest_chunks ? 1 : static_cast<int>(chunks / 2 * 2); }
 
+int first_of_group(Group group, Grid grid, int rank) {
+  if (group == Group::all) {
+    return 0;
+  }
+  return group == Group::row ? rank - rank % grid.p : rank % grid.p;
+}
+
 bool crosses_nodes(Group group, Grid grid, const RankMap& ranks) {
   for (int rank = 0; rank < ranks.size(); ++rank) {
-    const int leader = group == Group::all ? 0 : (group == Group::row ? rank - rank % grid.p : rank % grid.p);
-    if (ranks.node_of[rank] != ranks.node_of[leader]) {
+    if (ranks.node_of[rank] != ranks.node_of[first_of_group(group, grid, rank)]) {
       return true;
     }
   }
@@ -40,7 +45,9 @@ int useful_chunks(const StageGap& gap, const Problem& problem, int most) {
   const Box sent = gap.from.after[0];
   const Index peers = std::max<Index>(std::ssize(gap.to.before.owners_of(sent)), 1);
   const Index by_size = sent.volume() * gap.element.bytes() / peers / limits_of(problem).least_message_bytes;
-  const Index by_views = 2 * (most_views / peers - 1);
+  const Device device = problem.options.device;
+  const Index most_views = std::min(runner_of(gap.from, device).most_views(), runner_of(gap.to, device).most_views());
+  const Index by_views = 2 * (most_views / peers - 1);  // A Slice has a View for each peer and half of the chunks.
   const Index threads = problem.on_gpu() ? 1 : problem.options.threads.value();
   const Index by_lines = sent.count[slicing_axis(gap.from, gap.order, most)] / threads;
   return if_worthwhile(std::min({Index{most}, by_size, by_views, by_lines}));
@@ -53,19 +60,6 @@ Group StageGap::group() const {
     return Group::all;
   }
   return from.pencil + to.pencil == 1 ? Group::row : Group::column;
-}
-
-int slicing_axis(const GlobalStage& stage, const Order& order, int slices) {
-  const std::vector<int> transformed = axes_of(stage.ffts);
-  const Point count = stage.before[0].count;
-  int best = batch_axis;
-  for (const int axis : order) {
-    const bool can_be_cut = axis != stage.pencil && std::ranges::count(transformed, axis) == 0;
-    if (can_be_cut && count[axis] >= std::min<Index>(slices, count[best])) {
-      best = axis;
-    }
-  }
-  return best;
 }
 
 int most_useful_chunks(const Problem& problem, const RankMap& ranks) {

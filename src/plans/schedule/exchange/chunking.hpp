@@ -3,26 +3,10 @@
 #include "geometry/rank_map.hpp"
 #include "geometry/schedule.hpp"
 #include "plans/schedule/choices.hpp"
+#include "plans/schedule/route/slicing.hpp"
 #include "plans/schedule/route/spaces.hpp"
 
 namespace dtfft::detail {
-
-/// Some of a Stage's lines: the shares from `first` up to `end`, out of `shares` equal ones along an axis.
-struct Slice {
-  int axis = batch_axis;
-  int first = 0;
-  int end = 1;
-  int shares = 1;
-  std::optional<Index> field{};  ///< If set, it has only this field of the batch.
-
-  [[nodiscard]] bool is_whole() const { return end - first == shares && !field; }
-
-  [[nodiscard]] Box of(const Box& box) const {
-    const Index from = ceil_div(box.count[axis] * first, shares);
-    const Box all = box.with(axis, box.start[axis] + from, ceil_div(box.count[axis] * end, shares) - from);
-    return field ? intersect(all, all.with(batch_axis, *field, 1)) : all;
-  }
-};
 
 /// How a Redistribution is cut into chunks, each an Exchange, so that the Stages on both sides run while some travel.
 ///
@@ -63,10 +47,6 @@ struct StageGap {
   /// The ranks among which the blocks stay.
   [[nodiscard]] Group group() const;
 };
-
-/// The axis along which a Stage is sliced: the slowest in `order` that has room for `slices`, so that runs stay long,
-/// or else the longest. A pencil's own axis is split among its peers, and would leave most of them out of a Slice.
-int slicing_axis(const GlobalStage& stage, const Order& order, int slices);
 
 /// The most chunks that `auto` gives a Redistribution between the nodes of such a plan.
 int most_useful_chunks(const Problem& problem, const RankMap& ranks);

@@ -120,7 +120,7 @@ void add_halo(const ScheduleInputs& inputs, const CallerArrays& arrays, Schedule
   const Decomposition boxes = inputs.spaces.at(space).before;
   const Box box = grown(boxes[inputs.ranks.rank], problem.ghosts(space));
   Views fields;
-  for (const View& owned : arrays.output) {
+  for (const View& owned : arrays.output()) {
     fields.push_back(owned.part(grown(owned.box, problem.ghosts(space))));
   }
   schedule.field_bytes = box.volume() * element.bytes();
@@ -136,7 +136,7 @@ void add_halo(const ScheduleInputs& inputs, const CallerArrays& arrays, Schedule
   }
   for (Views& layer : in_layers(arrived)) {
     Stage add = copy_stage("add", box, element, std::move(layer), fields);
-    add.work = CopyWork{Write::add};
+    add.write = Write::add;
     builder.add_stage(std::move(add));
   }
 }

@@ -10,20 +10,35 @@ ByteRange spare_bytes(const View& view, Element element) {
   return aligned && is_contiguous(view, order_of(view)) ? range : ByteRange{};
 }
 
-Views views_of(const Problem& problem, const Spaces& spaces, const Task& task, Index parts, int first_area) {
-  const Space space = first_area == input_area ? task.operation.from : task.operation.to;
-  const Layout& layout = spaces.layout(space);
+Index batch_bytes(const Problem& problem, const Spaces& spaces, Space space) {
+  return spaces.layout(space).size * problem.options.batch * problem.element(space).bytes();
+}
+
+/// Adds the arrays of a Parameter, whose buffers begin at `buffer`, and returns their Views.
+Views add_arrays(const Problem& problem, const Spaces& spaces, const Task& task, Parameter parameter, Index buffer,
+                 Schedule& schedule) {
+  const Layout& layout = spaces.layout(parameter.space);
+  const Element element = element_of(problem, parameter);
   const Index batch = problem.options.batch;
-  View all = view_of(layout, batch, first_area);
-  all.may_be_odd = !problem.element(space).complex &&
-                   (task.fields ? may_interleave(problem, space) : parts > 1 && layout.size * batch % 2 == 1);
-  if (!task.fields) {
-    return {all};
+  CallerArray array{.is_output = parameter.is_output(), .buffer = buffer};
+  if (parameter.is_shared()) {
+    View view = view_of(layout, batch, schedule.add_array(array, element));
+    view.location.stride[batch_axis] = 0;
+    return {view};
   }
-  Views fields(batch, all);
-  for (Index field = 0; field < batch; ++field) {
-    fields[field].box = all.box.empty() ? Box{} : all.box.with(batch_axis, field, 1);
-    fields[field].location.area = static_cast<int>(area_of_field(first_area, field));
+  if (!task.is_listed(parameter)) {
+    array.bytes_per_part = batch_bytes(problem, spaces, parameter.space);
+    View view = view_of(layout, batch, schedule.add_array(array, element));
+    view.may_be_odd = !element.complex && schedule.batch_parts > 1 && layout.size * batch % 2 == 1;
+    return {view};
+  }
+  array.buffers_per_part = batch;
+  Views fields;
+  for (Index field = 0; field < batch; ++field, ++array.buffer) {
+    View view = view_of(layout, batch, schedule.add_array(array, element));
+    view.box = view.box.empty() ? Box{} : view.box.with(batch_axis, field, 1);
+    view.may_be_odd = !element.complex && may_interleave(problem, parameter.space);
+    fields.push_back(view);
   }
   return fields;
 }
@@ -51,46 +66,64 @@ bool fields_are_independent(const Problem& problem, const Task& task) {
                      : family_of(operation.from) == family_of(operation.to);
 }
 
+Element element_of(const Problem& problem, Parameter parameter) {
+  return parameter.role == Parameter::Role::multiplier ? problem.multiplier_element()
+                                                       : problem.element(parameter.space);
+}
+
 CallerArrays::CallerArrays(const Problem& problem, const Spaces& spaces, const Task& task, Index parts,
                            Schedule& schedule)
-    : input(views_of(problem, spaces, task, parts, input_area)),
-      output(views_of(problem, spaces, task, parts, output_area)),
-      problem_(problem),
-      operation_(task.operation) {
-  const auto part_bytes = [&](Space space) {
-    return spaces.layout(space).size * problem.options.batch * problem.element(space).bytes();
-  };
-  output_bytes_ = part_bytes(operation_.to);
-  for (int field = 0; field < std::ssize(output); ++field) {
-    schedule.add_area({.home = Area::Home::input, .element = problem.element(operation_.from), .field = field});
-    schedule.add_area({.home = Area::Home::output, .element = problem.element(operation_.to), .field = field});
-    if (field == 0) {
-      schedule.add_area({.home = Area::Home::multiplier, .element = problem.multiplier_element()});
+    : problem_(problem), task_(task), output_bytes_(batch_bytes(problem, spaces, task.operation.to)) {
+  schedule.batch_parts = parts;
+  Index buffer = 0;
+  for (int index = 0; index < task.parameter_count(); ++index) {
+    const Parameter parameter = task.parameter(index);
+    views_.push_back(add_arrays(problem, spaces, task, parameter, buffer, schedule));
+    buffer += task.arrays_of(parameter);
+  }
+}
+
+const Views& CallerArrays::views_of(Parameter::Role role) const {
+  for (int index = 0; index < task_.parameter_count(); ++index) {
+    if (task_.parameter(index).role == role) {
+      return views_[index];
     }
   }
-  schedule.caller_areas = static_cast<int>(schedule.areas.size());
-  schedule.parts = task.fields ? BatchParts{.count = parts, .arrays = problem.options.batch}
-                               : BatchParts{.count = parts, .bytes = {part_bytes(operation_.from), output_bytes_, 0}};
+  static const Views none;
+  return none;
 }
 
 SpareMemory CallerArrays::spare_memory() const {
   if (are_split()) {
     return {};
   }
-  const bool lends_input = !problem_.options.preserve_input;
-  return {.input = lends_input ? spare_bytes(input[0], problem_.element(operation_.from)) : ByteRange{},
-          .output = spare_bytes(output[0], problem_.element(operation_.to)),
-          .may_alias = problem_.options.in_place};
+  const View& in = input()[0];
+  const View& out = output()[0];
+  SpareBytes of_output{out.location.area, spare_bytes(out, problem_.element(task_.operation.to))};
+  if (problem_.options.in_place) {
+    of_output.after_last_use_of = in.location.area;
+    return {{of_output}};
+  }
+  if (problem_.options.preserve_input) {
+    return {{of_output}};
+  }
+  return {{of_output, {in.location.area, spare_bytes(in, problem_.element(task_.operation.from)), in.location.area}}};
+}
+
+void CallerArrays::lend_padding(Schedule& schedule) const {
+  for (const View& view : output()) {
+    schedule.arrays[view.location.area].gaps_are_padding = output_gaps_are_padding();
+  }
 }
 
 bool CallerArrays::output_gaps_are_padding() const {
-  const bool has_ghosts = grown(output[0].box, problem_.ghosts(operation_.to)) != output[0].box;
-  return problem_.options.in_place && !problem_.options.layouts.contains(operation_.to) && !has_ghosts;
+  const bool has_ghosts = grown(output()[0].box, problem_.ghosts(task_.operation.to)) != output()[0].box;
+  return problem_.options.in_place && !problem_.options.layouts.contains(task_.operation.to) && !has_ghosts;
 }
 
 ByteRange CallerArrays::spare_output_with_padding() const {
-  const View& box = output[0];
-  const Element element = problem_.element(operation_.to);
+  const View& box = output()[0];
+  const Element element = problem_.element(task_.operation.to);
   if (box.box.empty() || box.may_be_odd) {
     return {};
   }
@@ -98,8 +131,8 @@ ByteRange CallerArrays::spare_output_with_padding() const {
     return {0, output_bytes_};
   }
   // A caller's own real rows, padded as ours would be.
-  const Ghost ghost = problem_.ghosts(operation_.to)[0];
-  if (problem_.options.in_place && problem_.kind == Kind::r2c && operation_.to == Space::physical &&
+  const Ghost ghost = problem_.ghosts(task_.operation.to)[0];
+  if (problem_.options.in_place && problem_.kind == Kind::r2c && task_.operation.to == Space::physical &&
       ghost.low + ghost.high == 0 && box.box.count[0] == problem_.dims[0] && box.location.stride[0] == 1) {
     const ByteRange padded = spare_bytes(box.part(box.box.with(0, 0, 2 * (problem_.dims[0] / 2 + 1))), element);
     if (padded.bytes() > 0 && padded.end <= output_bytes_) {

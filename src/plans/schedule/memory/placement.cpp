@@ -20,51 +20,53 @@ struct Lifetime {
   [[nodiscard]] bool overlaps(const Lifetime& other) const { return first <= other.last && other.first <= last; }
 };
 
-/// Bytes of the caller's output that hold results from a step on.
+/// Bytes of one of the caller's outputs that hold results from a step on.
 struct Results {
   int from_step;
-  Index first;
-  Index end;
+  ByteRange bytes;
 };
 
 struct Uses {
-  std::vector<Lifetime> lives;  ///< By Area.
-  std::vector<Results> results;
+  std::vector<Lifetime> lives;                ///< By Area.
+  std::vector<std::vector<Results>> results;  ///< By CallerArray.
 };
 
 Uses uses_of(const Schedule& schedule) {
   std::vector<Lifetime> lives(schedule.areas.size());
-  std::vector<Results> results;
+  std::vector<std::vector<Results>> results(schedule.arrays.size());
   int now = 0;
   const auto use = [&](int area) { lives[area] = {std::min(lives[area].first, now), now}; };
-  const auto use_output = [&](Index first, Index end) {
-    if (results.empty() || results.back().from_step != now) {
-      results.push_back({now, first, end});
+  const auto is_output = [&](int area) {
+    return area < std::ssize(schedule.arrays) && schedule.arrays[area].is_output;
+  };
+  const auto use_output = [&](int array, ByteRange bytes) {
+    if (results[array].empty() || results[array].back().from_step != now) {
+      results[array].push_back({now, bytes});
     }
-    results.back() = {now, std::min(results.back().first, first), std::max(results.back().end, end)};
+    ByteRange& all = results[array].back().bytes;
+    all = {std::min(all.first, bytes.first), std::max(all.end, bytes.end)};
   };
   const auto use_views = [&](const Views& views) {
     for (const View& view : views) {
-      use(view.location.area);
-      if (view.location.area == output_area) {
-        const ByteRange range = bytes_spanned(view, schedule.areas[output_area].element);
-        use_output(range.first, range.end);
+      const int area = view.location.area;
+      use(area);
+      if (is_output(area)) {
+        use_output(area, bytes_spanned(view, schedule.areas[area].element));
       }
     }
   };
   const auto use_stage = [&](const Stage& stage) {
-    use_views(stage.input.views);
-    use_views(stage.output.views);
-    if (const auto* const transform = std::get_if<TransformWork>(&stage.work)) {
-      use_views(transform->temporaries);
+    for (const Operand* operand : stage.operands()) {
+      use_views(operand->views);
     }
+    use_views(stage.temporaries);
   };
   const auto use_exchange = [&](const Exchange& exchange) {
     use(exchange.send_area);
     use(exchange.receive_area);
     for (const Message& message : exchange.receives) {
-      if (exchange.receive_area == output_area) {
-        use_output(message.offset, message.offset + message.bytes);
+      if (is_output(exchange.receive_area)) {
+        use_output(exchange.receive_area, {message.offset, message.offset + message.bytes});
       }
     }
   };
@@ -88,8 +90,9 @@ Uses uses_of(const Schedule& schedule) {
 
 struct Pool {
   Area::Home home;
+  int array;
   ByteRange range;
-  Lifetime free;
+  int free_from_step;
 };
 
 class Packer {
@@ -100,15 +103,15 @@ class Packer {
         results_(std::move(uses.results)),
         needs_workspace_(areas_.size()),
         neighbours_(areas_.size()) {
-    const int end = static_cast<int>(schedule.steps.size());
-    const int input_dead = lives_[input_area].last + 1;
-    pools_ = {{{Area::Home::output, spare.output, {spare.may_alias ? input_dead : 0, end}},
-               {Area::Home::input, spare.may_alias ? ByteRange{} : spare.input, {input_dead, end}},
-               {Area::Home::workspace, {0, std::numeric_limits<Index>::max()}, {0, end}}}};
+    for (const SpareBytes& part : spare.parts) {
+      const int first_step = part.after_last_use_of ? lives_[*part.after_last_use_of].last + 1 : 0;
+      pools_.push_back({Area::Home::caller, part.array, part.bytes, first_step});
+    }
+    pools_.push_back({Area::Home::workspace, -1, {0, std::numeric_limits<Index>::max()}, 0});
     for (const Exchange& exchange : schedule.exchanges) {
       needs_workspace_[exchange.send_area] = needs_workspace_[exchange.receive_area] = !spare.holds_messages;
     }
-    for (int area = schedule.caller_areas; area < std::ssize(areas_); ++area) {
+    for (auto area = static_cast<int>(schedule.arrays.size()); area < std::ssize(areas_); ++area) {
       needs_workspace_[area] = needs_workspace_[area] || areas_[area].inbox >= 0;
       if (areas_[area].home == Area::Home::workspace && areas_[area].bytes() > 0 && lives_[area].last >= 0) {
         order_.push_back(area);
@@ -137,8 +140,13 @@ class Packer {
  private:
   /// Whether an Area could lie in a pool that held nothing else.
   [[nodiscard]] bool suits(int area, const Pool& pool) const {
-    return (!needs_workspace_[area] || pool.home == Area::Home::workspace) && lives_[area].first >= pool.free.first &&
-           lives_[area].last <= pool.free.last && areas_[area].bytes() <= pool.range.bytes();
+    return (!needs_workspace_[area] || pool.home == Area::Home::workspace) &&
+           lives_[area].first >= pool.free_from_step && areas_[area].bytes() <= pool.range.bytes();
+  }
+
+  [[nodiscard]] bool suits_spare_memory(int area) const {
+    return std::ranges::any_of(pools_,
+                               [&](const Pool& pool) { return pool.home == Area::Home::caller && suits(area, pool); });
   }
 
   /// No order needs less than the Areas that are alive together and suit no other pool. All but one are padded.
@@ -149,7 +157,7 @@ class Packer {
       Index bytes = 0;
       Index most_padding = 0;
       const auto add = [&](int other) {
-        if (lives_[other].overlaps(birth) && !suits(other, pools_[0]) && !suits(other, pools_[1])) {
+        if (lives_[other].overlaps(birth) && !suits_spare_memory(other)) {
           const Index padded = round_up(areas_[other].bytes(), area_alignment);
           bytes += padded;
           most_padding = std::max(most_padding, padded - areas_[other].bytes());
@@ -166,13 +174,15 @@ class Packer {
   [[nodiscard]] Index lowest_offset(int area, const Pool& pool) const {
     std::vector<ByteRange> taken;
     for (const int other : neighbours_[area]) {
-      if (is_placed_[other] && areas_[other].home == pool.home) {
+      if (is_placed_[other] && areas_[other].array == pool.array) {
         taken.push_back({areas_[other].offset, areas_[other].offset + areas_[other].bytes()});
       }
     }
-    for (const Results& results : results_) {
-      if (pool.home == Area::Home::output && results.from_step <= lives_[area].last) {
-        taken.push_back({results.first, results.end});
+    if (pool.home == Area::Home::caller) {
+      for (const Results& results : results_[pool.array]) {
+        if (results.from_step <= lives_[area].last) {
+          taken.push_back(results.bytes);
+        }
       }
     }
     std::ranges::sort(taken, {}, &ByteRange::first);
@@ -192,6 +202,7 @@ class Packer {
         area.offset = lowest_offset(order_[i], pool);
         if (area.offset + area.bytes() <= pool.range.end) {
           area.home = pool.home;
+          area.array = pool.array;
           break;
         }
       }
@@ -203,8 +214,8 @@ class Packer {
 
   std::vector<Area> areas_;
   std::vector<Lifetime> lives_;
-  std::vector<Results> results_;
-  std::array<Pool, 3> pools_{};
+  std::vector<std::vector<Results>> results_;
+  std::vector<Pool> pools_;
   std::vector<int> order_;
 
   // By Area.

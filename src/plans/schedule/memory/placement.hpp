@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "geometry/schedule.hpp"
 
@@ -8,12 +10,16 @@ namespace dtfft::detail {
 
 constexpr Index area_alignment = 256;
 
-/// The parts of the caller's buffers that an operation may use for other things while it does not need them.
+/// A part of one of the caller's arrays that an operation may use for other things, until results are written there.
+struct SpareBytes {
+  int array;
+  ByteRange bytes;
+  std::optional<int> after_last_use_of{};  ///< The input that lies, or may lie, in the same memory.
+};
+
 struct SpareMemory {
-  ByteRange input{};
-  ByteRange output{};
-  bool may_alias = false;      ///< Whether the input and the output can be one buffer.
-  bool holds_messages = true;  ///< Whether an Exchange may use it.
+  std::vector<SpareBytes> parts{};  ///< The earlier ones are filled first.
+  bool holds_messages = true;       ///< Whether an Exchange may use it.
 };
 
 /// The lowest offset from `offset` on at which `bytes` are clear of some ranges, which are sorted by their starts. If

@@ -1,6 +1,7 @@
 #include "plans/schedule/memory/rounds.hpp"
 
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "plans/schedule/memory/tile_store.hpp"
@@ -20,38 +21,53 @@ int slowest_axis(const Order& order, const Box& box) {
   return found == order.rend() ? batch_axis : *found;
 }
 
-bool transforms(const GlobalStage& stage, int axis) { return std::ranges::count(stage.ffts, axis, &AxisFft::axis) > 0; }
+/// The input is freed, and the output filled, from one end to the other only along their slowest axes.
+struct SlowestAxes {
+  int input;
+  int output;
+  int usual_input;  ///< The same on all ranks.
+};
 
-/// Cuts the Stages into runs. The input is freed, and the output filled, from one end to the other only if the first
-/// and the last run go along their slowest axes; where they cannot, a Copy does. A run that sends has the same axis on
-/// all ranks.
+SlowestAxes slowest_axes(const ScheduleInputs& inputs, const CallerArrays& arrays, const GlobalStage& first) {
+  const Options& options = inputs.problem.options;
+  const bool has_shared_order = !options.like.boxes && options.layouts.empty();
+  const Order usual_order = has_shared_order ? inputs.spaces.order(inputs.task.operation.from) : natural_order;
+  const View& input = arrays.input()[0];
+  const View& output = arrays.output()[0];
+  return {.input = slowest_axis(order_of(input), input.box),
+          .output = slowest_axis(order_of(output), output.box),
+          .usual_input = slowest_axis(usual_order, first.before[0])};
+}
+
+/// The axis that suits the run which begins with a Stage. Until the last exchange, it must be the same on all ranks.
+std::optional<int> preferred_axis(const GlobalStages& stages, std::size_t first, const SlowestAxes& slowest) {
+  const bool is_sent_on = last_sliced_along(stages, first, batch_axis) + 1 < stages.size();
+  if (first == 0) {
+    return is_sent_on ? slowest.usual_input : slowest.input;
+  }
+  if (is_sent_on) {
+    return std::nullopt;
+  }
+  return slowest.output;
+}
+
+/// Cuts the Stages into runs. Where the first or the last cannot go along the caller's slowest axis, a Copy does.
 std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const CallerArrays& arrays, int rounds) {
-  const Problem& problem = inputs.problem;
-  const Operation operation = inputs.task.operation;
-  const GlobalStages stages = global_stages(problem, inputs.spaces, inputs.context, operation);
-  const int input_axis = slowest_axis(order_of(arrays.input[0]), arrays.input[0].box);
-  const int output_axis = slowest_axis(order_of(arrays.output[0]), arrays.output[0].box);
-  const bool has_shared_order = !problem.options.like.boxes && problem.options.layouts.empty();
-  const int usual_input_axis =
-      slowest_axis(has_shared_order ? inputs.spaces.order(operation.from) : natural_order, stages[0].before[0]);
-
+  const GlobalStages stages = global_stages(inputs.problem, inputs.spaces, inputs.context, inputs.task.operation);
+  const SlowestAxes slowest = slowest_axes(inputs, arrays, stages.front());
   std::vector<SlicedRun> runs;
-  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
-    if (!runs.empty() && stage[-1].after == stage->before && !transforms(*stage, runs.back().axis)) {
-      runs.back().stages.push_back(*stage);
-      continue;
-    }
-    const auto sends = [](const GlobalStage& from, const GlobalStage& to) { return from.after != to.before; };
-    const bool is_sent_on = std::adjacent_find(stage, stages.end(), sends) != stages.end();
-    const int wanted = runs.empty() ? (is_sent_on ? usual_input_axis : input_axis) : (is_sent_on ? -1 : output_axis);
-    const bool is_free = wanted >= 0 && !transforms(*stage, wanted);
-    runs.push_back({{*stage}, is_free ? wanted : slicing_axis(*stage, natural_order, rounds)});
+  for (std::size_t first = 0; first < stages.size(); first += runs.back().stages.size()) {
+    const std::optional<int> preferred = preferred_axis(stages, first, slowest);
+    const int axis = preferred && can_be_sliced(stages[first], *preferred)
+                         ? *preferred
+                         : slicing_axis(stages[first], natural_order, rounds);
+    runs.push_back({{&stages[first], &stages[last_sliced_along(stages, first, axis)] + 1}, axis});
   }
-  if (problem.options.in_place && runs.front().axis != input_axis) {
-    runs.insert(runs.begin(), {{copying_stage(stages[0].before, stages[0].pencil, inputs.context)}, input_axis});
+  if (inputs.problem.options.in_place && runs.front().axis != slowest.input) {
+    runs.insert(runs.begin(), {{GlobalStage::idle(stages.front().before, stages.front().pencil)}, slowest.input});
   }
-  if (runs.back().axis != output_axis || runs.size() == 1) {
-    runs.push_back({{copying_stage(stages.back().after, stages.back().pencil, inputs.context)}, output_axis});
+  if (runs.back().axis != slowest.output || runs.size() == 1) {
+    runs.push_back({{GlobalStage::idle(stages.back().after, stages.back().pencil)}, slowest.output});
   }
   return runs;
 }
@@ -87,10 +103,10 @@ class RoundScheduler {
         schedule_(schedule),
         builder_(schedule, inputs),
         runs_(sliced_runs(inputs, arrays, rounds)),
-        chain_(inputs, stages_in(runs_)),
-        tiles_(schedule, arrays.spare_output_with_padding()) {
+        chain_(inputs, stages_in(runs_), arrays.multiplier()),
+        tiles_(schedule, arrays.output()[0].location.area, arrays.spare_output_with_padding()) {
     for (int round = 0; round < rounds; ++round) {
-      results_.push_back(bytes_of(arrays.output[0], {runs_.back().axis, 0, round + 1, rounds}));
+      results_.push_back(bytes_of(arrays.output()[0], {runs_.back().axis, 0, round + 1, rounds}));
     }
   }
 
@@ -118,7 +134,7 @@ class RoundScheduler {
 
   void keep_input_from(int round) {
     if (inputs_.problem.options.in_place) {
-      tiles_.set_unread_input(bytes_of(arrays_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
+      tiles_.set_unread_input(bytes_of(arrays_.input()[0], {runs_.front().axis, round, rounds_, rounds_}));
     }
   }
 
@@ -126,7 +142,7 @@ class RoundScheduler {
   ScheduleBuilder::SlicedStages stages_of(int round) {
     return [this, round](const Slice& /*whole*/, const Views& scatter) {
       const Slice slice = slice_of(run_, round);
-      Views input = run_ == 0 ? chain_.first_gather(arrays_.input) : tiles_.views_for({run_, round});
+      Views input = run_ == 0 ? chain_.first_gather(arrays_.input()) : tiles_.views_for({run_, round});
       std::vector<Stage> stages;
       for (std::size_t i = first_; i < last_; ++i) {
         const StageGap gap = chain_.gap_after(i);
@@ -139,7 +155,13 @@ class RoundScheduler {
     };
   }
 
-  void release_input_of(int round) { run_ == 0 ? keep_input_from(round + 1) : tiles_.release({run_, round}); }
+  void release_input_of(int round) {
+    if (run_ == 0) {
+      keep_input_from(round + 1);
+    } else {
+      tiles_.release({run_, round});
+    }
+  }
 
   /// Makes the tiles in which the next run finds some blocks, and returns their Views. Where both runs go along one
   /// axis, a round fills a whole Slice. That is cut further, since a tile must fit where earlier ones have been.
@@ -168,7 +190,7 @@ class RoundScheduler {
     const int me = inputs_.ranks.rank;
     if (chain_.is_last(last_)) {
       builder_.add_stage(tiles_.make_room(results_, round));
-      builder_.add_receiving(stages_of(round), arrays_.output);
+      builder_.add_receiving(stages_of(round), arrays_.output());
       release_input_of(round);
     } else if (chain_.sends(last_)) {
       const Redistribution redistribution = chain_.redistribution_after(last_, slice);

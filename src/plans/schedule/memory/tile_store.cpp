@@ -8,7 +8,7 @@ namespace dtfft::detail {
 
 ByteRange TileStore::bytes_in_output(const Tile& tile) const {
   const Area& area = schedule_.areas[tile.area];
-  return area.home == Area::Home::output ? ByteRange{area.offset, area.offset + area.bytes()} : ByteRange{};
+  return area.home == Area::Home::caller ? ByteRange{area.offset, area.offset + area.bytes()} : ByteRange{};
 }
 
 std::optional<Index> TileStore::free_offset(Index bytes, ByteRange avoided) const {
@@ -23,15 +23,14 @@ std::optional<Index> TileStore::free_offset(Index bytes, ByteRange avoided) cons
 }
 
 int TileStore::add_area(Element element, Index elements, std::optional<Index> offset_in_output) {
-  if (offset_in_output) {
-    const Index first = *offset_in_output;
-    occupied_.insert(std::ranges::lower_bound(occupied_, first, {}, &ByteRange::first),
-                     {first, first + elements * element.bytes()});
+  if (!offset_in_output) {
+    return schedule_.add_area({.element = element, .elements = elements});
   }
-  return schedule_.add_area({.home = offset_in_output ? Area::Home::output : Area::Home::workspace,
-                             .element = element,
-                             .elements = elements,
-                             .offset = offset_in_output.value_or(0)});
+  const Index first = *offset_in_output;
+  occupied_.insert(std::ranges::lower_bound(occupied_, first, {}, &ByteRange::first),
+                   {first, first + elements * element.bytes()});
+  return schedule_.add_area(
+      {.home = Area::Home::caller, .element = element, .elements = elements, .offset = first, .array = output_array_});
 }
 
 void TileStore::vacate(ByteRange bytes) {

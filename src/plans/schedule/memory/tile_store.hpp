@@ -11,7 +11,8 @@ namespace dtfft::detail {
 /// in a part of the caller's output that holds neither input nor results at the time, or else in the workspace.
 class TileStore {
  public:
-  TileStore(Schedule& schedule, ByteRange spare_output) : schedule_(schedule), spare_(spare_output) {}
+  TileStore(Schedule& schedule, int output_array, ByteRange spare_output)
+      : schedule_(schedule), output_array_(output_array), spare_(spare_output) {}
 
   /// The Stages that will read a tile: which run of them, and which Slice.
   struct Reader {
@@ -48,6 +49,7 @@ class TileStore {
   void vacate(ByteRange bytes);
 
   Schedule& schedule_;
+  int output_array_;
   ByteRange spare_;
   ByteRange unread_input_;
   std::vector<ByteRange> occupied_;  ///< The bytes of the output that hold tiles, in their order.

@@ -18,19 +18,19 @@ const FftEngine* pinned_engine(const EngineContext& context) {
 GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
   for (std::size_t i = 0; i + 1 < route.size(); ++i) {
     GlobalStage& next = route[i + 1];
-    if (route[i].ffts.empty() || next.ffts.empty()) {
+    if (route[i].ffts().empty() || next.ffts().empty()) {
       continue;
     }
-    const AxisFft fft = route[i].ffts.back();
-    const bool can_wait = fft.axis > next.ffts.back().axis && next.before.holds_whole(fft.axis, fft.slots);
+    const AxisFft fft = route[i].ffts().back();
+    const bool can_wait = fft.axis > next.ffts().back().axis && next.before.holds_whole(fft.axis, fft.slots);
     const EngineTraits traits = engine_for(context, fft).traits();
-    const bool is_free = route[i].ffts.size() > 1 && !fft.drops();
+    const bool is_free = route[i].ffts().size() > 1 && !fft.drops();
     const bool is_promised = traits.promises_same_bits || pinned_engine(context) != nullptr;
     if (can_wait && (fft.slots > fft.points() || (traits.has_stable_bits && (is_free || is_promised)))) {
-      route[i].ffts.pop_back();
+      route[i].steps.remove_last();
       route[i].after = route[i].after.resized(fft.axis, fft.points());
       next.before = next.before.resized(fft.axis, fft.points());
-      next.ffts.push_back(fft);
+      next.steps.append(fft);
     }
   }
   return route;
@@ -40,12 +40,12 @@ GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
 GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) {
   GlobalStages stages;
   for (const GlobalStage& stop : in_axis_order(spaces.route(), context)) {
-    stages.push_back(copying_stage(stop.before, stop.pencil, context));
-    for (const AxisFft& fft : stop.ffts) {
+    stages.push_back(GlobalStage::idle(stop.before, stop.pencil));
+    for (const AxisFft& fft : stop.ffts()) {
       const FftEngine& engine = engine_for(context, fft);
       const GlobalStage& last = stages.back();
-      const bool has_room = std::ssize(last.ffts) < context.most_joined_axes;
-      if (!last.ffts.empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts, fft))) {
+      const bool has_room = std::ssize(last.ffts()) < context.most_joined_axes;
+      if (!last.ffts().empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts(), fft))) {
         stages.push_back(GlobalStage::idle(last.after, stop.pencil));
       }
       stages.back().engine = &engine;
@@ -59,34 +59,19 @@ GlobalStages mirrored(const GlobalStages& stages) {
   GlobalStages back;
   for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
     back.push_back({.before = stage->after, .after = stage->after, .pencil = stage->pencil, .engine = stage->engine});
-    for (auto fft = stage->ffts.rbegin(); fft != stage->ffts.rend(); ++fft) {
+    for (auto fft = stage->ffts().rbegin(); fft != stage->ffts().rend(); ++fft) {
       back.back().append(fft->reversed());
     }
   }
   return back;
 }
 
-/// If the first Stage would destroy the caller's input, its first axis is done apart. Unlike a copy, that costs no
-/// pass.
-GlobalStages backward_stages(const GlobalStages& forward) {
-  GlobalStages stages = mirrored(forward);
-  GlobalStage& rest = stages.front();
-  if (rest.ffts.size() > 1 && rest.engine->overwrites_input(rest.ffts)) {
-    GlobalStage first{.before = rest.before, .after = rest.before, .pencil = rest.pencil, .engine = rest.engine};
-    first.append(rest.ffts.front());
-    rest.ffts.erase(rest.ffts.begin());
-    rest.before = first.after;
-    stages.insert(stages.begin(), std::move(first));
-  }
-  return stages;
-}
-
 GlobalStages convolution_stages(GlobalStages stages) {
   GlobalStages back = mirrored(stages);
   GlobalStage& turn = stages.back();
-  turn.multiplies = true;
-  if (turn.ffts.empty() || turn.engine->traits().convolves_in_one_stage) {
-    for (const AxisFft& fft : back.front().ffts) {
+  turn.steps.append(Multiply{});
+  if (turn.ffts().empty() || turn.engine->traits().convolves_in_one_stage) {
+    for (const AxisFft& fft : back.front().ffts()) {
       turn.append(fft);
     }
     back.erase(back.begin());
@@ -95,10 +80,9 @@ GlobalStages convolution_stages(GlobalStages stages) {
   return stages;
 }
 
-GlobalStages transpose_stages(const Spaces& spaces, const EngineContext& context, Operation operation) {
+GlobalStages transpose_stages(const Spaces& spaces, Operation operation) {
   GlobalStages stages{spaces.at(operation.from), spaces.at(operation.to)};
-  stages[0].engine = stages[1].engine = &copying_engine(context);
-  if (stages[0].after == stages[1].before) {
+  if (!stages[0].sends_to(stages[1])) {
     stages.pop_back();
   }
   return stages;
@@ -109,13 +93,13 @@ GlobalStages with_converting_copies(const GlobalStages& stages, const EngineCont
   GlobalStages all;
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const GlobalStage& stage = stages[i];
-    const bool converts = stage.only_copies() || stage.engine->traits().converts;
-    if (!converts && i > 0 && stages[i - 1].after != stage.before) {
-      all.push_back(copying_stage(stage.before, stage.pencil, context));
+    const bool converts = stage.only_copies() || runner_of(stage, context.options.device).converts();
+    if (!converts && i > 0 && stages[i - 1].sends_to(stage)) {
+      all.push_back(GlobalStage::idle(stage.before, stage.pencil));
     }
     all.push_back(stage);
-    if (!converts && i + 1 < stages.size() && stage.after != stages[i + 1].before) {
-      all.push_back(copying_stage(stage.after, stage.pencil, context));
+    if (!converts && i + 1 < stages.size() && stage.sends_to(stages[i + 1])) {
+      all.push_back(GlobalStage::idle(stage.after, stage.pencil));
     }
   }
   return all;
@@ -124,9 +108,9 @@ GlobalStages with_converting_copies(const GlobalStages& stages, const EngineCont
 GlobalStages stages_of(const Spaces& spaces, const EngineContext& context, Operation operation) {
   switch (operation.type) {
     case Operation::Type::transpose:
-      return transpose_stages(spaces, context, operation);
+      return transpose_stages(spaces, operation);
     case Operation::Type::backward:
-      return backward_stages(forward_stages(spaces, context));
+      return mirrored(forward_stages(spaces, context));
     case Operation::Type::convolve:
       return convolution_stages(forward_stages(spaces, context));
     default:
@@ -159,7 +143,7 @@ const FftEngine& engine_for(const EngineContext& context, const AxisFft& fft) {
       return *engine;
     }
   }
-  return copying_engine(context);
+  return *engines_of(context.options.device).back();
 }
 
 std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platform& platform) {
@@ -171,10 +155,8 @@ std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platf
   return engines;
 }
 
-const FftEngine& copying_engine(const EngineContext& context) { return *engines_of(context.options.device).back(); }
-
-GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context) {
-  return {.before = boxes, .after = boxes, .pencil = pencil, .engine = &copying_engine(context)};
+const StageRunner& runner_of(const GlobalStage& stage, Device device) {
+  return stage.engine != nullptr ? *stage.engine : device_runner(device);
 }
 
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
@@ -184,14 +166,14 @@ GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const E
 }
 
 Order block_order(const GlobalStage& from, const GlobalStage& to) {
-  if (from.ffts.empty() && to.ffts.empty()) {
+  if (from.ffts().empty() && to.ffts().empty()) {
     return order_from({std::max(from.pencil, 0)});  // Packing keeps the rows, and unpacking permutes.
   }
-  const bool redistributes = from.after != to.before;
-  if (to.ffts.empty() || (!from.ffts.empty() && to.engine->traits().takes_any_order)) {
-    return from.engine->block_order({.first = from.ffts, .second = {}, .redistributes = redistributes});
+  const bool redistributes = from.sends_to(to);
+  if (to.ffts().empty() || (!from.ffts().empty() && to.engine->traits().takes_any_order)) {
+    return from.engine->block_order({.first = from.ffts(), .second = {}, .redistributes = redistributes});
   }
-  return to.engine->block_order({.first = from.ffts, .second = to.ffts, .redistributes = redistributes});
+  return to.engine->block_order({.first = from.ffts(), .second = to.ffts(), .redistributes = redistributes});
 }
 
 }  // namespace dtfft::detail

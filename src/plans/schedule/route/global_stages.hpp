@@ -16,11 +16,7 @@ const FftEngine& engine_for(const EngineContext& context, const AxisFft& fft);
 /// Those that transform any axis.
 std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platform& platform);
 
-/// The engine of the Stages that transform nothing.
-const FftEngine& copying_engine(const EngineContext& context);
-
-/// A Stage that only copies.
-GlobalStage copying_stage(const Decomposition& boxes, int pencil, const EngineContext& context);
+const StageRunner& runner_of(const GlobalStage& stage, Device device);
 
 /// The Stages of a transform, convolution or transpose, each no more than its engine does at once.
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,

@@ -109,7 +109,7 @@ GlobalStage Spaces::next_stop(const AxisFfts& pending, const Point& extents,
   if (pending.front().halves) {
     return pencils_after_route(0, extents, goal);
   }
-  const AxisFfts& done = route_.back().ffts;
+  const AxisFfts& done = route_.back().ffts();
   const bool downward = !done.empty() && done.back().axis == 2;
   return pencils_after_route(downward ? elsewhere.back().axis : elsewhere.front().axis, extents, goal);
 }
@@ -155,11 +155,11 @@ Order Spaces::spectral_order() const {
     return given == problem_.options.layouts.end() ? order(model) : order_of(view_of(given->second, 1, 0));
   }
   if (problem_.on_gpu()) {
-    return order_with_slowest(axes_of(route_.back().ffts));
+    return order_with_slowest(axes_of(route_.back().ffts()));
   }
   std::vector<int> last_first;
   for (const GlobalStage& stop : route_) {
-    for (const int axis : axes_of(stop.ffts)) {
+    for (const int axis : axes_of(stop.ffts())) {
       last_first.insert(last_first.begin(), axis);
     }
   }

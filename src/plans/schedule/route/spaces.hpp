@@ -5,32 +5,9 @@
 #include <vector>
 
 #include "plans/problem/problem.hpp"
+#include "plans/schedule/route/global_stage.hpp"
 
 namespace dtfft::detail {
-
-class FftEngine;
-
-/// A Stage as all ranks see it: a decomposition, and what is done while the data lies in it.
-struct GlobalStage {
-  Decomposition before;
-  Decomposition after;
-  int pencil = -1;  ///< Its axis, if the Boxes are the grid's own pencils.
-  AxisFfts ffts{};
-  bool multiplies = false;
-  const FftEngine* engine = nullptr;
-
-  /// One that leaves the data as it is.
-  static GlobalStage idle(const Decomposition& boxes, int pencil = -1) { return {boxes, boxes, pencil}; }
-
-  [[nodiscard]] bool only_copies() const { return ffts.empty() && !multiplies; }
-
-  void append(const AxisFft& fft) {
-    ffts.push_back(fft);
-    after = after.resized(fft.axis, fft.forward() ? fft.slots : fft.points());
-  }
-};
-
-using GlobalStages = std::vector<GlobalStage>;
 
 /// Where the data of a Problem lies, given a process grid. No engine has a say in it.
 class Spaces {

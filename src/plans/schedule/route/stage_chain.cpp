@@ -7,23 +7,24 @@
 
 namespace dtfft::detail {
 
-StageChain::StageChain(const ScheduleInputs& inputs, GlobalStages stages)
+StageChain::StageChain(const ScheduleInputs& inputs, GlobalStages stages, Views multiplier)
     : inputs_(inputs),
       problem_(inputs.problem),
       operation_(inputs.task.operation),
       me_(inputs.ranks.rank),
       stages_(std::move(stages)),
+      multiplier_(std::move(multiplier)),
       scaling_stage_(scaling_stage()) {}
 
 bool StageChain::is_last_transform(std::size_t i) const {
-  return !stages_[i].ffts.empty() && std::all_of(stages_.begin() + i + 1, stages_.end(),
-                                                 [](const GlobalStage& later) { return later.ffts.empty(); });
+  return !stages_[i].ffts().empty() && std::all_of(stages_.begin() + i + 1, stages_.end(),
+                                                   [](const GlobalStage& later) { return later.ffts().empty(); });
 }
 
 Element StageChain::element_before(std::size_t i) const {
   Element element = problem_.element(operation_.from);
   for (std::size_t earlier = 0; earlier < i; ++earlier) {
-    for (const AxisFft& fft : stages_[earlier].ffts) {
+    for (const AxisFft& fft : stages_[earlier].ffts()) {
       element = fft.result(element);
     }
   }
@@ -40,11 +41,10 @@ std::size_t StageChain::scaling_stage() const {
       continue;
     }
     // Going backward, the blocks of a message are runs of what the sender writes, and the receiver gathers them.
-    const bool sender_packs = stage.ffts.empty() || stage.ffts[0].forward() || inputs_.transport.maps_peers;
-    const int merit = stage.engine->scaling_merit({.ffts = stage.ffts,
-                                                   .multiplies = stage.multiplies,
-                                                   .packs = sender_packs ? sends(i) : receives(i),
-                                                   .is_last = is_last_transform(i)});
+    const bool sender_packs = stage.ffts().empty() || stage.ffts()[0].forward() || inputs_.transport.maps_peers;
+    const ScalingStage scaling{
+        .steps = stage.steps, .packs = sender_packs ? sends(i) : receives(i), .is_last = is_last_transform(i)};
+    const int merit = runner_of(stage, problem_.options.device).scaling_merit(scaling);
     if (merit > best_merit) {
       best = i;
       best_merit = merit;
@@ -53,13 +53,24 @@ std::size_t StageChain::scaling_stage() const {
   return best;
 }
 
-/// Whether a Stage writes the zero slots of earlier axes again, to remove the round-off that they took up.
-bool StageChain::renews_zero_slots(std::size_t i) const {
-  const auto mixes = [](const GlobalStage& stage) {
-    return stage.engine->traits().mixes_real_lines && !stage.ffts.empty();
-  };
-  return problem_.kind == Kind::r2r && operation_ == Operation::forward() && is_last_transform(i) &&
-         std::any_of(stages_.begin(), stages_.end(), mixes);
+AxisFfts StageChain::zero_slots_before(std::size_t i) const {
+  AxisFfts found;
+  for (std::size_t earlier = 0; earlier < i; ++earlier) {
+    for (const AxisFft& fft : stages_[earlier].ffts()) {
+      if (fft.slots > fft.low + fft.high) {
+        found.push_back(fft);
+      }
+    }
+  }
+  return found;
+}
+
+/// The name of a Stage that only copies.
+const char* StageChain::name_of_copy(std::size_t i) const {
+  if (stages_.size() == 1) {
+    return "copy";
+  }
+  return is_last(i) ? "unpack" : "pack";
 }
 
 Index StageChain::field_bytes() const {
@@ -72,7 +83,7 @@ Index StageChain::field_bytes() const {
 }
 
 Views StageChain::first_gather(const Views& input) const {
-  return operation_ == Operation::backward() ? with_other_zero_slots(problem_, input, stages_[0].ffts) : input;
+  return operation_ == Operation::backward() ? with_other_zero_slots(problem_, input, stages_[0].ffts()) : input;
 }
 
 Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice) const {
@@ -80,15 +91,14 @@ Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, c
   const Box after = slice.of(global.after[me_]);
   const Order order = is_last(i) ? natural_order : block_order(global, stages_[i + 1]);
   scatter = merged(slice.is_whole() ? std::move(scatter) : clipped(scatter, after), after, order);
-  Stage stage =
-      local_stage(problem_, inputs_.spaces, global,
-                  {slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)},
-                  {after, element_before(i + 1), std::move(scatter), problem_.narrows() && sends(i)});
-  if (renews_zero_slots(i)) {
-    stage.output.views = with_other_zero_slots(problem_, std::move(stage.output.views), global.ffts);
+  Stage stage = local_stage(
+      problem_, global, {slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)},
+      {after, element_before(i + 1), std::move(scatter), problem_.narrows() && sends(i)}, multiplier_);
+  if (operation_ == Operation::forward()) {
+    stage.zero_slots = zero_slots_before(i);
   }
   if (global.only_copies()) {
-    stage.name = stages_.size() == 1 ? "copy" : (is_last(i) ? "unpack" : "pack");
+    stage.name = name_of_copy(i);
   }
   stage.scale = i == scaling_stage_ ? problem_.scale(operation_.type) : 1;
   return stage;
@@ -104,7 +114,11 @@ Redistribution StageChain::redistribution_after(std::size_t i, const Slice& slic
   const GlobalStage& to = stages_[i + 1];
   const StageGap gap = gap_after(i);
   const Group group = gap.group();
-  const int columns = inputs_.choices.grid.p;
+  int colour = 0;
+  if (group != Group::all) {
+    const int columns = inputs_.choices.grid.p;
+    colour = group == Group::row ? me_ / columns : me_ % columns;
+  }
   return {.blocks =
               [&from, &to, slice](int sender, int receiver, std::vector<Block>& found) {
                 if (const Box box = intersect(slice.of(from.after[sender]), to.before[receiver]); !box.empty()) {
@@ -116,7 +130,7 @@ Redistribution StageChain::redistribution_after(std::size_t i, const Slice& slic
           .element = gap.element,
           .order = gap.order,
           .group = group,
-          .colour = group == Group::all ? 0 : (group == Group::row ? me_ / columns : me_ % columns),
+          .colour = colour,
           .sender_only_copies = from.only_copies()};
 }
 

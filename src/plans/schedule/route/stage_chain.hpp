@@ -20,13 +20,14 @@ struct ScheduleInputs {
 /// The GlobalStages of a transform, convolution or transpose, and this rank's part in them. Stages go by their place.
 class StageChain {
  public:
-  StageChain(const ScheduleInputs& inputs, GlobalStages stages);
+  StageChain(const ScheduleInputs& inputs, GlobalStages stages, Views multiplier);
 
+  [[nodiscard]] const GlobalStages& stages() const { return stages_; }
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
   [[nodiscard]] const GlobalStage& operator[](std::size_t i) const { return stages_[i]; }
 
   [[nodiscard]] bool is_last(std::size_t i) const { return i + 1 == stages_.size(); }
-  [[nodiscard]] bool sends(std::size_t i) const { return !is_last(i) && stages_[i].after != stages_[i + 1].before; }
+  [[nodiscard]] bool sends(std::size_t i) const { return !is_last(i) && stages_[i].sends_to(stages_[i + 1]); }
   [[nodiscard]] bool receives(std::size_t i) const { return i > 0 && sends(i - 1); }
 
   /// The type of the elements that a Stage reads.
@@ -51,13 +52,15 @@ class StageChain {
  private:
   [[nodiscard]] bool is_last_transform(std::size_t i) const;
   [[nodiscard]] std::size_t scaling_stage() const;
-  [[nodiscard]] bool renews_zero_slots(std::size_t i) const;
+  [[nodiscard]] const char* name_of_copy(std::size_t i) const;
+  [[nodiscard]] AxisFfts zero_slots_before(std::size_t i) const;
 
   const ScheduleInputs& inputs_;
   const Problem& problem_;
   Operation operation_;
   int me_;
   GlobalStages stages_;
+  Views multiplier_;
   std::size_t scaling_stage_;
 };
 

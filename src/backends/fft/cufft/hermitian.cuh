@@ -1,14 +1,5 @@
-// Small kernels that serve every Stage, so that they are compiled once.
+// Prepares the input of cuFFT's complex-to-real transforms. It serves every Stage, and so is compiled once.
 #pragma once
-
-struct Table {
-  unsigned long long entries[64];
-};
-
-/// Kernel arguments are copied at the launch, so unlike a copy from the host this is safe to queue and to capture.
-extern "C" __global__ void set_table(unsigned long long* to, const Table from) {
-  to[threadIdx.x] = from.entries[threadIdx.x];
-}
 
 /// The planes of a half spectrum, at x = 0 and at the Nyquist mode, that hold their own mirror images.
 struct Planes {

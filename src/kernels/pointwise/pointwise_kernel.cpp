@@ -1,4 +1,4 @@
-#include "backends/fft/cufft/fused_code.hpp"
+#include "kernels/pointwise/pointwise_kernel.hpp"
 
 #include <dtfft/buffer.hpp>
 
@@ -7,7 +7,7 @@
 namespace dtfft::detail {
 namespace {
 
-// As in auxiliary.cuh and fused.cuh.
+// As in address_table.cuh and pointwise.cuh.
 using Entries = std::array<const void*, 64>;
 
 template <class Real>
@@ -30,31 +30,11 @@ Memory upload(const std::vector<MapRow>& map_rows) {
   return memory;
 }
 
-class Elementwise final : public BoundStage {
- public:
-  Elementwise(const FusedSource& source, Precision precision, const Compiler& compiler)
-      : table_(source, precision, compiler),
-        kernel_(compiler, source.elementwise(), "elementwise"),
-        blocks_(ceil_div(source.volume(), Index{FusedSource::threads} * FusedSource::per_thread)) {}
-
-  void run(const RunContext& context) override {
-    table_.update(context);
-    void* table = table_.get();
-    std::array<void*, 1> arguments{&table};
-    kernel_.launch(blocks_, FusedSource::threads, arguments.data(), context.stream);
-  }
-
- private:
-  AddressTable table_;
-  Kernel kernel_;
-  Index blocks_;
-};
-
 }  // namespace
 
-AddressTable::AddressTable(const FusedSource& source, Precision precision, const Compiler& compiler)
+AddressTable::AddressTable(const PointwiseSource& source, Precision precision, const Compiler& compiler)
     : areas_(source.areas()),
-      setter_(compiler, auxiliary_source, "set_table"),
+      setter_(compiler, address_table_source, "set_table"),
       table_(allocate(Device::cuda, sizeof(Entries))),
       map_rows_(precision == Precision::float32 ? upload<float>(source.map_rows())
                                                 : upload<double>(source.map_rows())) {
@@ -63,19 +43,27 @@ AddressTable::AddressTable(const FusedSource& source, Precision precision, const
   }
 }
 
-void AddressTable::update(const RunContext& context) const {
+void AddressTable::update(Addresses areas, Stream stream) const {
   Entries entries{};
   for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
-    entries[slot] = context.areas[areas_[slot]];
+    entries[slot] = areas[areas_[slot]];
   }
   entries[areas_.size()] = map_rows_.get();
   void* table = get();
   std::array<void*, 2> arguments{&table, entries.data()};
-  setter_.launch(1, static_cast<int>(areas_.size()) + 1, arguments.data(), context.stream);
+  setter_.launch(1, static_cast<int>(areas_.size()) + 1, arguments.data(), stream);
 }
 
-std::unique_ptr<BoundStage> bind_elementwise(const Stage& stage, const Compiler& compiler) {
-  return std::make_unique<Elementwise>(FusedSource(stage), stage.input.element.precision, compiler);
+PointwiseKernel::PointwiseKernel(const PointwiseSource& source, Precision precision, const Compiler& compiler)
+    : table_(source, precision, compiler),
+      kernel_(compiler, source.elementwise(), "elementwise"),
+      blocks_(ceil_div(source.volume(), Index{PointwiseSource::threads} * PointwiseSource::per_thread)) {}
+
+void PointwiseKernel::run(Addresses areas, Stream stream) const {
+  table_.update(areas, stream);
+  void* table = table_.get();
+  std::array<void*, 1> arguments{&table};
+  kernel_.launch(blocks_, PointwiseSource::threads, arguments.data(), stream);
 }
 
 }  // namespace dtfft::detail

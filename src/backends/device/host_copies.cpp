@@ -1,4 +1,4 @@
-#include "backends/fft/host_copies.hpp"
+#include "backends/device/host_copies.hpp"
 
 #include "runtime/hooks.hpp"
 

@@ -1,4 +1,4 @@
-#include "backends/fft/cufft/real_to_real.hpp"
+#include "kernels/pointwise/real_to_real.hpp"
 
 #include <numbers>
 

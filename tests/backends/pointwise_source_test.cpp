@@ -3,15 +3,18 @@
 
 #include <set>
 
-#include "backends/fft/cufft/fused_code.hpp"
+#include "backends/fft/cufft/bound_call.hpp"
+#include "backends/fft/cufft/call.hpp"
+#include "kernels/pointwise/pointwise_kernel.hpp"
 #include "plans/paper/paper_plan.hpp"
 
 namespace dtfft::test {
 namespace {
 
-TEST(FusedSource, EveryKindOfGeneratedCodeCompiles) {
+TEST(PointwiseSource, EveryKindOfGeneratedCodeCompiles) {
   const detail::Compiler compiler(90);
-  EXPECT_FALSE(compiler.cubin(detail::auxiliary_source)->empty());
+  EXPECT_FALSE(compiler.cubin(detail::address_table_source)->empty());
+  EXPECT_FALSE(compiler.cubin(detail::hermitian_source)->empty());
   std::set<std::tuple<char, bool, bool, bool>> seen;
   for (std::uint64_t seed = 1; seed <= 300; ++seed) {
     Random random(seed);
@@ -21,16 +24,20 @@ TEST(FusedSource, EveryKindOfGeneratedCodeCompiles) {
       if (stage.is_copy()) {
         continue;
       }
-      const detail::FusedSource source(stage);
-      const auto [map, call] = cufft_work(stage);
+      const auto* const map = stage.steps.find<detail::RealToRealMap>();
       const bool complex = stage.input.element.complex && stage.output.element.complex;
-      if (!call && seen.emplace('k', map.has_value(), map && map->spreads(), complex).second) {
-        EXPECT_FALSE(compiler.cubin(source.elementwise())->empty());
+      if (stage.ffts().empty()) {
+        if (seen.emplace('k', map != nullptr, map != nullptr && map->spreads(), complex).second) {
+          EXPECT_FALSE(compiler.cubin(detail::PointwiseSource(stage).elementwise())->empty());
+        }
+        continue;
       }
-      if (call && call->loads && seen.emplace('l', map.has_value(), false, complex).second) {
+      const auto call = detail::CufftCall::of(stage);
+      const detail::PointwiseSource source(stage, detail::TransformArrays{call.in, call.out});
+      if (loads_by_callback(stage) && seen.emplace('l', map != nullptr, false, complex).second) {
         EXPECT_FALSE(compiler.lto_ir(source.load_callback())->empty());
       }
-      if (call && call->stores &&
+      if (stores_by_callback(stage) &&
           seen.emplace('s', stage.multiplier() != nullptr, false, stage.output.element.complex).second) {
         EXPECT_FALSE(compiler.lto_ir(source.store_callback())->empty());
       }

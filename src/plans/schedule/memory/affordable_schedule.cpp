@@ -1,4 +1,4 @@
-#include "plans/schedule/memory/economy.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 
 #include "backends/exchange/transport.hpp"
 #include "plans/schedule/memory/caller_arrays.hpp"
@@ -58,31 +58,33 @@ std::vector<Index> divisors_of(Index number) {
 }
 
 /// What to try if the whole batch at once needs too much workspace, the fastest first.
-std::vector<Economy> economies_for(const Problem& problem, const Task& task) {
+std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& task) {
   const Index fields = task.fields.value_or(problem.options.batch);
-  std::vector<Economy> economies;
+  std::vector<WorkspaceSaving> savings;
   if (fields > 1 && !fields_are_independent(problem, task)) {
-    return economies;
+    return savings;
   }
   for (const Index parts : divisors_of(fields)) {
-    economies.push_back({Overlap::none, parts});
+    savings.push_back({Overlap::none, parts});
   }
   for (const int rounds : round_counts) {
     if (!task.is_halo() && rounds <= std::ranges::max(problem.dims)) {
-      economies.push_back({Overlap::none, fields, rounds});
+      savings.push_back({Overlap::none, fields, rounds});
     }
   }
-  return economies;
+  return savings;
 }
 
 }  // namespace
 
 Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
                                   const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
-  const auto with = [&](Economy economy) { return make_schedule(problem, spaces, choices, platform, task, economy); };
-  const std::vector<Economy> economies = economies_for(problem, task);
-  if (const std::optional<std::size_t> forced = test_hooks().economy; forced && !economies.empty()) {
-    return with(economies[*forced % economies.size()]);
+  const auto with = [&](WorkspaceSaving saving) {
+    return make_schedule(problem, spaces, choices, platform, task, saving);
+  };
+  const std::vector<WorkspaceSaving> savings = savings_for(problem, task);
+  if (const std::optional<std::size_t> forced = test_hooks().economy; forced && !savings.empty()) {
+    return with(savings[*forced % savings.size()]);
   }
   const Index limit = problem.options.max_workspace.value();
   const Index fields =
@@ -101,10 +103,10 @@ Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, 
   }
 
   Index least_excess = largest([&] { return best.workspace_bytes - limit; });
-  for (std::size_t i = 0; i < economies.size() && least_excess > 0; ++i) {
+  for (std::size_t i = 0; i < savings.size() && least_excess > 0; ++i) {
     Schedule next;
     const Index excess = largest([&] {
-      next = with(economies[i]);
+      next = with(savings[i]);
       return next.workspace_bytes + (problem.on_gpu() ? 0 : mapped_bytes(next)) - limit;
     });
     if (excess < least_excess) {

@@ -1,8 +1,8 @@
-// Reads and writes the elements of a Stage by their indices: the bodies of cuFFT's callbacks, and of the elementwise
-// kernel. `S` is generated for one Stage by fused_source.cpp. Indices count from the first element of its Box.
+// Reads and writes the elements of a Stage by their indices: the body of the pointwise kernel, and of cuFFT's
+// callbacks. `S` is generated for one Stage by pointwise_source.cpp. Indices count from the first element of its Box.
 #pragma once
 
-namespace fused {
+namespace pointwise {
 
 template <class Int>
 struct Point {
@@ -138,4 +138,4 @@ struct Stage {
   }
 };
 
-}  // namespace fused
+}  // namespace pointwise

@@ -1,19 +1,32 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "backends/fft/cufft/work.hpp"
+#include "geometry/stage.hpp"
+#include "kernels/pointwise/real_to_real.hpp"
 
 namespace dtfft::detail {
 
-/// CUDA source that reads or writes the Views of one Stage by index. It holds numbers alone, never a user's text.
-class FusedSource {
+/// The code finds an element's View by comparisons, which cost more than a Copy beyond this many.
+constexpr std::size_t most_pointwise_views = 24;
+
+/// What a library's transform believes that it reads and writes, while callbacks load and store for it.
+struct TransformArrays {
+  View in;
+  View out;
+};
+
+/// CUDA source for the pointwise steps of a Stage, which reads and writes its Views by index. The Stage may have a
+/// RealToRealMap and then a Multiply. No View may reach past its Box, since an index is tested only where a View is
+/// shorter. The source holds numbers alone, never a user's text.
+class PointwiseSource {
  public:
   static constexpr int threads = 256;
   static constexpr int per_thread = 4;
 
-  explicit FusedSource(const Stage& stage);
+  explicit PointwiseSource(const Stage& stage, const std::optional<TransformArrays>& transform = {});
 
   /// The Areas whose addresses the code expects in its table. That of the real-to-real map follows them.
   [[nodiscard]] const std::vector<int>& areas() const { return areas_; }
@@ -25,7 +38,7 @@ class FusedSource {
   [[nodiscard]] std::string elementwise() const;
   [[nodiscard]] Index volume() const { return walked_.box.volume(); }
 
-  /// cuFFT's callbacks `load_element` and `store_element`, for a Stage with a CufftCall.
+  /// The callbacks `load_element` and `store_element` of a transform.
   [[nodiscard]] std::string load_callback() const;
   [[nodiscard]] std::string store_callback() const;
 
@@ -37,8 +50,9 @@ class FusedSource {
   [[nodiscard]] std::string preamble() const;
 
   Stage stage_;
-  CufftWork work_;
-  View walked_;  ///< What the kernel counts through, or what cuFFT writes.
+  std::optional<RealToRealMap> map_;
+  std::optional<TransformArrays> transform_;
+  View walked_;  ///< What the kernel counts through, or what the transform writes.
   std::vector<int> areas_;
   std::vector<MapRow> map_rows_;
 };

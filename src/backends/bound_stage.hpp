@@ -36,7 +36,7 @@ struct RunContext {
   }
 };
 
-/// A Stage bound to its engine. Running it allocates and compiles nothing.
+/// A Stage bound to its engine or device. Running it allocates and compiles nothing.
 class BoundStage {
  public:
   virtual ~BoundStage() = default;

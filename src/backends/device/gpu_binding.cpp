@@ -1,6 +1,7 @@
-#include "backends/fft/gpu_copies.hpp"
+#include "backends/device/gpu_binding.hpp"
 
 #include "kernels/copy/device_copier.hpp"
+#include "kernels/pointwise/pointwise_kernel.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -29,14 +30,27 @@ class DeviceCopies final : public BoundStage {
   std::unique_ptr<DeviceCopier> copier_;
 };
 
+class BoundPointwise final : public BoundStage {
+ public:
+  BoundPointwise(const Stage& stage, const Compiler& compiler) : kernel_(stage, compiler) {}
+
+  void run(const RunContext& context) override { kernel_.run(context.areas, context.stream); }
+
+ private:
+  PointwiseKernel kernel_;
+};
+
 }  // namespace
 
 Compiler compiler_for(const StageResources& resources) {
   return Compiler(cuda().profile().capability, resources.options.kernel_cache.value());
 }
 
-std::unique_ptr<BoundStage> bind_gpu_copies(const Stage& stage, const StageResources& resources) {
+std::unique_ptr<BoundStage> bind_on_gpu(const Stage& stage, const StageResources& resources) {
   const Compiler compiler = compiler_for(resources);
+  if (!stage.is_copy()) {
+    return std::make_unique<BoundPointwise>(stage, compiler);
+  }
   return std::make_unique<DeviceCopies>(
       stage, KernelContext{compiler, resources.selector, resources.options.kernel.value(), resources.scratch_limit});
 }

@@ -1,4 +1,4 @@
-#include "backends/fft/cufft/fused_source.hpp"
+#include "kernels/pointwise/pointwise_source.hpp"
 
 #include <fmt/format.h>
 
@@ -27,40 +27,43 @@ std::string decoder(const char* name, const View& view) {
 
 }  // namespace
 
-FusedSource::FusedSource(const Stage& stage) : stage_(stage), work_(cufft_work(stage)) {
+PointwiseSource::PointwiseSource(const Stage& stage, const std::optional<TransformArrays>& transform)
+    : stage_(stage), transform_(transform) {
+  if (const auto* const map = stage.steps.find<RealToRealMap>()) {
+    map_ = *map;
+  }
   for (const View& view : all_views()) {
     if (std::find(areas_.begin(), areas_.end(), view.location.area) == areas_.end()) {
       areas_.push_back(view.location.area);
     }
   }
-  const bool collects = work_.map && !work_.map->spreads();
+  const bool collects = map_ && !map_->spreads();
   const Order order = order_of((collects ? stage.input : stage.output).views[0]);
-  const Box box = collects ? stage.input.box.with(work_.map->fft.axis, 0, work_.map->fft.length) : stage.output.box;
-  walked_ = work_.call ? work_.call->out : dense_view(box, order, 0);
-  if (work_.map) {
-    map_rows_ = rows_of(*work_.map);
-    if (!work_.call && order[0] != work_.map->fft.axis) {
+  const Box box = collects ? stage.input.box.with(map_->fft.axis, 0, map_->fft.length) : stage.output.box;
+  walked_ = transform_ ? transform_->out : dense_view(box, order, 0);
+  if (map_) {
+    map_rows_ = rows_of(*map_);
+    if (!transform_ && order[0] != map_->fft.axis) {
       // Two planes that read the same two planes follow each other, so that the second finds them in the L2 cache.
       std::ranges::stable_sort(map_rows_, {}, [](const MapRow& row) { return std::min(row.from[0], row.from[1]); });
     }
   }
 }
 
-Views FusedSource::all_views() const {
+Views PointwiseSource::all_views() const {
   Views views;
-  for (const Operand* operand : {&stage_.input, &stage_.output, stage_.multiplier()}) {
-    if (operand != nullptr) {
-      views.insert(views.end(), operand->views.begin(), operand->views.end());
-    }
+  for (const Operand* operand : stage_.operands()) {
+    views.insert(views.end(), operand->views.begin(), operand->views.end());
   }
   return views;
 }
 
 /// The function from indices to their Spot. Its choices are selects, not branches; the arithmetic may wrap round for
 /// the Views that are not chosen, so it is unsigned.
-std::string FusedSource::locator(const char* name, const Views& views, const Box& box) const {
+std::string PointwiseSource::locator(const char* name, const Views& views, const Box& box) const {
   std::string text = fmt::format(
-      "  static __device__ __forceinline__ fused::Spot<Int> {}(P p) {{\n    fused::Spot<Int> s{{-1, 0, false}};\n",
+      "  static __device__ __forceinline__ pointwise::Spot<Int> {}(P p) {{\n    pointwise::Spot<Int> s{{-1, 0, "
+      "false}};\n",
       name);
   Index covered = 0;
   for (const View& view : views) {
@@ -85,35 +88,35 @@ std::string FusedSource::locator(const char* name, const Views& views, const Box
   return text + "    return s;\n  }\n";
 }
 
-bool FusedSource::fits_int() const {
-  Index largest = std::max({reach(walked_), work_.call ? reach(work_.call->in) : 0, 2 * stage_.input.box.volume()});
+bool PointwiseSource::fits_int() const {
+  Index largest = std::max({reach(walked_), transform_ ? reach(transform_->in) : 0, 2 * stage_.input.box.volume()});
   for (const View& view : all_views()) {
     largest = std::max(largest, reach(view));
   }
   return largest < largest_for_int;
 }
 
-std::string FusedSource::constants() const {
+std::string PointwiseSource::constants() const {
   const Operand* const multiplier = stage_.multiplier();
-  const bool spreads = work_.map && work_.map->spreads();
-  const int pair_axis = work_.map ? work_.map->pair_axis : -1;
+  const bool spreads = map_ && map_->spreads();
+  const int pair_axis = map_ ? map_->pair_axis : -1;
   const Box& real_lines = (spreads ? stage_.input : stage_.output).box;
-  const bool to_real = work_.call && !stage_.output.element.complex;
+  const bool to_real = transform_ && !stage_.output.element.complex;
 
   SourceConstants source;
   source.alias("Real", real_type(stage_.input.element.precision));
   source.alias("Complex", real_type(stage_.input.element.precision) + "2");
   source.alias("Int", fits_int() ? "int" : "long long");
   source.alias("Unsigned", fits_int() ? "unsigned" : "unsigned long long");
-  source.alias("P", "fused::Point<Int>");
+  source.alias("P", "pointwise::Point<Int>");
   source.flag("gathers_complex", stage_.input.element.complex);
   source.flag("scatters_complex", stage_.output.element.complex);
   source.flag("multiplies", multiplier != nullptr);
   source.flag("complex_multiplier", multiplier != nullptr && multiplier->element.complex);
   source.flag("spreads", spreads);
-  source.flag("collects", work_.map && !spreads);
+  source.flag("collects", map_ && !spreads);
   source.flag("sums_two", std::ranges::any_of(map_rows_, [](const MapRow& row) { return row.weight[1] != 0.0; }));
-  source.integer("axis", work_.map ? work_.map->fft.axis : 0);
+  source.integer("axis", map_ ? map_->fft.axis : 0);
   source.integer("pair_axis", pair_axis);
   source.integer("map_slot", std::ssize(areas_));
   source.integer("threads", threads);
@@ -125,34 +128,34 @@ std::string FusedSource::constants() const {
   return source.text();
 }
 
-std::string FusedSource::preamble() const {
+std::string PointwiseSource::preamble() const {
   const Operand* const multiplier = stage_.multiplier();
-  std::string text = "#include \"fused.cuh\"\nnamespace {\nstruct S {\n" + constants();
+  std::string text = "#include \"pointwise.cuh\"\nnamespace {\nstruct S {\n" + constants();
   text += locator("in_gather", stage_.input.views, stage_.input.box);
   text += locator("in_scatter", stage_.output.views, stage_.output.box);
   text += locator("in_multiplier", multiplier == nullptr ? Views{} : multiplier->views, stage_.output.box);
-  text += decoder("point_in", work_.call ? work_.call->in : walked_);
+  text += decoder("point_in", transform_ ? transform_->in : walked_);
   text += decoder("point_out", walked_);
   return text + "};\n}\n";
 }
 
-std::string FusedSource::elementwise() const {
+std::string PointwiseSource::elementwise() const {
   return preamble() +
          "extern \"C\" __global__ void __launch_bounds__(S::threads) elementwise(const void* table) {\n  "
-         "fused::Stage<S>::elementwise(table);\n}\n";
+         "pointwise::Stage<S>::elementwise(table);\n}\n";
 }
 
-std::string FusedSource::load_callback() const {
+std::string PointwiseSource::load_callback() const {
   return preamble() +
          "__device__ S::Complex load_element(void*, unsigned long long offset, void* table, void*) {\n"
-         "  S::P p = S::point_in(offset);\n  return fused::Stage<S>::load(table, p);\n}\n";
+         "  S::P p = S::point_in(offset);\n  return pointwise::Stage<S>::load(table, p);\n}\n";
 }
 
-std::string FusedSource::store_callback() const {
+std::string PointwiseSource::store_callback() const {
   return preamble() +
          fmt::format(
              "__device__ void store_element(void*, unsigned long long offset, S::{} value, void* table, void*) {{\n"
-             "  fused::Stage<S>::store(table, S::point_out(offset), {});\n}}\n",
+             "  pointwise::Stage<S>::store(table, S::point_out(offset), {});\n}}\n",
              stage_.output.element.complex ? "Complex" : "Real",
              stage_.output.element.complex ? "value" : "{value, 0}");
 }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/compile/compiler.hpp"
+#include "kernels/pointwise/pointwise_source.hpp"
+#include "runtime/memory.hpp"
+
+namespace dtfft::detail {
+
+constexpr const char* address_table_source = "#include \"address_table.cuh\"\n";
+
+/// The device memory through which generated code finds its Areas and its real-to-real map.
+class AddressTable {
+ public:
+  AddressTable(const PointwiseSource& source, Precision precision, const Compiler& compiler);
+
+  [[nodiscard]] void* get() const { return table_.get(); }
+
+  /// Queues the addresses of this run.
+  void update(Addresses areas, Stream stream) const;
+
+ private:
+  std::vector<int> areas_;
+  Kernel setter_;
+  Memory table_;
+  Memory map_rows_;
+};
+
+/// A Stage that transforms nothing, as one generated kernel on the current GPU.
+class PointwiseKernel {
+ public:
+  PointwiseKernel(const Stage& stage, const Compiler& compiler)
+      : PointwiseKernel(PointwiseSource(stage), stage.input.element.precision, compiler) {}
+
+  void run(Addresses areas, Stream stream) const;
+
+ private:
+  PointwiseKernel(const PointwiseSource& source, Precision precision, const Compiler& compiler);
+
+  AddressTable table_;
+  Kernel kernel_;
+  Index blocks_;
+};
+
+}  // namespace dtfft::detail

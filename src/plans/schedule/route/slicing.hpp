@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "plans/schedule/route/global_stage.hpp"
+
+namespace dtfft::detail {
+
+/// Some of a Stage's lines: the shares from `first` up to `end`, out of `shares` equal ones along an axis.
+struct Slice {
+  int axis = batch_axis;
+  int first = 0;
+  int end = 1;
+  int shares = 1;
+  std::optional<Index> field{};  ///< If set, it has only this field of the batch.
+
+  [[nodiscard]] bool is_whole() const { return end - first == shares && !field; }
+
+  [[nodiscard]] Box of(const Box& box) const {
+    const Index from = ceil_div(box.count[axis] * first, shares);
+    const Box all = box.with(axis, box.start[axis] + from, ceil_div(box.count[axis] * end, shares) - from);
+    return field ? intersect(all, all.with(batch_axis, *field, 1)) : all;
+  }
+};
+
+/// Whether a Stage can be run one Slice along an axis at a time. Any Stage can along the batch.
+bool can_be_sliced(const GlobalStage& stage, int axis);
+
+/// The axis along which a Stage is sliced: the slowest in `order` that has room for `slices`, so that runs stay long,
+/// or else the longest. A pencil's own axis is split among its peers, and would leave most of them out of a Slice.
+int slicing_axis(const GlobalStage& stage, const Order& order, int slices);
+
+/// The last Stage that can take a Slice along an axis in turn with those from `first` on: they follow each other on the
+/// same ranks, and each can be sliced that way. It is `first` itself if there is no other.
+std::size_t last_sliced_along(std::span<const GlobalStage> stages, std::size_t first, int axis);
+
+}  // namespace dtfft::detail
