@@ -235,20 +235,35 @@ DTFFT_API int dtfft_system_info_f(MPI_Fint comm, const char** text);
 /** @} */
 
 /** @name HDF5
-    A field is one dataset of shape (batch, nz, ny, nx). All calls are collective. An attribute belongs to the dataset
-    or group `object`, or to the file if that is NULL.
+    A field is one dataset of shape (batch, nz, ny, nx). An attribute belongs to the dataset or group `object`, or to
+    the file if that is NULL. All calls but dtfft_file_close are collective, and fail on all ranks if they fail on one.
+    A new file cannot be committed once a call on it has failed.
     @{ */
+
+/** What becomes of a file that is there already. */
+typedef enum DTFFT_ANY_INT {
+  DTFFT_EXISTING_REPLACE,       /**< It is replaced, whatever it holds. */
+  DTFFT_EXISTING_REFUSE,        /**< It is an error. */
+  DTFFT_EXISTING_KEEP_DATASETS, /**< It is replaced only if the new file has all its datasets. */
+  DTFFT_EXISTING_APPEND         /**< It keeps all that it holds, and is added to. */
+} dtfft_existing;
 
 /** Opens a file for reading. */
 DTFFT_API int dtfft_file_open(MPI_Comm comm, const char* name, dtfft_file* file);
 DTFFT_API int dtfft_file_open_f(MPI_Fint comm, const char* name, dtfft_file* file);
-/** Begins a new file. Unless `replace` is 1, an existing one is an error. */
+/** Begins a new file. For checkpoints, give DTFFT_EXISTING_KEEP_DATASETS. */
+DTFFT_API int dtfft_file_begin(MPI_Comm comm, const char* name, dtfft_existing existing, dtfft_file* file);
+DTFFT_API int dtfft_file_begin_f(MPI_Fint comm, const char* name, dtfft_existing existing, dtfft_file* file);
+/** The same with DTFFT_EXISTING_REFUSE if `replace` is 0, and otherwise with DTFFT_EXISTING_REPLACE. */
 DTFFT_API int dtfft_file_create(MPI_Comm comm, const char* name, int replace, dtfft_file* file);
 DTFFT_API int dtfft_file_create_f(MPI_Fint comm, const char* name, int replace, dtfft_file* file);
 /** Gives a new file its name. Until then an older file stays whole. */
 DTFFT_API int dtfft_file_commit(dtfft_file file);
-/** Sets the handle to NULL, and accepts NULL. */
+/** Sets the handle to NULL, and accepts NULL. It does not wait, and a further call on other ranks fails. */
 DTFFT_API int dtfft_file_close(dtfft_file* file);
+/** For a caller that makes checks of its own. If any rank gives a `refusal` that is not empty, all get it as an error.
+    That rank may make this call in the place of whichever call the others make. */
+DTFFT_API int dtfft_file_agree(dtfft_file file, const char* refusal /* or NULL */);
 
 /** The sizes of a dataset, x first as in `dims`, so a batch comes last. */
 DTFFT_API int dtfft_file_dims(dtfft_file file, const char* path, int capacity, int64_t* dims, int* ndims);
@@ -262,8 +277,8 @@ DTFFT_API int dtfft_file_write(dtfft_file file, const char* path, dtfft_plan pla
 /** As dtfft_file_dims, for a netCDF variable. `applied` has a line for each convention that applies. */
 DTFFT_API int dtfft_file_variable(dtfft_file file, const char* path, int capacity, int64_t* dims, int* ndims,
                                   const char** applied /* or NULL */);
-/** As dtfft_file_read, with netCDF's conventions for packed, unsigned and missing values. Missing cells get `fill`,
-    and `missing` is their number. */
+/** As dtfft_file_read, with netCDF's conventions for packed, unsigned, complex and missing values. Missing cells get
+    `fill`, and `missing` is their number. */
 DTFFT_API int dtfft_file_read_variable(dtfft_file file, const char* path, dtfft_plan plan, dtfft_space space,
                                        void* field, double fill, int64_t* missing /* or NULL */,
                                        int64_t* non_finite /* or NULL */);
@@ -271,15 +286,19 @@ DTFFT_API int dtfft_file_read_variable(dtfft_file file, const char* path, dtfft_
 /** A line for each file that this file's data comes from, its own among them. */
 DTFFT_API int dtfft_file_sources(dtfft_file file, const char** text);
 
-/** Sets an attribute, as the next two do. One number is stored as a scalar. */
+/** Sets an attribute to rank 0's value, as the next three do. One number is stored as a scalar. */
 DTFFT_API int dtfft_file_set_integers(dtfft_file file, const char* object, const char* name, int count,
                                       const int64_t* values);
+DTFFT_API int dtfft_file_set_unsigned(dtfft_file file, const char* object, const char* name, int count,
+                                      const uint64_t* values);
 DTFFT_API int dtfft_file_set_reals(dtfft_file file, const char* object, const char* name, int count,
                                    const double* values);
 DTFFT_API int dtfft_file_set_text(dtfft_file file, const char* object, const char* name, const char* text);
-/** Gives an attribute, as the next two do. */
+/** Gives an attribute, as the next three do. One that the type cannot hold exactly is an error. */
 DTFFT_API int dtfft_file_get_integers(dtfft_file file, const char* object, const char* name, int count,
                                       int64_t* values);
+DTFFT_API int dtfft_file_get_unsigned(dtfft_file file, const char* object, const char* name, int count,
+                                      uint64_t* values);
 DTFFT_API int dtfft_file_get_reals(dtfft_file file, const char* object, const char* name, int count, double* values);
 DTFFT_API int dtfft_file_get_text(dtfft_file file, const char* object, const char* name, const char** text);
 

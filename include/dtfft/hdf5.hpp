@@ -3,6 +3,7 @@
 #include <dtfft/export.h>
 #include <mpi.h>
 
+#include <cstdint>
 #include <dtfft/any_plan.hpp>
 #include <dtfft/error.hpp>
 #include <dtfft/types.hpp>
@@ -11,19 +12,22 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <variant>
 #include <vector>
 
 // Distributed fields in HDF5 files. A field is one dataset of shape (batch, nz, ny, nx), whatever the ranks and the
-// Layouts that wrote it. Every call is collective, and throws the same Error on all ranks. In a build without HDF5
-// the constructors throw ErrorCode::unsupported.
+// Layouts that wrote it. Every call is collective, and throws the same Error on all ranks: also if one rank refuses it,
+// makes another call, or has closed the file. In a build without HDF5 the constructors throw ErrorCode::unsupported.
 namespace dtfft::hdf5 {
 
 /// Sizes or indices in the order of HDF5, C and NumPy: slowest axis first, x last.
 using Shape = std::vector<Index>;
 
 using Attribute = std::variant<Index, double, std::string, std::vector<Index>, std::vector<double>>;
+
+/// An Attribute, or integers of which one is 2^63 or more, such as the seed of a random generator.
+using WideAttribute = std::variant<Index, double, std::string, std::vector<Index>, std::vector<double>, std::uint64_t,
+                                   std::vector<std::uint64_t>>;
 
 enum class Element { integer, real, complex_integer, complex, other };
 
@@ -47,6 +51,8 @@ struct Variable {
   Shape shape;  ///< Longer than the dataset on an unlimited dimension that other variables have more records of.
   std::vector<std::string> applied{};  ///< The conventions that apply, in words: "scale_factor 0.01".
   std::vector<std::string> ignored{};  ///< Attributes that do not, since they are no numbers of the dataset's type.
+  bool has_complex_axis =
+      false;  ///< Whether the dataset's last axis, which `shape` omits, holds complex numbers' parts.
 };
 
 /// What reading a variable came upon.
@@ -92,8 +98,8 @@ class DTFFT_API Reader {
 
   [[nodiscard]] Variable variable(const std::string& path) const;
 
-  /// As read(), which gives the stored values, but applies netCDF's conventions for packed, unsigned and missing
-  /// values. The plan must have the variable's shape. Missing cells get `fill`.
+  /// As read(), which gives the stored values, but applies netCDF's conventions for packed, unsigned, complex and
+  /// missing values. The plan must have the variable's shape. Missing cells get `fill`.
   Findings read_variable(const std::string& path, const AnyPlan& plan, Space space, FieldMemory<void> field,
                          double fill = std::numeric_limits<double>::quiet_NaN()) const;
 
@@ -103,37 +109,46 @@ class DTFFT_API Reader {
   /// An attribute of the file, or of one of its datasets or groups.
   [[nodiscard]] std::optional<Attribute> find_attribute(const std::string& name, const std::string& object = "/") const;
 
-  /// An attribute that must be there, and be a T: one of the types of Attribute. An integer also serves as a double.
+  /// The same for one that may hold integers of 2^63 or more, which find_attribute() refuses.
+  [[nodiscard]] std::optional<WideAttribute> find_wide_attribute(const std::string& name,
+                                                                 const std::string& object = "/") const;
+
+  /// An attribute that must be there, and be a T: one of the types of WideAttribute. An integer serves as any type of
+  /// number that holds it exactly, and one number as a vector.
   template <class T>
   [[nodiscard]] T attribute(const std::string& name, const std::string& object = "/") const {
-    const std::optional<Attribute> value = find_attribute(name, object);
-    if (value && std::holds_alternative<T>(*value)) {
-      return std::get<T>(*value);
-    }
-    if constexpr (std::is_same_v<T, double>) {
-      if (value && std::holds_alternative<Index>(*value)) {
-        return static_cast<double>(std::get<Index>(*value));
-      }
-    }
-    throw Error(ErrorCode::io, "the attribute '" + name + "' of " + object +
-                                   (value ? " is not of the type that was asked for." : " is missing."));
+    return std::get<T>(attribute_like(T{}, name, object));
   }
+
+  /// For a caller that makes checks of its own, as the bindings do. If any rank gives an Error, all throw it. That rank
+  /// may make this call in the place of whichever call the others make.
+  void agree(const std::optional<Error>& refusal) const;
+
+  /// Ends this rank's part as the destructor does, without waiting. A call on the other ranks then fails with `cause`.
+  void abandon(const Error& cause) noexcept;
 
  private:
   struct State;
   [[nodiscard]] State& state() const;
+  [[nodiscard]] WideAttribute attribute_like(const WideAttribute& example, const std::string& name,
+                                             const std::string& object) const;
 
   std::unique_ptr<State> state_;
 };
 
 /// What a Writer does when its file is there already.
-enum class Existing { replace, refuse };
+enum class Existing {
+  replace,        ///< Replaces it, whatever it holds.
+  refuse,         ///< Fails.
+  keep_datasets,  ///< Replaces it only if the new file has every dataset of the old one, as the next checkpoint does.
+  append,         ///< Keeps all that it holds, and adds to that.
+};
 
-/// A new HDF5 file, which takes its name in one step at commit(). Until then, and if anything fails or the Writer is
-/// destroyed first, an older file of that name stays as it is.
+/// A new HDF5 file, which takes its name in one step at commit(). Until then, and if any call fails or the Writer is
+/// destroyed first on any rank, an older file of that name stays as it is.
 class DTFFT_API Writer {
  public:
-  Writer(MPI_Comm comm, const std::string& file, Existing existing = Existing::replace);
+  Writer(MPI_Comm comm, const std::string& file, Existing existing = Existing::keep_datasets);
   Writer(Writer&& other) noexcept;
   Writer& operator=(Writer&& other) noexcept;
   ~Writer();
@@ -146,12 +161,17 @@ class DTFFT_API Writer {
   /// Of the field that was written last. This call does not communicate.
   [[nodiscard]] NonFinite non_finite() const;
 
-  /// Sets an attribute of the file, or of a dataset or group already written, to rank 0's value. HDF5 limits a vector
-  /// to about 8,000 numbers.
+  /// Sets an attribute of the file, or of a dataset or group that it has, to rank 0's value. What would not come back
+  /// exactly is refused, such as a text with a null character.
   void set_attribute(const std::string& name, const Attribute& value, const std::string& object = "/");
+  void set_wide_attribute(const std::string& name, const WideAttribute& value, const std::string& object = "/");
 
   /// Puts the file on disk, under its name. The Writer takes no call after that.
   void commit();
+
+  /// As those of a Reader. After an Error, or after abandon(), the Writer can no longer commit.
+  void agree(const std::optional<Error>& refusal);
+  void abandon(const Error& cause) noexcept;
 
  private:
   struct State;

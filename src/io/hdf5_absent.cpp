@@ -25,6 +25,10 @@ Variable Reader::variable(const std::string&) const { absent(); }
 Findings Reader::read_variable(const std::string&, const AnyPlan&, Space, FieldMemory<void>, double) const { absent(); }
 std::vector<std::string> Reader::sources() const { absent(); }
 std::optional<Attribute> Reader::find_attribute(const std::string&, const std::string&) const { absent(); }
+std::optional<WideAttribute> Reader::find_wide_attribute(const std::string&, const std::string&) const { absent(); }
+WideAttribute Reader::attribute_like(const WideAttribute&, const std::string&, const std::string&) const { absent(); }
+void Reader::agree(const std::optional<Error>&) const { absent(); }
+void Reader::abandon(const Error&) noexcept {}
 
 struct Writer::State {};
 Writer::Writer(MPI_Comm, const std::string&, Existing) { absent(); }
@@ -33,8 +37,11 @@ Writer& Writer::operator=(Writer&&) noexcept = default;
 Writer::~Writer() = default;
 void Writer::write(const std::string&, const AnyPlan&, Space, FieldMemory<const void>, const Shape&) { absent(); }
 void Writer::set_attribute(const std::string&, const Attribute&, const std::string&) { absent(); }
+void Writer::set_wide_attribute(const std::string&, const WideAttribute&, const std::string&) { absent(); }
 NonFinite Writer::non_finite() const { absent(); }
 void Writer::commit() { absent(); }
+void Writer::agree(const std::optional<Error>&) { absent(); }
+void Writer::abandon(const Error&) noexcept {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 }  // namespace dtfft::hdf5

@@ -18,7 +18,6 @@
 #include <thread>
 #include <utility>
 
-#include "support/descriptor.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -26,14 +25,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr mode_t default_permissions = 0666;  // Less the umask.
+constexpr mode_t default_permissions = 0666;         // Less the umask.
+constexpr mode_t owners_access = S_IRUSR | S_IWUSR;  // To open a draft again by its name.
 constexpr std::string_view draft_suffix = ".partial";
 constexpr std::size_t longest_stem = 128;  // Leaves room for the rest within the 255 bytes of a name.
 constexpr std::string_view exists_already = "the file exists already";
-
-[[noreturn]] void fail_to_write(const std::string& path, std::string_view cause) {
-  fail(ErrorCode::io, "cannot write '{}': {}.", path, cause);
-}
 
 [[noreturn]] void fail_by_errno(const char* verb, const std::string& path, int number = errno) {
   fail(ErrorCode::io, "cannot {} '{}': {}.", verb, path, std::generic_category().message(number));
@@ -42,39 +38,6 @@ constexpr std::string_view exists_already = "the file exists already";
 /// Without O_NONBLOCK, opening a named pipe would wait for a writer.
 Descriptor open_descriptor(const std::string& path, int flags) {
   return Descriptor(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, default_permissions));
-}
-
-/// What a chain of links ends in, whether that exists or not.
-std::string link_target(const std::string& path) {
-  constexpr int most_links = 40;
-  fs::path target = path;
-  std::error_code error;
-  for (int links = 0; links < most_links && fs::is_symlink(target, error); ++links) {
-    target = target.parent_path() / fs::read_symlink(target, error);
-  }
-  return target;
-}
-
-/// The absolute path of the file to replace, behind any links, so that they still lead to it afterwards.
-std::string checked_target(const std::string& path, AtomicFile::IfExists if_exists) {
-  if (path.empty()) {
-    fail_to_write(path, "the name is empty");
-  }
-  std::error_code error;
-  const fs::path target = fs::weakly_canonical(fs::absolute(link_target(path), error), error);
-  if (error) {
-    fail_to_write(path, error.message());
-  }
-  if (!fs::is_directory(target.parent_path(), error)) {
-    fail_to_write(path, fmt::format("there is no folder '{}'", target.parent_path().string()));
-  }
-  if (const fs::file_status status = fs::status(target, error); fs::is_directory(status) || fs::is_other(status)) {
-    fail_to_write(path, fs::is_directory(status) ? "it is a folder" : "it is not a regular file");
-  }
-  if (if_exists == AtomicFile::IfExists::refuse && fs::exists(fs::symlink_status(path, error))) {
-    fail_to_write(path, exists_already);
-  }
-  return target;
 }
 
 /// Drafts are named "<target>.<host>.<process>.<number>.partial". This is the part before the process.
@@ -152,53 +115,64 @@ std::optional<std::string> read_whole_file(const std::string& path, std::size_t 
 }
 
 AtomicFile::AtomicFile(std::string path, IfExists if_exists)
-    : path_(std::move(path)), target_(checked_target(path_, if_exists)), if_exists_(if_exists) {
+    : path_(std::move(path)), target_(file_to_write(path_)), if_exists_(if_exists) {
+  if (std::error_code error; if_exists == IfExists::refuse && fs::exists(fs::symlink_status(path_, error))) {
+    fail_to_write(path_, exists_already);
+  }
   const fs::path folder = fs::path(target_).parent_path();
   const std::string prefix = draft_prefix(target_);
   remove_abandoned_drafts(folder, prefix);
   static std::atomic<unsigned> next_number = 0;  // Never used twice, since a vacated draft keeps its name.
-  while (descriptor_ < 0) {
-    draft_ = folder / fmt::format("{}{}.{}{}", prefix, getpid(), next_number++, draft_suffix);
-    descriptor_ = open(draft_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, default_permissions);
-    if (descriptor_ < 0 && errno != EEXIST) {
+  while (descriptor() < 0) {
+    draft_ = folder / fmt::format("{}{}.{}{}", prefix, owner_, next_number++, draft_suffix);
+    descriptor_ = open_descriptor(draft_, O_RDWR | O_CREAT | O_EXCL);
+    if (descriptor() < 0 && errno != EEXIST) {
       fail_by_errno("write", path_);
     }
   }
-  copy_permissions();
+  copy_permissions(owners_access);
 }
 
-void AtomicFile::copy_permissions() {
+void AtomicFile::copy_permissions(mode_t more) const {
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
-    old_permissions_ = old.st_mode & ACCESSPERMS;
-    fchmod(descriptor_, *old_permissions_ | S_IRUSR | S_IWUSR);  // Its owner may open the draft again by name.
+    constexpr auto same_owner = static_cast<uid_t>(-1);
+    [[maybe_unused]] const int refused = fchown(descriptor(), same_owner, old.st_gid);  // Only its members may.
+    fchmod(descriptor(), (old.st_mode & ACCESSPERMS) | more);
   }
 }
 
 AtomicFile::~AtomicFile() {
-  close(descriptor_);
-  if (!draft_.empty()) {
+  descriptor_ = Descriptor();  // NFS keeps an open file under another name when it is removed.
+  if (!draft_.empty() && getpid() == owner_) {
     unlink(draft_.c_str());
   }
 }
 
 void AtomicFile::vacate() {
-  close(std::exchange(descriptor_, -1));
+  descriptor_ = Descriptor();
   if (unlink(draft_.c_str()) != 0) {
     fail_by_errno("write", path_);
   }
 }
 
 void AtomicFile::reopen() {
-  descriptor_ = open(draft_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, default_permissions);
-  if (descriptor_ < 0) {
+  descriptor_ = open_descriptor(draft_, O_RDWR | O_CREAT | O_NOFOLLOW);
+  if (descriptor() < 0) {
     fail_by_errno("write", path_);
   }
-  copy_permissions();
+  copy_permissions(owners_access);
+}
+
+void AtomicFile::copy_target() const {
+  if (std::error_code error; !fs::copy_file(target_, draft_, fs::copy_options::overwrite_existing, error)) {
+    fail_to_write(path_, error.message());
+  }
+  copy_permissions(owners_access);
 }
 
 void AtomicFile::append(std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t written = write(descriptor(), bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) {
       fail_by_errno("write", path_);
     }
@@ -207,10 +181,8 @@ void AtomicFile::append(std::string_view bytes) const {
 }
 
 void AtomicFile::commit() {
-  if (old_permissions_) {
-    fchmod(descriptor_, *old_permissions_);
-  }
-  if (fsync(descriptor_) != 0 && errno != EINVAL) {
+  copy_permissions(0);
+  if (fsync(descriptor()) != 0 && errno != EINVAL) {
     fail_by_errno("write", path_);
   }
   const int status = if_exists_ == IfExists::refuse ? rename_without_replacing(draft_, target_)
@@ -232,7 +204,7 @@ void replace_file(const std::string& path, std::string_view bytes) {
 }
 
 // The lock is a file of its own, since an AtomicFile gives the path a new inode.
-FileLock::FileLock(const std::string& path, double seconds) : name_(link_target(path) + ".lock") {
+FileLock::FileLock(const std::string& path, double seconds) : name_(behind_links(path) += ".lock") {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   do {
     Descriptor file = open_descriptor(name_, O_RDWR | O_CREAT | O_NOFOLLOW);
@@ -243,7 +215,7 @@ FileLock::FileLock(const std::string& path, double seconds) : name_(link_target(
     // Any error but "busy" is a file system without locks. The last holder may have removed the file just locked.
     if (file.get() >= 0 && (flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
         still_named(file.get(), name_)) {
-      descriptor_ = file.release();
+      descriptor_ = std::move(file);
       return;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -251,9 +223,6 @@ FileLock::FileLock(const std::string& path, double seconds) : name_(link_target(
   fail(ErrorCode::io, "cannot write '{}': another job has held '{}' for {} s.", path, name_, seconds);
 }
 
-FileLock::~FileLock() {
-  unlink(name_.c_str());
-  close(descriptor_);
-}
+FileLock::~FileLock() { unlink(name_.c_str()); }
 
 }  // namespace dtfft::detail

@@ -452,6 +452,93 @@ TEST_F(CApi, WritesAndReadsHdf5) {
   std::remove(name.c_str());
 }
 
+/// Without HDF5 these are skipped. The last rank is the one that errs.
+class CApiFiles : public CApi {
+ protected:
+  void SetUp() override {
+    CApi::SetUp();
+    if (!HAS_HDF5) {
+      GTEST_SKIP() << "This build has no HDF5.";
+    }
+    create();
+    EXPECT_OK(store("a", DTFFT_EXISTING_REPLACE));
+  }
+
+  void TearDown() override {
+    EXPECT_OK(dtfft_file_close(&file));
+    MPI_Barrier(MPI_COMM_WORLD);
+    std::remove(name.c_str());
+    MPI_Barrier(MPI_COMM_WORLD);
+    CApi::TearDown();
+  }
+
+  void begin(dtfft_existing existing) {
+    EXPECT_OK(dtfft_file_close(&file));
+    EXPECT_OK(dtfft_file_begin(MPI_COMM_WORLD, name.c_str(), existing, &file));
+  }
+
+  void open() {
+    EXPECT_OK(dtfft_file_close(&file));
+    EXPECT_OK(dtfft_file_open(MPI_COMM_WORLD, name.c_str(), &file));
+  }
+
+  int store(const char* path, dtfft_existing existing) {
+    begin(existing);
+    EXPECT_OK(dtfft_file_write(file, path, plan, DTFFT_PHYSICAL, field(DTFFT_PHYSICAL, wave).data()));
+    return dtfft_file_commit(file);
+  }
+
+  const std::string name = "c_api_files_" + std::to_string(ranks()) + ".h5";
+  const bool is_last = rank() == ranks() - 1;
+  dtfft_file file = nullptr;
+};
+
+TEST_F(CApiFiles, LoseADatasetOnlyIfToldTo) {
+  EXPECT_TRUE(refused(store("b", DTFFT_EXISTING_KEEP_DATASETS), "/a", DTFFT_ERROR_IO));
+  EXPECT_OK(store("b", DTFFT_EXISTING_APPEND));
+  EXPECT_TRUE(refused(store("c", DTFFT_EXISTING_KEEP_DATASETS), "/a and /b", DTFFT_ERROR_IO));
+  EXPECT_OK(dtfft_file_close(&file));
+  const auto existing = static_cast<dtfft_existing>(is_last ? 7 : DTFFT_EXISTING_APPEND);
+  EXPECT_TRUE(refused(dtfft_file_begin(MPI_COMM_WORLD, name.c_str(), existing, &file), "keep_datasets"));
+  EXPECT_OK(dtfft_file_create(MPI_COMM_WORLD, name.c_str(), -1, &file));
+  EXPECT_OK(dtfft_file_commit(file));
+}
+
+TEST_F(CApiFiles, WhatOneRankRefusesFailsOnAll) {
+  auto values = field(DTFFT_PHYSICAL);
+  begin(DTFFT_EXISTING_REPLACE);
+  EXPECT_TRUE(refused(dtfft_file_write(file, "b", is_last ? nullptr : plan, DTFFT_PHYSICAL, values.data()), "plan"));
+  EXPECT_TRUE(refused(dtfft_file_commit(file), "plan", DTFFT_ERROR_INVALID_STATE));
+  begin(DTFFT_EXISTING_REPLACE);
+  EXPECT_TRUE(refused(dtfft_file_set_reals(file, nullptr, "time", 1, nullptr), "'time'"));
+
+  open();
+  const auto space = static_cast<dtfft_space>(is_last ? 99 : DTFFT_PHYSICAL);
+  EXPECT_TRUE(refused(dtfft_file_read(file, "a", plan, space, values.data(), nullptr), "99"));
+  dtfft::Dims sizes(3);
+  int ndims = 0;
+  EXPECT_TRUE(refused(dtfft_file_dims(file, "a", is_last ? 2 : 3, sizes.data(), &ndims), "room for 2"));
+  const int code = is_last ? dtfft_file_commit(file) : dtfft_file_dims(file, "a", 3, sizes.data(), &ndims);
+  EXPECT_TRUE(refused(code, "reading", DTFFT_ERROR_INVALID_STATE));
+  EXPECT_OK(dtfft_file_read(file, "a", plan, DTFFT_PHYSICAL, values.data(), nullptr));
+  EXPECT_EQ(error(values, DTFFT_PHYSICAL, wave), 0);
+}
+
+TEST_F(CApiFiles, IntegersComeBackExactlyOrNotAtAll) {
+  const uint64_t seed = (uint64_t{1} << 63) + 12345;
+  begin(DTFFT_EXISTING_APPEND);
+  EXPECT_OK(dtfft_file_set_unsigned(file, nullptr, "seed", 1, rank() == 0 ? &seed : nullptr));
+  EXPECT_OK(dtfft_file_commit(file));
+  open();
+  uint64_t exact = 0;
+  int64_t integer = 0;
+  double real = 0;
+  EXPECT_OK(dtfft_file_get_unsigned(file, nullptr, "seed", 1, &exact));
+  EXPECT_EQ(exact, seed);
+  EXPECT_TRUE(refused(dtfft_file_get_integers(file, nullptr, "seed", 1, &integer), "'seed'", DTFFT_ERROR_IO));
+  EXPECT_TRUE(refused(dtfft_file_get_reals(file, nullptr, "seed", 1, &real), "'seed'", DTFFT_ERROR_IO));
+}
+
 TEST_F(CApi, ReadsANetcdfVariable) {
   if (!HAS_HDF5) {
     GTEST_SKIP() << "This build has no HDF5.";

@@ -511,7 +511,7 @@ contains
     name = 'fortran_'//achar(iachar('0') + ranks)//'.h5'
     call plan%create(MPI_COMM_WORLD, n, DTFFT_C2C, DTFFT_DOUBLE)
     call fill(u, plan%layout(DTFFT_PHYSICAL))
-    call file%create(MPI_COMM_WORLD, name)
+    call file%create(MPI_COMM_WORLD, name, replace=.true.)
     call file%write('u', plan, DTFFT_PHYSICAL, u)
     call file%set_attribute('step', 7, object='u')
     call file%set_attribute('time', 0.25_dp)
@@ -540,6 +540,43 @@ contains
     call expect(missing == ranks .and. all(abs(u + 1) < 1e-15_dp .or. abs(u - 2) < 1e-15_dp), &
                 'a variable is unpacked and filled')
     call expect(index(file%sources(), name) > 0, 'a file is its own source')
+    call file%close()
+    call old_files(name, u)
+  end subroutine
+
+  !> The file has /u and /packed.
+  subroutine old_files(name, u)
+    character(*), intent(in) :: name
+    complex(dp), intent(in) :: u(:, :, :)
+    type(dtfft_file) :: file
+    character(300) :: cause
+
+    call file%create(MPI_COMM_WORLD, name)
+    call file%write('v', plan, DTFFT_PHYSICAL, u)
+    call file%commit(stat, cause)
+    call expect(stat == DTFFT_ERROR_IO .and. index(cause, '/packed and /u') > 0, 'no dataset is lost by default')
+    call file%create(MPI_COMM_WORLD, name, append=.true., replace=rank == 0, stat=stat)
+    call expect(stat == DTFFT_ERROR_INVALID_ARGUMENT, 'append and replace contradict each other')
+
+    call file%create(MPI_COMM_WORLD, name, replace=.true.)
+    if (rank == ranks - 1) then
+      call file%write('v', plan, DTFFT_PHYSICAL, cmplx(u, kind=kind(1.0)), stat, cause)
+    else
+      call file%write('v', plan, DTFFT_PHYSICAL, u, stat, cause)
+    end if
+    call expect(stat /= DTFFT_SUCCESS .and. index(cause, 'single-precision') > 0, 'all ranks hear of a wrong type')
+    call file%commit(stat)
+    call expect(stat == DTFFT_ERROR_INVALID_STATE, 'a failed write never commits')
+
+    call file%create(MPI_COMM_WORLD, name, append=.true.)
+    call file%set_attribute('label', 'a'//achar(0)//'b', stat=stat, errmsg=cause)
+    call expect(stat /= DTFFT_SUCCESS .and. index(cause, "'label'") > 0, 'a text is not cut short')
+    call file%create(MPI_COMM_WORLD, name, append=.true.)
+    call file%write('v', plan, DTFFT_PHYSICAL, u)
+    call file%commit()
+    call file%open(MPI_COMM_WORLD, name)
+    call expect(all(file%dims('u') == n), 'appending keeps a dataset')
+    call expect(all(file%dims('v') == n), 'appending adds a dataset')
     call file%close()
   end subroutine
 

@@ -7,12 +7,18 @@ add_library(dtfft_plain_hdf5 OBJECT plain_hdf5.cpp)
 target_link_libraries(dtfft_plain_hdf5 PUBLIC dtfft_test_support)
 
 dtfft_test(io SOURCES fields_test.cpp RANKS 1 2 3 4 7 12)
-dtfft_test(io_files SOURCES cost_test.cpp files_test.cpp netcdf_test.cpp sources_test.cpp versions_test.cpp RANKS 1 4)
+dtfft_test(io_files SOURCES attributes_test.cpp calls_test.cpp cost_test.cpp existing_test.cpp files_test.cpp
+                            netcdf_test.cpp sources_test.cpp versions_test.cpp RANKS 1 4)
 dtfft_test_on_hosts(io "*")
-dtfft_test_on_hosts(io_files "Files.*:Versions.*")
+dtfft_test_on_hosts(io_files "Files.*:Versions.*:CallsOnFiles.*:OldFiles.*")
 foreach(program io_test io_files_test)
   target_link_libraries(${program} PRIVATE dtfft_harness dtfft_plain_hdf5)
 endforeach()
+
+add_executable(finalize_test finalize_test.cpp)
+target_link_libraries(finalize_test PRIVATE dtfft::dtfft)
+add_test(NAME io_finalize COMMAND ${DTFFT_MPIRUN} 3 $<TARGET_FILE:finalize_test>)
+dtfft_test_settings(io_finalize 120)
 
 if(TARGET dtfft_command)
   dtfft_test(fft_command SOURCES fft_command_test.cpp)

@@ -265,6 +265,31 @@ TEST_F(Fft, APackedVariableIsUnpackedUnlessRaw) {
   EXPECT_EQ(contents_of("raw.h5", "spectrum").values[0], Complex(2800));
 }
 
+TEST_F(Fft, PairsAlongRiAreOneComplexField) {
+  const Contents pairs = save("in.h5", {3, 4, 2}, H5T_IEEE_F64LE);
+  Contents field{{3, 4}, true, 0, {}};
+  for (std::size_t i = 0; i < pairs.values.size(); i += 2) {
+    field.values.emplace_back(pairs.values[i].real(), pairs.values[i + 1].real());
+  }
+  {
+    const Handle file(H5Fopen("in.h5", H5F_ACC_RDWR, H5P_DEFAULT));
+    add_dataset(file, "ri", {2}, H5T_NATIVE_FLOAT);
+    name_dimensions(file, "u", {"", "", "ri"});
+  }
+  succeed("in.h5 out.h5");
+  expect_close(contents_of("out.h5", "spectrum"), direct_spectrum(field));
+  succeed("in.h5 raw.h5 --raw");
+  expect_close(contents_of("raw.h5", "spectrum"), direct_spectrum(pairs));
+}
+
+TEST_F(Fft, TwoRunsWriteTheSameBytes) {
+  save("in.h5", {3, 4, 8}, H5T_STD_I8LE);
+  succeed("in.h5 first.h5 --set normalize=forward");
+  sleep(1);  // HDF5 counts time in seconds.
+  succeed("in.h5 second.h5 --set normalize=forward");
+  EXPECT_TRUE(bytes_of("first.h5") == bytes_of("second.h5"));
+}
+
 TEST_F(Fft, MissingCellsAreAnErrorUnlessFilled) {
   {
     const Handle file = create_file("in.h5");
@@ -321,6 +346,10 @@ TEST_F(Fft, NoFileIsReplacedUnasked) {
   const std::string before = bytes_of("in.h5");
   expect_refused("in.h5 out.h5", {"out.h5", "--force"});
   expect_refused("in.h5 alias.h5 --force", {"both the input and the output"});
+  fs::create_symlink("gone/../in.h5", "detour.h5");
+  for (const std::string name : {"./gone/../in.h5", "detour.h5", "in.h5/../in.h5"}) {
+    expect_refused("in.h5 --force " + name, {"no folder"});
+  }
   expect_refused("in.h5 out.h5 --force --set grid=3x2", {"3x2"});
   EXPECT_EQ(bytes_of("in.h5"), before);
   EXPECT_EQ(bytes_of("out.h5"), before);

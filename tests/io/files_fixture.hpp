@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "io/plain_hdf5.hpp"
+#include "runtime/mpi/communicator.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {
@@ -16,12 +17,17 @@ class Files : public testing::Test {
  protected:
   Files() { std::iota(values.begin(), values.end(), 0); }
 
-  void make(const std::string& name, const std::function<void(hid_t file)>& fill) const {
-    MPI_Barrier(MPI_COMM_WORLD);  // Until a rank has closed the previous file of that name, it holds a lock on it.
+  static void on_first_rank(const std::function<void()>& work) {
+    MPI_Barrier(MPI_COMM_WORLD);
     if (rank_in() == 0) {
-      fill(create_file(folder.path(name)));
+      work();
     }
     MPI_Barrier(MPI_COMM_WORLD);
+  }
+
+  void make(const std::string& name, const std::function<void(hid_t file)>& fill) const {
+    // Until a rank has closed the previous file of that name, it holds a lock on it.
+    on_first_rank([&] { fill(create_file(folder.path(name))); });
   }
 
   void add(hid_t file, const std::string& path, hid_t type = H5T_NATIVE_DOUBLE, hid_t creation = H5P_DEFAULT) const {
@@ -29,6 +35,14 @@ class Files : public testing::Test {
   }
 
   [[nodiscard]] Reader open(const std::string& name = "a.h5") const { return {MPI_COMM_WORLD, folder.path(name)}; }
+
+  [[nodiscard]] Words dataset_paths(const std::string& name = "a.h5") const {
+    Words paths;
+    for (const hdf5::Dataset& dataset : open(name).datasets()) {
+      paths.push_back(dataset.path);
+    }
+    return paths;
+  }
 
   hdf5::NonFinite read(const std::string& path, const std::string& name = "a.h5") {
     std::fill(field.begin(), field.end(), Complex(-1, -1));

@@ -1,4 +1,6 @@
 // Files as other programs save them, bad files, and what is left when writing fails.
+#include "io/hdf5/files.hpp"
+
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,6 +24,17 @@ Handle half_float() {
   return type;
 }
 
+std::time_t latest_time_of(hid_t file, const char* path) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  detail::checked(H5Oget_info_by_name3(file, path, &info, H5O_INFO_TIME, H5P_DEFAULT));
+#else
+  H5O_info_t info{};
+  detail::checked(H5Oget_info_by_name2(file, path, &info, H5O_INFO_TIME, H5P_DEFAULT));
+#endif
+  return std::max({info.atime, info.mtime, info.ctime, info.btime});
+}
+
 TEST_F(Files, AnyWidthAndByteOrderIsRead) {
   const Handle half = half_float();
   const std::vector<hid_t> types{H5T_STD_I8LE,  H5T_STD_U8LE, H5T_STD_I16BE,  H5T_STD_U32BE,  H5T_STD_I64BE,
@@ -36,6 +49,25 @@ TEST_F(Files, AnyWidthAndByteOrderIsRead) {
   }
   EXPECT_EQ(open().dataset("2").type, "16-bit integer");
   EXPECT_EQ(open().dataset("6").type, "16-bit float");
+}
+
+TEST_F(Files, BooleansAreReadAsNumbers) {
+  make("a.h5", [&](hid_t file) {
+    const Handle boolean(H5Tenum_create(H5T_NATIVE_INT8));
+    const std::array<std::int8_t, 2> truths{0, 1};
+    H5Tenum_insert(boolean, "FALSE", truths.data());
+    H5Tenum_insert(boolean, "TRUE", &truths[1]);
+    std::vector<std::int8_t> mask(60);
+    mask[27] = 1;
+    add_dataset(file, "u", shape, boolean, mask.data(), boolean);
+    H5Awrite(Handle(H5Acreate2(file, "done", boolean, detail::make_dataspace({}), H5P_DEFAULT, H5P_DEFAULT)), boolean,
+             &truths[1]);
+  });
+  read("u");
+  plan.layout(Space::physical).for_each([&](Cell c) {
+    EXPECT_EQ(field[c.index], Complex(c.x + 5 * (c.y + 4 * c.z) == 27 ? 1 : 0));
+  });
+  EXPECT_EQ(open().attribute<Index>("done"), 1);
 }
 
 TEST_F(Files, ComplexMembersGoByTheirNames) {
@@ -79,11 +111,7 @@ TEST_F(Files, LinksAreFollowedAndListedOnce) {
   for (const char* path : {"run 1/v", "/run 1/w", "far/u"}) {
     expect_read(path);
   }
-  Words paths;
-  for (const hdf5::Dataset& dataset : open().datasets()) {
-    paths.push_back(dataset.path);
-  }
-  EXPECT_EQ(paths, (Words{"/lost", "/far/u", "/run 1/u"}));
+  EXPECT_EQ(dataset_paths(), (Words{"/lost", "/far/u", "/run 1/u"}));
   expect_unreadable("lost", {"broken link", "gone.h5"});
   expect_unreadable("lost/u", {"/lost is a broken link", "gone.h5"});
   expect_unreadable("run 2/u", {"/run 2/u", "no such dataset", "/run 1/u"});
@@ -172,34 +200,15 @@ TEST_F(Files, TheCallersErrorHandlerIsNeitherCalledNorChanged) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST_F(Files, AttributesKeepTheirTypes) {
-  const std::vector<hdf5::Attribute> all{Index{1} << 60, 0.1, "étape", "", Shape{3, 4}, Shape{}, std::vector{0.5}};
+TEST_F(Files, NoObjectRecordsWhenItWasMade) {
   Writer writer(MPI_COMM_WORLD, folder.path("a.h5"));
-  writer.write("group/u", plan, Space::physical, field);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    writer.set_attribute(std::to_string(i), all[i], "group/u");
-  }
-  writer.set_attribute("time", 1.5);
-  writer.set_attribute("time", 2);
+  writer.write("run/1/u", plan, Space::physical, field);
+  writer.set_attribute("step", 1, "run/1/u");
   writer.commit();
-
-  const Reader reader = open();
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    EXPECT_TRUE(reader.find_attribute(std::to_string(i), "/group/u") == all[i]) << i;
+  const Handle file = detail::open_file(folder.path("a.h5"));
+  for (const char* path : {"/", "run", "run/1", "run/1/u"}) {
+    EXPECT_EQ(latest_time_of(file, path), 0) << path;
   }
-  EXPECT_EQ(reader.attribute<double>("time"), 2);
-  EXPECT_EQ(reader.attribute<Index>("dtfft_format_version"), 1);
-  expect_shared_error([&] { (void)reader.attribute<std::string>("time"); }, {"time", "type"});
-  expect_shared_error([&] { (void)reader.attribute<double>("step"); }, {"step", "missing"});
-}
-
-TEST_F(Files, RanksMayAskForDifferentAttributes) {
-  Writer writer(MPI_COMM_WORLD, folder.path("a.h5"));
-  for (Index rank = 0; rank < size_of(); ++rank) {
-    writer.set_attribute("seed " + std::to_string(rank), 10 + rank);
-  }
-  writer.commit();
-  EXPECT_EQ(open().attribute<Index>("seed " + std::to_string(rank_in())), 10 + rank_in());
 }
 
 TEST_F(Files, ANewerFormatIsRefused) {
@@ -266,6 +275,9 @@ TEST_F(Files, RefusingToReplaceHoldsUntilTheCommit) {
 TEST_F(Files, AnUnwritableOutputLeavesNoPartialFile) {
   checkpoint(1);
   expect_shared_error([&] { checkpoint(2, "gone/a.h5"); }, {"no folder", "gone"}, ErrorCode::io);
+  expect_shared_error([&] { checkpoint(2, "gone/../a.h5"); }, {"no folder", "gone"}, ErrorCode::io);
+  expect_shared_error([&] { checkpoint(2, "a.h5/"); }, {"no folder"}, ErrorCode::io);
+  expect_shared_error([&] { checkpoint(2, std::string("a.h5\0b", 6)); }, {"null character"});
   expect_shared_error([&] { checkpoint(2, "."); }, {"is a folder"}, ErrorCode::io);
 
   const Plan<double> large(MPI_COMM_WORLD, {64, 64, 16});

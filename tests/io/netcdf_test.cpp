@@ -100,7 +100,13 @@ TEST_F(Netcdf, DefaultFillValuesHoldInNetcdfFilesAlone) {
   expect_values({1, gap, 3, 4});
   save(H5T_STD_U16LE, {1, 65535, 3, 4}, {});
   expect_values({1, 65535, 3, 4});
-  save(H5T_STD_U8LE, {1, 255, 3, 4}, {}, mark_as_netcdf);
+  make("a.h5", [&](hid_t file) {
+    mark_as_netcdf(file);
+    const Handle filled(H5Pcreate(H5P_DATASET_CREATE));
+    const std::vector<double> bytes{1, 255, 3, 4};
+    H5Pset_fill_value(filled, H5T_NATIVE_DOUBLE, &bytes[1]);
+    add_dataset(file, "u", {2, 2}, H5T_STD_U8LE, bytes.data(), H5T_NATIVE_DOUBLE, filled);
+  });
   expect_values({1, 255, 3, 4});
 }
 
@@ -113,21 +119,61 @@ TEST_F(Netcdf, AttributesThatCannotApplyAreReported) {
 }
 
 TEST_F(Netcdf, RecordsThatOnlyOtherVariablesHaveAreMissing) {
+  for (const hid_t type : {H5T_IEEE_F32LE, H5T_STD_U8LE}) {
+    make("a.h5", [&](hid_t file) {
+      mark_as_netcdf(file);
+      add_dataset(file, "time", {3}, H5T_NATIVE_DOUBLE);
+      const std::array<hsize_t, 4> sizes_and_limits{2, 2, H5S_UNLIMITED, 2};
+      const Handle space(H5Screate_simple(2, sizes_and_limits.data(), &sizes_and_limits[2]));
+      const Handle dataset(H5Dcreate2(file, "u", type, space, H5P_DEFAULT, chunked({1, 2}), H5P_DEFAULT));
+      H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+      name_dimensions(file, "u", {"time", ""});
+    });
+    expect_values({0, 1, 2, 3, gap, gap});
+  }
+}
+
+TEST_F(Netcdf, ALastDimensionRiOrComplexHoldsTheParts) {
+  detail::test_hooks().message_limit = 128;
   make("a.h5", [&](hid_t file) {
-    mark_as_netcdf(file);
-    add_dataset(file, "time", {3}, H5T_NATIVE_DOUBLE);
-    const std::array<hsize_t, 4> sizes_and_limits{2, 2, H5S_UNLIMITED, 2};
-    const Handle space(H5Screate_simple(2, sizes_and_limits.data(), &sizes_and_limits[2]));
-    const Handle dataset(H5Dcreate2(file, "u", H5T_IEEE_F32LE, space, H5P_DEFAULT, chunked({1, 2}), H5P_DEFAULT));
-    H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
-    hobj_ref_t time = 0;
-    H5Rcreate(&time, file, "time", H5R_OBJECT, -1);
-    const std::array<hvl_t, 2> scales{{{1, &time}, {0, nullptr}}};
-    const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
-    H5Awrite(Handle(H5Acreate2(dataset, "DIMENSION_LIST", type, detail::make_dataspace({2}), H5P_DEFAULT, H5P_DEFAULT)),
-             type, scales.data());
+    for (const std::string name : {"ri", "complex", "species"}) {
+      add_dataset(file, name, {2}, H5T_NATIVE_FLOAT);
+      const std::string variable = "run/by_" + name;
+      add_dataset(file, variable, {3, 4, 5, 2}, H5T_IEEE_F32BE, values.data(), H5T_NATIVE_DOUBLE,
+                  chunked({2, 2, 5, 1}));
+      name_dimensions(file, variable.c_str(), {"", "", "", name});
+    }
+    add_attribute(file, "run/by_complex", "_FillValue", H5T_IEEE_F32BE, {55});
+    add_dataset(file, "run/z", {3, 4, 5, 2}, H5T_NATIVE_DOUBLE, values.data());
+    add_attribute(file, "run/z", "_Netcdf4Coordinates", H5T_NATIVE_INT, {0, 1, 2, 3});
+    add_attribute(file, "ri", "_Netcdf4Dimid", H5T_NATIVE_INT, {3});
   });
-  expect_values({0, 1, 2, 3, gap, gap});
+  const Reader reader = open();
+  for (const char* path : {"run/by_ri", "run/z"}) {
+    EXPECT_EQ(reader.variable(path).shape, shape);
+    reader.read_variable(path, plan, Space::physical, field);
+    expect_counting(path, 2, 1);
+  }
+  const hdf5::Findings found = reader.read_variable("run/by_complex", plan, Space::physical, field, gap);
+  EXPECT_EQ(found.missing.count, 1);
+  EXPECT_EQ(found.missing.first, (Shape{1, 1, 2}));
+  plan.layout(Space::physical).for_each([&](Cell c) {
+    const double real = values[2 * (c.x + 5 * (c.y + 4 * c.z))];
+    EXPECT_EQ(field[c.index], real == 54 ? Complex(gap) : Complex(real, real + 1));
+  });
+  EXPECT_FALSE(reader.variable("run/by_species").has_complex_axis);
+  EXPECT_EQ(reader.dataset("run/by_ri").shape, (Shape{3, 4, 5, 2}));
+}
+
+TEST_F(Netcdf, AVariableMayBeNamedLikeADimension) {
+  make("a.h5", [&](hid_t file) {
+    add_dataset(file, "u", {2}, H5T_NATIVE_FLOAT);
+    add_dataset(file, "_nc4_non_coord_u", {2, 2}, H5T_NATIVE_DOUBLE, values.data());
+    add_attribute(file, "_nc4_non_coord_u", "add_offset", H5T_NATIVE_DOUBLE, {10});
+  });
+  expect_values({10, 11, 12, 13});
+  EXPECT_EQ(open().dataset("u").shape, (Shape{2, 2}));
+  EXPECT_EQ(open().attribute<std::vector<double>>("add_offset", "u"), std::vector{10.0});
 }
 
 }  // namespace

@@ -49,6 +49,22 @@ void add_attribute(hid_t file, const std::string& path, const char* name, const 
   checked(H5Awrite(attribute, type, text.data()));
 }
 
+void name_dimensions(hid_t file, const char* variable, const std::vector<std::string>& names) {
+  std::vector<hobj_ref_t> references(names.size());
+  std::vector<hvl_t> scales(names.size());
+  for (std::size_t axis = 0; axis < names.size(); ++axis) {
+    if (!names[axis].empty()) {
+      H5Rcreate(&references[axis], file, names[axis].c_str(), H5R_OBJECT, -1);
+      scales[axis] = {1, &references[axis]};
+    }
+  }
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
+  const Handle attribute(H5Acreate_by_name(file, variable, "DIMENSION_LIST", type,
+                                           detail::make_dataspace({std::ssize(names)}), H5P_DEFAULT, H5P_DEFAULT,
+                                           H5P_DEFAULT));
+  H5Awrite(attribute, type, scales.data());
+}
+
 VirtualLayout::VirtualLayout(Shape shape, bool endless) : shape_(std::move(shape)), endless_(endless) {}
 
 Handle VirtualLayout::space() const {

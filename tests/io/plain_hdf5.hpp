@@ -28,6 +28,9 @@ void add_attribute(hid_t file, const std::string& path, const char* name, hid_t 
                    const std::vector<long double>& values);
 void add_attribute(hid_t file, const std::string& path, const char* name, const std::string& text);
 
+/// Ties a variable's axes to the datasets that stand for netCDF's dimensions. An empty name ties none.
+void name_dimensions(hid_t file, const char* variable, const std::vector<std::string>& names);
+
 /// Gathers the mappings of a virtual dataset.
 class VirtualLayout {
  public:

@@ -37,12 +37,6 @@ class Sources : public Files {
     });
   }
 
-  static void on_first_rank(const std::function<void()>& work) {
-    MPI_Barrier(MPI_COMM_WORLD);
-    rank_in() == 0 ? work() : void();
-    MPI_Barrier(MPI_COMM_WORLD);
-  }
-
   void remove(const std::string& name) const {
     on_first_rank([&] { std::filesystem::remove(folder.path(name)); });
   }

@@ -122,6 +122,7 @@ TEST_F(Versions, TheHostThatLacksAFileIsNamed) {
 
 TEST_F(Versions, WithoutLocksWritingWorksAndReadingNamesTheCause) {
   flock_error = ENOLCK;
+  checkpoint(0);
   checkpoint(1);
   expect_unreadable("u", {"no locks", "HDF5_USE_FILE_LOCKING=FALSE"});
   flock_error = EWOULDBLOCK;

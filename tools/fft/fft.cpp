@@ -29,11 +29,18 @@ double element_count(const Shape& shape) {
   return count;
 }
 
-/// Asks the file system which names are one file, so that no link or spelling hides it.
+/// Judges the very file that the Writer would replace. It asks the file system which names are one file, so that no
+/// link or spelling hides it.
 void check_output(const hdf5::Reader& reader, const FftFlags& flags) {
   namespace fs = std::filesystem;
+  std::string target;
+  together([&] {
+    if (is_root()) {
+      target = detail::file_to_write(flags.out);
+    }
+  });
   std::error_code error;
-  if (total(is_root() && fs::is_regular_file(flags.out, error) ? 1 : 0) == 0) {
+  if (total(fs::exists(target, error) ? 1 : 0) == 0) {
     return;
   }
   const std::vector<std::string> sources = reader.sources();
@@ -41,11 +48,11 @@ void check_output(const hdf5::Reader& reader, const FftFlags& flags) {
     if (!is_root()) {
       return;
     }
-    if (fs::equivalent(flags.in, flags.out, error)) {
+    if (fs::equivalent(flags.in, target, error)) {
       refuse("'{}' is both the input and the output, and would be lost. Give OUT another name.", flags.out);
     }
     for (const std::string& source : sources) {
-      if (fs::equivalent(source, flags.out, error)) {
+      if (fs::equivalent(source, target, error)) {
         refuse("'{}' takes data from '{}', which would be lost as the output. Give OUT another name.", flags.in,
                flags.out);
       }

@@ -18,7 +18,16 @@ std::string listing(const std::vector<hdf5::Dataset>& datasets) {
   return datasets.size() > most_listed ? fmt::format("{}\n  and {} more", text, datasets.size() - most_listed) : text;
 }
 
-hdf5::Dataset only_dataset(const hdf5::Reader& reader, const std::string& file) {
+/// Without one that holds the parts of complex numbers.
+std::size_t axis_count(const hdf5::Reader& reader, const FftFlags& flags, const hdf5::Dataset& dataset) {
+  if (flags.raw || dataset.shape.size() < 2 || dataset.shape.back() != 2) {
+    return dataset.shape.size();
+  }
+  return reader.variable(dataset.path).shape.size();
+}
+
+hdf5::Dataset only_dataset(const hdf5::Reader& reader, const FftFlags& flags) {
+  const std::string& file = flags.in;
   const std::vector<hdf5::Dataset> all = reader.datasets();
   for (const hdf5::Dataset& one : all) {
     if (one.is_broken_link) {
@@ -31,7 +40,7 @@ hdf5::Dataset only_dataset(const hdf5::Reader& reader, const std::string& file) 
   for (const std::size_t axes : {3, 2}) {
     std::vector<hdf5::Dataset> fitting;
     std::copy_if(all.begin(), all.end(), std::back_inserter(fitting),
-                 [&](const hdf5::Dataset& one) { return one.shape.size() >= axes; });
+                 [&](const hdf5::Dataset& one) { return axis_count(reader, flags, one) >= axes; });
     if (fitting.size() == 1) {
       return fitting.front();
     }
@@ -68,7 +77,7 @@ FftJob read_fft_job(const hdf5::Reader& reader, const FftFlags& flags) {
     refuse("--fill has nothing to fill with --raw, which takes no cell as missing. Give one of them.");
   }
   FftJob job;
-  job.source = flags.dataset ? reader.dataset(*flags.dataset) : only_dataset(reader, flags.in);
+  job.source = flags.dataset ? reader.dataset(*flags.dataset) : only_dataset(reader, flags);
   const hdf5::Dataset& source = job.source;
   if (source.element == hdf5::Element::other) {
     refuse("{} has the type {}, but a transform needs integers, floats or complex numbers.", source.path, source.type);
@@ -93,14 +102,15 @@ FftJob read_fft_job(const hdf5::Reader& reader, const FftFlags& flags) {
   }
   if (!job.inverse) {
     job.shape = job.variable.shape;
-    job.real_field = !holds_complex(source);
+    job.real_field = !job.source_is_complex();
     job.kind = forward_kind(job, flags);
   }
   return job;
 }
 
-bool holds_complex(const hdf5::Dataset& dataset) {
-  return dataset.element == hdf5::Element::complex || dataset.element == hdf5::Element::complex_integer;
+bool FftJob::source_is_complex() const {
+  return variable.has_complex_axis || source.element == hdf5::Element::complex ||
+         source.element == hdf5::Element::complex_integer;
 }
 
 void check_field_shape(const std::string& what, const hdf5::Shape& shape) {

@@ -19,6 +19,7 @@ struct FftJob {
   Precision precision = Precision::float64;
   Options options;
 
+  [[nodiscard]] bool source_is_complex() const;
   [[nodiscard]] Index field_axes() const { return std::min<Index>(std::ssize(shape), 3); }
   [[nodiscard]] Dims dims() const { return {shape.rbegin(), shape.rbegin() + field_axes()}; }
   [[nodiscard]] hdf5::Shape batch_shape() const { return {shape.begin(), shape.end() - field_axes()}; }
@@ -29,8 +30,6 @@ struct FftJob {
 
 /// Collective.
 FftJob read_fft_job(const hdf5::Reader& reader, const FftFlags& flags);
-
-bool holds_complex(const hdf5::Dataset& dataset);
 
 /// Refuses a shape that cannot be transformed.
 void check_field_shape(const std::string& what, const hdf5::Shape& shape);

@@ -101,7 +101,7 @@ void recall_origin(const hdf5::Reader& reader, const FftFlags& flags, FftJob& jo
     refuse("--kind {} contradicts the file, which says that {} is of the kind {}. Leave the flag out.",
            name_of(*flags.kind), path, name_of(job.kind));
   }
-  if (holds_complex(job.source) != (job.kind != Kind::r2r)) {
+  if (job.source_is_complex() != (job.kind != Kind::r2r)) {
     refuse("{} has the type {}, but a spectrum of the kind {} needs {} values.", path, job.source.type,
            name_of(job.kind), job.kind == Kind::r2r ? "real" : "complex");
   }

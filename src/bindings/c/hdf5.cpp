@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <dtfft/hdf5.hpp>
+#include <functional>
 #include <utility>
 
 #include "bindings/c/boundary.hpp"
@@ -12,21 +13,57 @@ using namespace dtfft::detail::c_api;
 
 struct dtfft_file_s {
   std::variant<hdf5::Reader, hdf5::Writer> open;
+  bool on_first_rank = false;
 };
 
 namespace {
 
-template <class Use>
-Use& as(dtfft_file file) {
+dtfft_file_s& file_of(dtfft_file file) {
   if (file == nullptr) {
     bad_argument("the file is null: it was never opened, or it has been closed.");
   }
-  if (!std::holds_alternative<Use>(file->open)) {
-    throw Error(ErrorCode::invalid_state, std::is_same_v<Use, hdf5::Reader>
-                                              ? "the file was created for writing. Commit it and open it to read."
-                                              : "the file is open for reading. Create a file to write.");
+  return *file;
+}
+
+void agree_on_file(dtfft_file file, const std::optional<Error>& refusal) {
+  std::visit([&](auto& open) { open.agree(refusal); }, file_of(file).open);
+}
+
+/// What `check` gives. If it throws, this rank refuses the call that the others make.
+template <class Check>
+decltype(auto) before_call(dtfft_file file, const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    agree_on_file(file, error);
+    throw;
+  }
+}
+
+/// Hands out what a call has found. If that fails on one rank, it does on all.
+void after_call(dtfft_file file, const std::function<void()>& give) {
+  before_call(file, give);
+  agree_on_file(file, std::nullopt);
+}
+
+template <class Use>
+Use& as(dtfft_file file) {
+  if (!std::holds_alternative<Use>(file_of(file).open)) {
+    agree_on_file(
+        file, Error(ErrorCode::invalid_state, std::is_same_v<Use, hdf5::Reader>
+                                                  ? "the file was created for writing. Commit it and open it to read."
+                                                  : "the file is open for reading. Create a file to write."));
   }
   return std::get<Use>(file->open);
+}
+
+struct PlanAndSpace {
+  const AnyPlan& plan;
+  Space space;
+};
+
+PlanAndSpace checked_space(dtfft_file file, dtfft_plan plan, dtfft_space space) {
+  return before_call(file, [&] { return PlanAndSpace{plan_of(plan), space_of(space)}; });
 }
 
 std::string name_of(const char* name) { return name == nullptr ? "" : name; }
@@ -35,7 +72,12 @@ std::string object_of(const char* object) { return object == nullptr ? "/" : obj
 template <class Use, class... More>
 int open_file(MPI_Comm comm, const char* name, dtfft_file* file, More... more) {
   dtfft_file opened = nullptr;
-  const int code = guarded([&] { opened = new dtfft_file_s{Use(comm, name_of(file ? name : nullptr), more...)}; });
+  const int code = guarded([&] {
+    Use open(comm, name_of(file ? name : nullptr), more...);
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    opened = new dtfft_file_s{std::move(open), rank == 0};
+  });
   return std::max(code, guarded([&] { need(file, "file") = opened; }));
 }
 
@@ -61,43 +103,43 @@ void give_lines(const std::vector<std::string>& lines, const char** text) {
   give_text(std::move(joined), text);
 }
 
-template <class T>
-int set_numbers(dtfft_file file, const char* object, const char* name, int count, const T* values) {
+/// Only rank 0's value is stored, so the others need not give one.
+int set_attribute(dtfft_file file, const char* object, const char* name,
+                  const std::function<hdf5::WideAttribute()>& value) {
   return guarded([&] {
-    // Only rank 0's values are stored, so any rank may give none.
-    const std::vector<T> numbers(values, values == nullptr || count < 0 ? values : values + count);
-    const hdf5::Attribute value = numbers.size() == 1 ? hdf5::Attribute(numbers[0]) : numbers;
-    as<hdf5::Writer>(file).set_attribute(name_of(name), value, object_of(object));
+    auto& writer = as<hdf5::Writer>(file);
+    const hdf5::WideAttribute given = file->on_first_rank ? before_call(file, value) : hdf5::WideAttribute();
+    writer.set_wide_attribute(name_of(name), given, object_of(object));
   });
 }
 
-/// The numbers of an attribute, if each is a T or an integer.
 template <class T>
-struct Numbers {
-  std::vector<T> operator()(const auto& value) const {
-    using Value = std::decay_t<decltype(value)>;
-    if constexpr (std::is_same_v<Value, T> || std::is_same_v<Value, Index>) {
-      return {static_cast<T>(value)};
-    } else if constexpr (std::is_same_v<Value, std::vector<T>> || std::is_same_v<Value, std::vector<Index>>) {
-      return std::vector<T>(value.begin(), value.end());
-    } else {
-      return {};
+int set_numbers(dtfft_file file, const char* object, const char* name, int count, const T* values) {
+  return set_attribute(file, object, name, [&]() -> hdf5::WideAttribute {
+    if (count < 0 || (count > 0 && values == nullptr)) {
+      bad_argument(fmt::format("the attribute '{}' cannot have {} numbers{}.", name_of(name), count,
+                               values == nullptr ? " from a null pointer" : ""));
     }
-  }
-};
+    if (count == 1) {
+      return *values;
+    }
+    return std::vector<T>(values, values + count);
+  });
+}
 
 template <class T>
 int get_numbers(dtfft_file file, const char* object, const char* name, int count, T* values) {
   return guarded([&] {
-    const auto attribute = as<hdf5::Reader>(file).find_attribute(name_of(name), object_of(object));
-    const std::vector<T> numbers = attribute ? std::visit(Numbers<T>{}, *attribute) : std::vector<T>{};
-    if (numbers.empty() || std::ssize(numbers) != count) {
-      const std::string fault =
-          fmt::format("holds {} {}, not {}", numbers.size(), std::is_same_v<T, Index> ? "integers" : "numbers", count);
-      throw Error(ErrorCode::io, fmt::format("the attribute '{}' of {} {}.", name_of(name), object_of(object),
-                                             attribute ? fault : "is missing"));
-    }
-    std::copy(numbers.begin(), numbers.end(), &need(values, "values"));
+    const auto numbers = as<hdf5::Reader>(file).attribute<std::vector<T>>(name_of(name), object_of(object));
+    after_call(file, [&] {
+      if (std::ssize(numbers) != count) {
+        throw Error(ErrorCode::io, fmt::format("the attribute '{}' of {} holds {} numbers, not {}.", name_of(name),
+                                               object_of(object), numbers.size(), count));
+      }
+      if (count > 0) {
+        std::copy(numbers.begin(), numbers.end(), &need(values, "values"));
+      }
+    });
   });
 }
 
@@ -111,8 +153,16 @@ int dtfft_file_open_f(MPI_Fint comm, const char* name, dtfft_file* file) {
   return dtfft_file_open(from_fortran(comm), name, file);
 }
 
+int dtfft_file_begin(MPI_Comm comm, const char* name, dtfft_existing existing, dtfft_file* file) {
+  return open_file<hdf5::Writer>(comm, name, file, static_cast<hdf5::Existing>(existing));
+}
+
+int dtfft_file_begin_f(MPI_Fint comm, const char* name, dtfft_existing existing, dtfft_file* file) {
+  return dtfft_file_begin(from_fortran(comm), name, existing, file);
+}
+
 int dtfft_file_create(MPI_Comm comm, const char* name, int replace, dtfft_file* file) {
-  return open_file<hdf5::Writer>(comm, name, file, replace != 0 ? hdf5::Existing::replace : hdf5::Existing::refuse);
+  return dtfft_file_begin(comm, name, replace != 0 ? DTFFT_EXISTING_REPLACE : DTFFT_EXISTING_REFUSE, file);
 }
 
 int dtfft_file_create_f(MPI_Fint comm, const char* name, int replace, dtfft_file* file) {
@@ -124,21 +174,34 @@ int dtfft_file_commit(dtfft_file file) {
 }
 
 int dtfft_file_close(dtfft_file* file) {
-  delete (file == nullptr ? nullptr : std::exchange(*file, nullptr));
+  if (file != nullptr) {
+    delete std::exchange(*file, nullptr);
+  }
   return DTFFT_SUCCESS;
+}
+
+int dtfft_file_agree(dtfft_file file, const char* refusal) {
+  return guarded([&] {
+    after_call(file, [&] {
+      if (!name_of(refusal).empty()) {
+        bad_argument(refusal);
+      }
+    });
+  });
 }
 
 int dtfft_file_dims(dtfft_file file, const char* path, int capacity, int64_t* dims, int* ndims) {
   return guarded([&] {
     const hdf5::Dataset dataset = as<hdf5::Reader>(file).dataset(name_of(path));
-    give_dims(dataset.path, dataset.shape, capacity, dims, ndims);
+    after_call(file, [&] { give_dims(dataset.path, dataset.shape, capacity, dims, ndims); });
   });
 }
 
 int dtfft_file_read(dtfft_file file, const char* path, dtfft_plan plan, dtfft_space space, void* field,
                     int64_t* non_finite) {
   return guarded([&] {
-    give_count(as<hdf5::Reader>(file).read(name_of(path), plan_of(plan), space_of(space), field), non_finite);
+    const PlanAndSpace into = checked_space(file, plan, space);
+    give_count(as<hdf5::Reader>(file).read(name_of(path), into.plan, into.space, field), non_finite);
   });
 }
 
@@ -146,7 +209,7 @@ int dtfft_file_variable(dtfft_file file, const char* path, int capacity, int64_t
                         const char** applied) {
   return guarded([&] {
     const hdf5::Variable variable = as<hdf5::Reader>(file).variable(name_of(path));
-    give_dims(name_of(path), variable.shape, capacity, dims, ndims);
+    after_call(file, [&] { give_dims(name_of(path), variable.shape, capacity, dims, ndims); });
     if (applied != nullptr) {
       give_lines(variable.applied, applied);
     }
@@ -156,22 +219,33 @@ int dtfft_file_variable(dtfft_file file, const char* path, int capacity, int64_t
 int dtfft_file_read_variable(dtfft_file file, const char* path, dtfft_plan plan, dtfft_space space, void* field,
                              double fill, int64_t* missing, int64_t* non_finite) {
   return guarded([&] {
+    const PlanAndSpace into = checked_space(file, plan, space);
     const hdf5::Findings found =
-        as<hdf5::Reader>(file).read_variable(name_of(path), plan_of(plan), space_of(space), field, fill);
+        as<hdf5::Reader>(file).read_variable(name_of(path), into.plan, into.space, field, fill);
     give_count(found.missing, missing);
     give_count(found.non_finite, non_finite);
   });
 }
 
 int dtfft_file_sources(dtfft_file file, const char** text) {
-  return guarded([&] { give_lines(as<hdf5::Reader>(file).sources(), text); });
+  return guarded([&] {
+    const std::vector<std::string> sources = as<hdf5::Reader>(file).sources();
+    after_call(file, [&] { give_lines(sources, text); });
+  });
 }
 
 int dtfft_file_write(dtfft_file file, const char* path, dtfft_plan plan, dtfft_space space, const void* field) {
-  return guarded([&] { as<hdf5::Writer>(file).write(name_of(path), plan_of(plan), space_of(space), field); });
+  return guarded([&] {
+    const PlanAndSpace from = checked_space(file, plan, space);
+    as<hdf5::Writer>(file).write(name_of(path), from.plan, from.space, field);
+  });
 }
 
 int dtfft_file_set_integers(dtfft_file file, const char* object, const char* name, int count, const int64_t* values) {
+  return set_numbers(file, object, name, count, values);
+}
+
+int dtfft_file_set_unsigned(dtfft_file file, const char* object, const char* name, int count, const uint64_t* values) {
   return set_numbers(file, object, name, count, values);
 }
 
@@ -180,10 +254,14 @@ int dtfft_file_set_reals(dtfft_file file, const char* object, const char* name, 
 }
 
 int dtfft_file_set_text(dtfft_file file, const char* object, const char* name, const char* text) {
-  return guarded([&] { as<hdf5::Writer>(file).set_attribute(name_of(name), name_of(text), object_of(object)); });
+  return set_attribute(file, object, name, [&] { return std::string(&need(text, "text")); });
 }
 
 int dtfft_file_get_integers(dtfft_file file, const char* object, const char* name, int count, int64_t* values) {
+  return get_numbers(file, object, name, count, values);
+}
+
+int dtfft_file_get_unsigned(dtfft_file file, const char* object, const char* name, int count, uint64_t* values) {
   return get_numbers(file, object, name, count, values);
 }
 
@@ -192,6 +270,15 @@ int dtfft_file_get_reals(dtfft_file file, const char* object, const char* name, 
 }
 
 int dtfft_file_get_text(dtfft_file file, const char* object, const char* name, const char** text) {
-  return guarded(
-      [&] { give_text(as<hdf5::Reader>(file).attribute<std::string>(name_of(name), object_of(object)), text); });
+  return guarded([&] {
+    const auto found = as<hdf5::Reader>(file).attribute<std::string>(name_of(name), object_of(object));
+    after_call(file, [&] {
+      if (found.find('\0') != std::string::npos) {
+        throw Error(ErrorCode::io,
+                    fmt::format("the attribute '{}' of {} has a null character, which would end it in C.",
+                                name_of(name), object_of(object)));
+      }
+      give_text(found, text);
+    });
+  });
 }

@@ -291,11 +291,16 @@ module dtfft_c_api
       character(kind=c_char), intent(in) :: name(*)
       type(c_ptr), intent(inout) :: file
     end function
-    integer(c_int) function c_file_create_f(comm, name, replace, file) bind(c, name='dtfft_file_create_f')
+    integer(c_int) function c_file_begin_f(comm, name, existing, file) bind(c, name='dtfft_file_begin_f')
       import
-      integer(c_int), value :: comm, replace
+      integer(c_int), value :: comm, existing
       character(kind=c_char), intent(in) :: name(*)
       type(c_ptr), intent(inout) :: file
+    end function
+    integer(c_int) function c_file_agree(file, refusal) bind(c, name='dtfft_file_agree')
+      import
+      type(c_ptr), value :: file
+      character(kind=c_char), intent(in) :: refusal(*)
     end function
     integer(c_int) function c_file_commit(file) bind(c, name='dtfft_file_commit')
       import

@@ -13,6 +13,8 @@ module dtfft_constants
   integer, parameter :: DTFFT_Z_LOW = 4096, DTFFT_Z_HIGH = 8192, DTFFT_WALLS = 16384
   integer, parameter :: DTFFT_X_SIDES = 768, DTFFT_Y_SIDES = 3072, DTFFT_Z_SIDES = 12288
   integer, parameter :: DTFFT_CPU = 0, DTFFT_CUDA = 1
+  integer, parameter :: DTFFT_EXISTING_REPLACE = 0, DTFFT_EXISTING_REFUSE = 1, DTFFT_EXISTING_KEEP_DATASETS = 2
+  integer, parameter :: DTFFT_EXISTING_APPEND = 3
 
   integer, parameter :: DTFFT_PLAN_NDIMS = 0, DTFFT_PLAN_KIND = 1, DTFFT_PLAN_PRECISION = 2, DTFFT_PLAN_DEVICE = 3
   integer, parameter :: DTFFT_PLAN_BATCH = 4, DTFFT_PLAN_SPECTRUM = 5, DTFFT_PLAN_REAL_MULTIPLIER = 6

@@ -3,7 +3,7 @@ module dtfft_field_lists
   use dtfft_c_api
   implicit none
   private
-  public :: dtfft_field, dtfft_fields, dtfft_components, field_of, usable
+  public :: dtfft_field, dtfft_fields, dtfft_components, field_of
   public :: element_of, element_name, element_bytes, real4, real8, complex4, complex8, address
 
   !> What an argument is made of. An `address` is a type(c_ptr), of which nothing more is known.
@@ -99,13 +99,6 @@ contains
     do i = 2, count
       list(i)%data = transfer(transfer(list(i - 1)%data, 0_c_intptr_t) + step*element_bytes(first%element), c_null_ptr)
     end do
-  end function
-
-  !> After a fault C gets a null pointer, which a call that compares arguments refuses on all ranks.
-  pure type(c_ptr) function usable(array, fault)
-    type(dtfft_field), intent(in) :: array
-    character(*), intent(in) :: fault
-    usable = merge(array%data, c_null_ptr, fault == '')
   end function
 
   pure integer function element_of(precision, is_complex)

@@ -51,28 +51,40 @@ contains
     call finish(c_file_open_f(comm, to_c(name), self%handle), stat, errmsg)
   end subroutine
 
-  subroutine create_f08(self, comm, name, replace, stat, errmsg)
+  !> Begins a new file. It replaces an old one only if it has all of that one's datasets. With `append` it keeps what the
+  !> old one holds. With replace=.true. it replaces any file, and with replace=.false. none.
+  subroutine create_f08(self, comm, name, replace, stat, errmsg, append)
     class(dtfft_file), intent(inout) :: self
     type(MPI_Comm), intent(in) :: comm
     character(*), intent(in) :: name
-    class(*), intent(in), optional :: replace
+    class(*), intent(in), optional :: replace, append
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call create_integer(self, comm%MPI_VAL, name, replace, stat, errmsg)
+    call create_integer(self, comm%MPI_VAL, name, replace, stat, errmsg, append)
   end subroutine
 
-  subroutine create_integer(self, comm, name, replace, stat, errmsg)
+  subroutine create_integer(self, comm, name, replace, stat, errmsg, append)
     class(dtfft_file), intent(inout) :: self
     integer, intent(in) :: comm
     character(*), intent(in) :: name
-    class(*), intent(in), optional :: replace
+    class(*), intent(in), optional :: replace, append
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(c_int) :: replacing
+    integer(c_int), parameter :: contradiction = -1  ! C refuses it on all ranks.
+    integer(c_int) :: existing, code
+    logical :: appends
     call self%close()
-    replacing = 1
-    if (present(replace)) replacing = to_c_int(replace)
-    call finish(c_file_create_f(comm, to_c(name), replacing, self%handle), stat, errmsg)
+    appends = .false.
+    if (present(append)) appends = to_c_int(append) /= 0
+    existing = DTFFT_EXISTING_KEEP_DATASETS
+    if (present(replace)) existing = merge(DTFFT_EXISTING_REPLACE, DTFFT_EXISTING_REFUSE, to_c_int(replace) /= 0)
+    if (appends) existing = merge(contradiction, DTFFT_EXISTING_APPEND, existing == DTFFT_EXISTING_REPLACE)
+    code = c_file_begin_f(comm, to_c(name), existing, self%handle)
+    if (existing == contradiction) then
+      call refuse('append keeps what the file holds, and replace does not. Give one of them.', stat, errmsg)
+    else
+      call finish(code, stat, errmsg)
+    end if
   end subroutine
 
   !> Gives a new file its name, and closes it.
@@ -146,8 +158,11 @@ contains
     integer(c_int64_t) :: count
     count = 0
     fault = fault_of(facts_of(plan), field, space, 'field')
-    call conclude(fault, c_file_read(self%handle, to_c(path), handle_of(plan), space, usable(field, fault), count), &
-                  stat, errmsg)
+    if (fault /= '') then
+      call agree(self, fault, stat, errmsg)
+    else
+      call finish(c_file_read(self%handle, to_c(path), handle_of(plan), space, field%data, count), stat, errmsg)
+    end if
     if (present(non_finite)) non_finite = count
   end subroutine
 
@@ -165,8 +180,12 @@ contains
     integer(c_int64_t) :: counts(2)
     counts = 0
     fault = fault_of(facts_of(plan), field, space, 'field')
-    call conclude(fault, c_file_read_variable(self%handle, to_c(path), handle_of(plan), space, usable(field, fault), &
-                                              fill, counts(1), counts(2)), stat, errmsg)
+    if (fault /= '') then
+      call agree(self, fault, stat, errmsg)
+    else
+      call finish(c_file_read_variable(self%handle, to_c(path), handle_of(plan), space, field%data, fill, counts(1), &
+                                       counts(2)), stat, errmsg)
+    end if
     if (present(missing)) missing = counts(1)
     if (present(non_finite)) non_finite = counts(2)
   end subroutine
@@ -181,8 +200,11 @@ contains
     character(*), intent(inout), optional :: errmsg
     character(:), allocatable :: fault
     fault = fault_of(facts_of(plan), values, space, 'field')
-    call conclude(fault, c_file_write(self%handle, to_c(path), handle_of(plan), space, usable(values, fault)), &
-                  stat, errmsg)
+    if (fault /= '') then
+      call agree(self, fault, stat, errmsg)
+    else
+      call finish(c_file_write(self%handle, to_c(path), handle_of(plan), space, values%data), stat, errmsg)
+    end if
   end subroutine
 
   subroutine set_integer(self, name, value, object, stat, errmsg)
@@ -221,7 +243,11 @@ contains
     character(*), intent(in), optional :: object
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call finish(c_file_set_text(self%handle, owner(object), to_c(name), to_c(value)), stat, errmsg)
+    if (index(value(:verify(value, ' '//c_null_char, back=.true.)), c_null_char) > 0) then
+      call agree(self, "the attribute '"//trim(name)//"' has a null character, where HDF5 would end it.", stat, errmsg)
+    else
+      call finish(c_file_set_text(self%handle, owner(object), to_c(name), to_c(value)), stat, errmsg)
+    end if
   end subroutine
 
   subroutine get_integer(self, name, value, object, stat, errmsg)
@@ -231,11 +257,19 @@ contains
     character(*), intent(in), optional :: object
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(c_int64_t) :: found
-    call get_integer_64(self, name, found, object, stat, errmsg)
-    value = int(found)
-    if (value /= found) call refuse("the attribute '"//trim(name)//"' is "//decimal(found)// &
-                                    ', which a default integer cannot hold.', stat, errmsg)
+    integer(c_int64_t) :: found(1)
+    integer(c_int) :: code
+    found = 0
+    code = c_file_get_integers(self%handle, owner(object), to_c(name), 1, found)
+    value = int(found(1))
+    if (code /= DTFFT_SUCCESS) then
+      call finish(code, stat, errmsg)
+    else if (value /= found(1)) then
+      call agree(self, "the attribute '"//trim(name)//"' is "//decimal(found(1))// &
+                 ', which a default integer cannot hold.', stat, errmsg)
+    else
+      call agree(self, '', stat, errmsg)
+    end if
   end subroutine
 
   subroutine get_integer_64(self, name, value, object, stat, errmsg)
@@ -275,6 +309,15 @@ contains
     pointer = c_null_ptr
     call finish(c_file_get_text(self%handle, owner(object), to_c(name), pointer), stat, errmsg)
     value = from_c(pointer)
+  end subroutine
+
+  !> A fault that Fortran alone can see becomes an error on all ranks.
+  subroutine agree(self, fault, stat, errmsg)
+    class(dtfft_file), intent(in) :: self
+    character(*), intent(in) :: fault
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    call finish(c_file_agree(self%handle, to_c(fault)), stat, errmsg)
   end subroutine
 
   pure type(c_ptr) function handle_of(plan)

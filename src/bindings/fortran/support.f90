@@ -7,7 +7,7 @@ module dtfft_support
   use dtfft_constants
   implicit none
   private
-  public :: to_c, from_c, to_c_int, assign_from_c, decimal, finish, refuse, conclude
+  public :: to_c, from_c, to_c_int, assign_from_c, decimal, finish, refuse
 
 contains
 
@@ -86,18 +86,5 @@ contains
     if (.not. present(stat)) error stop 'dtfft: '//message
     call assign_from_c(stat, DTFFT_ERROR_INVALID_ARGUMENT)
     if (present(errmsg)) errmsg = message
-  end subroutine
-
-  !> Ends a call with the fault of an array if there is one, and otherwise with the result of the C API.
-  subroutine conclude(fault, code, stat, errmsg)
-    character(*), intent(in) :: fault
-    integer(c_int), intent(in) :: code
-    class(*), intent(inout), optional :: stat
-    character(*), intent(inout), optional :: errmsg
-    if (fault /= '') then
-      call refuse(fault, stat, errmsg)
-    else
-      call finish(code, stat, errmsg)
-    end if
   end subroutine
 end module

@@ -6,27 +6,33 @@
 #include <set>
 
 #include "io/hdf5/files.hpp"
-#include "io/hdf5/number_types.hpp"
-#include "io/storage/virtual_dataset.hpp"
-#include "io/transfer/broadcast.hpp"
 #include "support/text.hpp"
 
 namespace dtfft::detail {
 namespace {
 
-constexpr std::size_t most_listed = 20;
+herr_t add_link_name(hid_t /*group*/, const char* name, const H5L_info_t* /*info*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+}
 
 std::vector<std::string> link_names(hid_t group) {
   std::vector<std::string> names;
-  const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/, void* all) {
-    static_cast<std::vector<std::string>*>(all)->emplace_back(name);
-    return herr_t{0};
-  };
-  checked(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
+  checked(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add_link_name, &names));
   return names;
 }
 
-/// Where a soft or external link points. Empty for a hard link.
+}  // namespace
+
+std::vector<std::string> link_paths(hid_t file) {
+  std::vector<std::string> paths;
+  checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_link_name, &paths));
+  for (std::string& path : paths) {
+    path = rooted(path);
+  }
+  return paths;
+}
+
 std::string link_target(hid_t file, const std::string& path) {
   H5L_info_t link{};
   checked(H5Lget_info(file, path.c_str(), &link, H5P_DEFAULT));
@@ -44,21 +50,18 @@ std::string link_target(hid_t file, const std::string& path) {
   return fmt::format("{} in '{}'", object, other_file);
 }
 
-}  // namespace
-
 std::string object_identity(hid_t object) {
   const struct stat file = file_status(object);
-  std::string identity = fmt::format("{} {} ", file.st_dev, file.st_ino);
 #if H5_VERSION_GE(1, 12, 0)
   H5O_info2_t info{};
   checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
-  pack(info.token, identity);
+  const auto& place = info.token;
 #else
   H5O_info_t info{};
   checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
-  pack(info.addr, identity);
+  const auto& place = info.addr;
 #endif
-  return identity;
+  return fmt::format("{} {} ", file.st_dev, file.st_ino).append(reinterpret_cast<const char*>(&place), sizeof(place));
 }
 
 void for_each_dataset(hid_t file, hid_t link_access, const DatasetVisit& visit) {
@@ -85,46 +88,13 @@ void for_each_dataset(hid_t file, hid_t link_access, const DatasetVisit& visit) 
   }
 }
 
-std::vector<hdf5::Dataset> list_datasets(hid_t file) {
-  std::vector<hdf5::Dataset> found;
-  for_each_dataset(file, H5P_DEFAULT, [&](const std::string& path, const Handle& dataset) {
-    if (dataset.is_open()) {
-      found.push_back(describe(dataset, path));
-    } else {
-      found.push_back(
-          {.path = path, .shape = {}, .type = "broken link to " + link_target(file, path), .is_broken_link = true});
-    }
-  });
-  return found;
-}
-
-Handle open_dataset(hid_t file, const std::string& path) {
-  if (Handle dataset = Handle::optional(H5Dopen2(file, path.c_str(), H5P_DEFAULT)); dataset.is_open()) {
-    return dataset;
-  }
-  std::vector<std::string> paths;
-  for (const hdf5::Dataset& other : list_datasets(file)) {
-    if (other.path == path) {
-      throw FileFailure("it is a " + other.type);
-    }
-    if (other.is_broken_link && path.starts_with(other.path + "/")) {
-      throw FileFailure(fmt::format("{} is a {}", other.path, other.type));
-    }
-    paths.push_back(other.path);
-  }
+std::string some_of(std::vector<std::string> paths) {
+  constexpr std::size_t most_listed = 20;
   if (const std::size_t count = paths.size(); count > most_listed) {
     paths.resize(most_listed);
     paths.push_back(fmt::format("{} more", count - most_listed));
   }
-  const bool group = Handle::optional(H5Gopen2(file, path.c_str(), H5P_DEFAULT)).is_open();
-  throw FileFailure(fmt::format("{}. The file holds {}", group ? "it is a group" : "there is no such dataset",
-                                paths.empty() ? "no dataset" : listed(paths, " and ")));
-}
-
-hdf5::Dataset describe(hid_t dataset, const std::string& path) {
-  hdf5::Dataset described{.path = path, .shape = dataset_shape(dataset), .type = ""};
-  describe_type(Handle(H5Dget_type(dataset)), described);
-  return described;
+  return listed(paths, " and ");
 }
 
 }  // namespace dtfft::detail

@@ -9,6 +9,12 @@
 // What a file holds.
 namespace dtfft::detail {
 
+/// The links in all groups of the file itself. No soft or external link is followed.
+std::vector<std::string> link_paths(hid_t file);
+
+/// Where a soft or external link points. Empty for a hard link.
+std::string link_target(hid_t file, const std::string& path);
+
 /// The same for all links to one object, on one host.
 std::string object_identity(hid_t object);
 
@@ -18,12 +24,7 @@ using DatasetVisit = std::function<void(const std::string& path, const Handle& d
 /// Visits each dataset once, and follows links with the properties `link_access`.
 void for_each_dataset(hid_t file, hid_t link_access, const DatasetVisit& visit);
 
-/// Links that lead nowhere are listed too.
-std::vector<hdf5::Dataset> list_datasets(hid_t file);
-
-/// If there is none at `path`, the failure lists those that there are.
-Handle open_dataset(hid_t file, const std::string& path);
-
-hdf5::Dataset describe(hid_t dataset, const std::string& path);
+/// "/u, /v and /w", or the first of very many.
+std::string some_of(std::vector<std::string> paths);
 
 }  // namespace dtfft::detail

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "io/hdf5/library.hpp"
+#include "runtime/mpi/communicator.hpp"
 
 // Writing through MPI-IO, which only a parallel HDF5 can do.
 namespace dtfft::detail {

@@ -12,7 +12,6 @@
 #include <fstream>
 #include <vector>
 
-#include "io/transfer/transfer.hpp"
 #include "support/text.hpp"
 
 namespace dtfft::detail {
@@ -59,7 +58,7 @@ Handle file_access() {
   return properties;
 }
 
-Handle open_file(const std::string& path) {
+Handle open_file(const std::string& path, const Handle& properties) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
     throw FileFailure(errno == ENOENT ? "there is no such file" : std::strerror(errno));
@@ -72,7 +71,6 @@ Handle open_file(const std::string& path) {
   }
   // The files behind the latest links stay open, so that a dataset and its attributes come from one version.
   constexpr unsigned linked_files_kept = 8;
-  const Handle properties = file_access();
   checked(H5Pset_elink_file_cache_size(properties, linked_files_kept));
   try {
     return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties));
@@ -121,8 +119,11 @@ std::optional<std::string> locate_file(const std::string& name, const std::strin
   if (const char* prefixes = std::getenv(variable)) {
     constexpr std::string_view origin = "${ORIGIN}";
     for (const std::string_view prefix : split(prefixes, ":")) {
-      const bool from_origin = prefix.starts_with(origin);
-      places.push_back((from_origin ? fs::path(folder) += prefix.substr(origin.size()) : fs::path(prefix)) / relative);
+      fs::path start = prefix;
+      if (prefix.starts_with(origin)) {
+        start = folder.string().append(prefix.substr(origin.size()));
+      }
+      places.push_back(start / relative);
     }
   }
   std::error_code error;

@@ -10,11 +10,14 @@
 // Finding and opening HDF5 files, and telling their versions apart.
 namespace dtfft::detail {
 
+/// Large enough for a parallel file system's stripes, and small beside a field.
+constexpr Index block_bytes = Index{4} << 20;
+
 /// Properties with which HDF5 moves only the bytes that it is asked for, and caches one chunk of up to a block's size.
 Handle file_access();
 
 /// Opens for reading. If that fails, says what the file is instead.
-Handle open_file(const std::string& path);
+Handle open_file(const std::string& path, const Handle& properties = file_access());
 
 /// Of the file that holds an object, behind any links.
 std::string file_name(hid_t object);

@@ -5,8 +5,6 @@
 #include <vector>
 
 // Boxes in a dataset, and how to cut them without cutting a chunk.
-#include "io/transfer/sent_fields.hpp"
-
 namespace dtfft::detail {
 
 using hdf5::Shape;
@@ -21,7 +19,6 @@ struct Hyperslab {
 
   [[nodiscard]] Index end(std::size_t axis) const { return start[axis] + count[axis]; }
 };
-DTFFT_SENT_FIELDS(Hyperslab, start, count)
 
 Index volume(const Shape& count);
 Hyperslab all_of(const Shape& shape);
@@ -40,7 +37,6 @@ struct ChunkGrid {
   Shape reach;             ///< From a chunk's first element past its last. Less than the period if sources interleave.
   bool divisible = false;  ///< Whether HDF5 can read part of a chunk without reading all of it.
 };
-DTFFT_SENT_FIELDS(ChunkGrid, box, origin, period, reach, divisible)
 
 /// Halves a hyperslab, along the slowest axis that allows it, until each part has `limit` elements or one chunk.
 std::vector<Hyperslab> cut(const Hyperslab& slab, const std::vector<ChunkGrid>& grids, Index limit);

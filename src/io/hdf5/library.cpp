@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -55,29 +54,6 @@ Quiet::~Quiet() {
   }
 }
 
-void file_step(const Communicator& comm, std::string_view task, const std::function<void()>& work) {
-  const Quiet quiet;
-  // Apart from the work, which may itself be collective.
-  comm.together([&] { fault_point(task, ErrorCode::io); });
-  comm.together([&] {
-    try {
-      work();
-    } catch (const FileFailure& failure) {
-      fail(ErrorCode::io, "cannot {}: {}.", task, failure.what());
-    }
-  });
-}
-
-void agree(const Communicator& comm, std::string_view what, const std::string& value) {
-  const std::string first = comm.broadcast(value);
-  comm.together([&] {
-    if (value != first) {
-      fail(ErrorCode::mismatch, "the ranks disagree on the {}: rank 0 gave '{}', and rank {} gave '{}'.", what, first,
-           comm.rank(), value);
-    }
-  });
-}
-
 std::string fetch_text(const std::function<ssize_t(char*, std::size_t)>& call) {
   std::string text(static_cast<std::size_t>(checked(call(nullptr, 0))), '\0');
   checked(call(text.data(), text.size() + 1));
@@ -86,6 +62,12 @@ std::string fetch_text(const std::function<ssize_t(char*, std::size_t)>& call) {
 
 std::string rooted(std::string_view path) {
   return fmt::format("/{}", path.substr(std::min(path.find_first_not_of('/'), path.size())));
+}
+
+void check_name(const std::string& name) {
+  if (const std::size_t end = name.find('\0'); end != std::string::npos) {
+    refuse("the name '{}' goes on after a null character, which no name can hold.", name.substr(0, end));
+  }
 }
 
 std::string shape_text(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }

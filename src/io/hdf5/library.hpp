@@ -10,8 +10,6 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/mpi/communicator.hpp"
-
 // HDF5's C library, with owned identifiers and exceptions.
 namespace dtfft::detail {
 
@@ -79,17 +77,14 @@ class Quiet {
   bool silenced_ = false;
 };
 
-/// Runs `work` quietly. If it fails on any rank, all throw; a FileFailure reads "cannot <task>: <why>." Collective.
-void file_step(const Communicator& comm, std::string_view task, const std::function<void()>& work);
-
-/// Throws on all ranks unless they give the same `value`. Collective.
-void agree(const Communicator& comm, std::string_view what, const std::string& value);
-
 /// The text from a call that takes a buffer and its size, and returns the length of the whole text.
 std::string fetch_text(const std::function<ssize_t(char*, std::size_t)>& call);
 
 /// A path within a file, with one leading slash.
 std::string rooted(std::string_view path);
+
+/// Refuses the name of a file, an object or an attribute that HDF5 would cut short at a null character.
+void check_name(const std::string& name);
 
 /// "(24, 96, 128)".
 std::string shape_text(const Shape& shape);

@@ -31,8 +31,6 @@ std::string unusable_type_name(hid_t type) {
   switch (H5Tget_class(type)) {
     case H5T_STRING:
       return "string";
-    case H5T_ENUM:
-      return "enumeration";
     case H5T_BITFIELD:
       return "bit field";
     case H5T_OPAQUE:
@@ -76,7 +74,17 @@ Handle part_type(hid_t type) {
   if (is_native_complex(type)) {
     return Handle(H5Tget_super(type));
   }
-  return Handle(complex_members(type) ? H5Tget_member_type(type, 0) : H5Tcopy(type));
+  if (complex_members(type)) {
+    return Handle(H5Tget_member_type(type, 0));
+  }
+  return without_labels(type);
+}
+
+hdf5::Element element_of(bool complex, bool integer) {
+  if (complex) {
+    return integer ? hdf5::Element::complex_integer : hdf5::Element::complex;
+  }
+  return integer ? hdf5::Element::integer : hdf5::Element::real;
 }
 
 }  // namespace
@@ -91,6 +99,10 @@ Handle complex_type(hid_t part, const std::string& real_name, const std::string&
   return type;
 }
 
+Handle without_labels(hid_t type) {
+  return Handle(H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type));
+}
+
 bool is_complex_type(hid_t type) { return is_native_complex(type) || complex_members(type); }
 
 Handle memory_type(hid_t stored, hid_t real) {
@@ -101,17 +113,15 @@ Handle memory_type(hid_t stored, hid_t real) {
 }
 
 void describe_type(hid_t type, hdf5::Dataset& dataset) {
-  using Numbers = hdf5::Element;
   const Handle part = part_type(type);
   if (!is_number(H5Tget_class(part))) {
-    dataset.element = Numbers::other;
+    dataset.element = hdf5::Element::other;
     dataset.type = unusable_type_name(type);
     return;
   }
   const bool complex = is_complex_type(type);
   const bool integer = H5Tget_class(part) == H5T_INTEGER;
-  dataset.element =
-      complex ? (integer ? Numbers::complex_integer : Numbers::complex) : (integer ? Numbers::integer : Numbers::real);
+  dataset.element = element_of(complex, integer);
   dataset.bits = static_cast<int>(8 * H5Tget_size(part));
   dataset.type = fmt::format("{}-bit {}{}", dataset.bits, complex ? "complex " : "", integer ? "integer" : "float");
 }

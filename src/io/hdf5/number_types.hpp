@@ -13,6 +13,9 @@ hid_t real_type(Precision precision);
 /// A compound of two `part`s, laid out as std::complex.
 Handle complex_type(hid_t part, const std::string& real_name, const std::string& imaginary_name);
 
+/// The integer type of an enumeration, such as h5py's bool. Any other type stays as it is.
+Handle without_labels(hid_t type);
+
 /// Whether a type is HDF5's own complex one, or a compound that stands for complex numbers.
 bool is_complex_type(hid_t type);
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/number_types.hpp"
 #include "io/netcdf/dimensions.hpp"
 #include "io/storage/virtual_dataset.hpp"
 
@@ -20,8 +21,9 @@ struct NumberFormat {
   bool is_signed = true;
   int bits = 0;
 
-  /// Nothing unless `type` is of integers or floats.
-  static std::optional<NumberFormat> of(hid_t type) {
+  /// Nothing unless the type is of integers or floats.
+  static std::optional<NumberFormat> of(hid_t stored) {
+    const Handle type = without_labels(stored);
     const bool whole = H5Tget_class(type) == H5T_INTEGER;
     if (!whole && H5Tget_class(type) != H5T_FLOAT) {
       return std::nullopt;
@@ -64,8 +66,6 @@ struct NumberAttribute {
   std::vector<long double> values;  ///< None if the attribute is not made of numbers.
   std::string text;                 ///< "valid_range 0, 100".
 };
-
-bool has_attribute(hid_t object, const char* name) { return checked(H5Aexists(object, name)) > 0; }
 
 std::optional<NumberAttribute> number_attribute(hid_t dataset, const char* name) {
   if (!has_attribute(dataset, name)) {
@@ -138,16 +138,20 @@ class ConventionReader {
     const bool usable =
         !values.empty() && (count == 0 || values.size() == count) &&
         std::all_of(values.begin(), values.end(), [&](long double value) { return format_.holds(value); });
-    (usable ? variable_.applied : variable_.ignored).push_back(attribute->text);
-    return usable ? values : std::vector<long double>{};
+    if (!usable) {
+      variable_.ignored.push_back(attribute->text);
+      return {};
+    }
+    variable_.applied.push_back(attribute->text);
+    return values;
   }
 
   void read_signedness() {
     if (!format_.integer || !format_.is_signed) {
       return;
     }
-    const std::optional<hdf5::Attribute> flag = read_attribute(dataset_, "_Unsigned");
-    if (flag == hdf5::Attribute("true") || flag == hdf5::Attribute("True")) {
+    const std::optional<hdf5::WideAttribute> flag = read_attribute(dataset_, "_Unsigned");
+    if (flag == hdf5::WideAttribute("true") || flag == hdf5::WideAttribute("True")) {
       rules_.wrap = 2 * format_.end();
       variable_.applied.emplace_back("_Unsigned true");
     }
@@ -159,11 +163,17 @@ class ConventionReader {
       rules_.missing.push_back(unwrapped(fill[0]));
       return;
     }
-    // Bytes have a default only if they were filled with it. A signed default matches no unsigned number.
-    if (from_netcdf && (format_.bits > 8 || declared_fill(dataset_)) && rules_.wrap == 0) {
-      rules_.missing.push_back(format_.default_fill());
-      variable_.applied.push_back("default _FillValue " + format_.text(format_.default_fill()));
+    if (!from_netcdf || rules_.wrap != 0) {
+      return;  // A signed default matches no unsigned number.
     }
+    if (format_.bits == 8) {
+      // Every byte is a value, so the records that a variable lacks need a mark that no byte is.
+      rules_.unwritten = std::numeric_limits<long double>::quiet_NaN();
+      rules_.missing.push_back(rules_.unwritten);
+      return;
+    }
+    rules_.missing.push_back(format_.default_fill());
+    variable_.applied.push_back("default _FillValue " + format_.text(format_.default_fill()));
   }
 
   void read_valid_range() {
@@ -232,8 +242,15 @@ NetcdfVariable netcdf_variable(hid_t dataset) {
       variable.description.shape = shape;
     }
   }
+  Unpacking rules = conventions.rules();
+  if (has_complex_axis(dataset)) {
+    variable.description.applied.emplace_back("the last dimension as the parts of complex numbers");
+    variable.description.has_complex_axis = true;
+    variable.description.shape.pop_back();
+    rules.parts = 2;
+  }
   if (!variable.description.applied.empty()) {
-    variable.unpacking = conventions.rules();
+    variable.unpacking = rules;
   }
   return variable;
 }

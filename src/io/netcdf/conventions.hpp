@@ -10,7 +10,6 @@ struct NetcdfVariable {
   hdf5::Variable description;
   std::optional<Unpacking> unpacking;  ///< Nothing if the stored numbers are the values.
 };
-DTFFT_SENT_FIELDS(NetcdfVariable, description, unpacking)
 
 /// Takes the attributes of a dataset as netCDF4-python does by default.
 NetcdfVariable netcdf_variable(hid_t dataset);

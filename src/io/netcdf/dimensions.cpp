@@ -1,11 +1,15 @@
 #include "io/netcdf/dimensions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <vector>
 
+#include "io/hdf5/attributes.hpp"
 #include "io/hdf5/selections.hpp"
+#include "io/storage/virtual_dataset.hpp"
 
 // A dimension is one of HDF5's dimension scales: a dataset that its variables refer to, and that refers back to them.
 namespace dtfft::detail {
@@ -14,7 +18,7 @@ namespace {
 /// Empty if there is no such attribute.
 template <class Item>
 std::vector<Item> attribute_items(hid_t object, const char* name, hid_t type) {
-  if (checked(H5Aexists(object, name)) == 0) {
+  if (!has_attribute(object, name)) {
     return {};
   }
   const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
@@ -61,7 +65,41 @@ std::vector<Handle> dimensions_of(hid_t dataset) {
   return scales;
 }
 
+std::string path_of(hid_t object) {
+  return fetch_text([&](char* text, std::size_t size) { return H5Iget_name(object, text, size); });
+}
+
+bool last_dimension_is(hid_t dataset, const std::string& name) {
+  if (const std::vector<Handle> scales = dimensions_of(dataset); !scales.empty()) {
+    return scales.back().is_open() && path_of(scales.back()).ends_with("/" + name);
+  }
+  // A variable that is its own first dimension gives the others by number. They lie in its group, or in one around it.
+  const std::vector<int> numbers = attribute_items<int>(dataset, "_Netcdf4Coordinates", H5T_NATIVE_INT);
+  for (std::string group = path_of(dataset); !numbers.empty() && group.starts_with('/');) {
+    group.erase(group.rfind('/'));
+    const std::string path = fmt::format("{}/{}", group, name);
+    const Handle scale = Handle::optional(H5Dopen2(dataset, path.c_str(), H5P_DEFAULT));
+    if (scale.is_open() &&
+        attribute_items<int>(scale, "_Netcdf4Dimid", H5T_NATIVE_INT) == std::vector{numbers.back()}) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+bool has_complex_axis(hid_t dataset) {
+  const Shape shape = dataset_shape(dataset);
+  return shape.size() > 1 && shape.back() == 2 &&
+         (last_dimension_is(dataset, "ri") || last_dimension_is(dataset, "complex"));
+}
+
+std::string stored_path(hid_t file, const std::string& path) {
+  std::string renamed = path;
+  renamed.insert(path.rfind('/') + 1, "_nc4_non_coord_");
+  return H5Lexists(file, renamed.c_str(), H5P_DEFAULT) > 0 ? renamed : path;
+}
 
 Shape netcdf_shape(hid_t dataset) {
   const Handle space(H5Dget_space(dataset));

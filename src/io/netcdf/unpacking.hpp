@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "io/hdf5/library.hpp"
-#include "io/transfer/tally.hpp"
 
 namespace dtfft::detail {
+
+/// Some cells of a dense block.
+struct MissingCells {
+  Index count = 0;
+  Index first = 0;
+};
 
 /// How the stored numbers of a netCDF variable become its values, in the order of these members. Stored numbers are
 /// kept as long double, which holds every 64-bit integer.
@@ -22,17 +27,16 @@ struct Unpacking {
   bool single_product = false;  ///< Whether NumPy would multiply in single precision.
   bool single_sum = false;      ///< Whether it would add in single precision.
   bool exceeds_double = false;  ///< Whether there are stored numbers that no double holds.
+  Index parts = 1;              ///< The stored numbers of one cell: 2 if they lie along a complex axis.
 
   /// The type as which stored numbers are to be read.
   [[nodiscard]] hid_t stored_type() const;
 
-  /// Sets a dense block of such numbers to `unwritten`.
-  void clear(const Hyperslab& block, std::byte* numbers) const;
+  /// Sets the numbers of so many cells to `unwritten`.
+  void clear(Index cells, std::byte* numbers) const;
 
-  /// Turns a dense block of them into values of this precision, in place. Missing cells get `fill`, and are counted.
-  void apply(const Hyperslab& block, std::byte* numbers, Precision precision, double fill, Tally& missing_cells) const;
+  /// Turns them into values of this precision, in place. A cell is missing if either part is, and then gets `fill`.
+  MissingCells apply(Index cells, std::byte* numbers, Precision precision, double fill) const;
 };
-DTFFT_SENT_FIELDS(Unpacking, unwritten, wrap, missing, lowest_valid, highest_valid, scale, offset, single_product,
-                  single_sum, exceeds_double)
 
 }  // namespace dtfft::detail

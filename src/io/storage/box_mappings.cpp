@@ -65,6 +65,9 @@ std::optional<Hyperslab> joined_box(const std::optional<Hyperslab>& first, const
 }  // namespace
 
 std::optional<ChunkGrid> placed_chunks(const Pairing& pairing, const Shape& chunk) {
+  if (chunk.empty()) {
+    return std::nullopt;
+  }
   const std::optional<Lattice> whole = lattice_of(pairing.in_whole);
   const std::optional<Hyperslab> source = box_of(pairing.in_source);
   if (!whole || !source) {

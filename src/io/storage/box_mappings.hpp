@@ -15,7 +15,7 @@ struct Pairing {
   Handle in_source;
 };
 
-/// Where chunks of the source lie in the whole. Nothing if the source is reshaped or thinned out.
+/// Where chunks of the source lie in the whole. Nothing if the source has none, or is reshaped or thinned out.
 std::optional<ChunkGrid> placed_chunks(const Pairing& pairing, const Shape& chunk);
 
 /// Extends `first` by `second` if both are boxes that continue each other alike in the whole and in their common

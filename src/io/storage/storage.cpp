@@ -11,7 +11,6 @@
 #include "io/storage/box_mappings.hpp"
 #include "io/storage/raw_files.hpp"
 #include "io/storage/virtual_dataset.hpp"
-#include "io/transfer/transfer.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -103,8 +102,7 @@ class Survey {
                               .in_whole = encode_dataspace(pairing.in_whole),
                               .source = source,
                               .in_source = encode_dataspace(pairing.in_source)});
-    const Shape chunk = chunk_shape(dataset);
-    if (std::optional<ChunkGrid> grid = chunk.empty() ? std::nullopt : placed_chunks(pairing, chunk)) {
+    if (std::optional<ChunkGrid> grid = placed_chunks(pairing, chunk_shape(dataset))) {
       grid->divisible = chunks_are_divisible(dataset);
       storage_.chunks.push_back(std::move(*grid));
     }
@@ -136,9 +134,12 @@ Storage survey_storage(const Handle& dataset, const Shape& whole, hid_t real) {
 
 Shape chunk_shape(hid_t dataset) {
   const Handle creation(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(creation) != H5D_CHUNKED) {
+    return {};
+  }
   std::array<hsize_t, H5S_MAX_RANK> sizes{};
-  const bool chunked = H5Pget_layout(creation) == H5D_CHUNKED;
-  return {sizes.begin(), sizes.begin() + (chunked ? checked(H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data())) : 0)};
+  const int axes = checked(H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data()));
+  return {sizes.begin(), sizes.begin() + axes};
 }
 
 }  // namespace dtfft::detail

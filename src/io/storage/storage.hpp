@@ -17,7 +17,6 @@ struct Source {
 
   friend bool operator==(const Source&, const Source&) = default;
 };
-DTFFT_SENT_FIELDS(Source, file, dataset, version)
 
 /// Some elements of the dataset that is read. They come from one source, or all have a virtual dataset's fill value.
 struct DatasetPart {
@@ -27,14 +26,12 @@ struct DatasetPart {
   std::string in_source{};
   std::string fill{};  ///< The bytes of one element as it is read, if there is no source.
 };
-DTFFT_SENT_FIELDS(DatasetPart, bounds, in_whole, source, in_source, fill)
 
 struct Storage {
   std::vector<DatasetPart> parts;  ///< Where they overlap, the later one counts.
   std::vector<ChunkGrid> chunks;
   std::vector<Source> raw_files;
 };
-DTFFT_SENT_FIELDS(Storage, parts, chunks, raw_files)
 
 /// Follows a dataset to all that stores it, and throws if any of that cannot be reached. The dataset lies at the start
 /// of a whole of this shape, and its numbers will be read as `real`.

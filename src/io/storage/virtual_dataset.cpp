@@ -129,6 +129,14 @@ void for_each_stored(hid_t dataset, const std::function<void(const StoredMapping
   }
 }
 
+/// A file of a series counts even if it cannot be opened.
+bool series_has(hid_t dataset, const StoredMapping& stored, Index number) {
+  if (is_numbered(stored.dataset)) {
+    return source_if_there(dataset, stored.numbered(number)).is_open();
+  }
+  return is_numbered(stored.file) && locate_source(dataset, stored.numbered(number));
+}
+
 /// How many slices the sources of an endless mapping hold. A source that cannot be opened counts as holding some, so
 /// that reading comes upon it and says why.
 Index slices_held(hid_t dataset, const StoredMapping& stored, const Endless& in_virtual) {
@@ -138,9 +146,7 @@ Index slices_held(hid_t dataset, const StoredMapping& stored, const Endless& in_
   }
   Index sources = 1;
   for (Index number = 1; number <= sources + longest_hole; ++number) {
-    const Mapping mapping = stored.numbered(number);
-    if (is_numbered(stored.dataset) ? source_if_there(dataset, mapping).is_open()
-                                    : is_numbered(stored.file) && locate_source(dataset, mapping)) {
+    if (series_has(dataset, stored, number)) {
       sources = number + 1;
     }
   }

@@ -59,8 +59,13 @@ void BlockExchange::exchange(const Patch& block, const Patch& field, Flow flow) 
     }
   }
   check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
-  if (overlap(block.slab, field.slab)) {
-    flow == Flow::to_owners ? copy_common(block, field) : copy_common(field, block);
+  if (!overlap(block.slab, field.slab)) {
+    return;
+  }
+  if (flow == Flow::to_owners) {
+    copy_common(block, field);
+  } else {
+    copy_common(field, block);
   }
 }
 

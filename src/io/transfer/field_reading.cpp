@@ -6,10 +6,13 @@
 #include <cstring>
 
 #include "io/hdf5/attributes.hpp"
-#include "io/hdf5/catalog.hpp"
 #include "io/hdf5/number_types.hpp"
 #include "io/netcdf/conventions.hpp"
+#include "io/netcdf/dimensions.hpp"
+#include "io/ranks/steps.hpp"
 #include "io/storage/block_reader.hpp"
+#include "io/storage/datasets.hpp"
+#include "io/transfer/cell_count.hpp"
 #include "io/transfer/transfer.hpp"
 
 namespace dtfft::detail {
@@ -21,16 +24,19 @@ struct Contents {
   FileVersion version;  ///< Of the file that holds the dataset, behind any links.
   std::optional<Unpacking> unpacking;
 
+  [[nodiscard]] bool has_complex_axis() const { return unpacking && unpacking->parts == 2; }
+
   [[nodiscard]] bool is_complex() const {
-    return dataset.element == hdf5::Element::complex || dataset.element == hdf5::Element::complex_integer;
+    return has_complex_axis() || dataset.element == hdf5::Element::complex ||
+           dataset.element == hdf5::Element::complex_integer;
   }
 };
 DTFFT_SENT_FIELDS(Contents, dataset, version, unpacking)
 
-Contents inspect_dataset(hid_t dataset, const ReadRequest& request) {
+Contents inspect_dataset(hid_t dataset, const std::string& path, bool as_variable) {
   check_format_version(dataset);
-  Contents contents{describe(dataset, request.path), version_of(dataset), std::nullopt};
-  if (request.as_variable) {
+  Contents contents{describe(dataset, path), version_of(dataset), std::nullopt};
+  if (as_variable) {
     const NetcdfVariable variable = netcdf_variable(dataset);
     contents.dataset.shape = variable.description.shape;
     contents.unpacking = variable.unpacking;
@@ -71,6 +77,27 @@ Handle same_dataset(const Handle& file, const Contents& contents) {
   return dataset.is_open() && version_of(dataset) == contents.version ? std::move(dataset) : Handle();
 }
 
+/// The stored numbers of a block of cells.
+Hyperslab stored_block(const Contents& contents, Hyperslab block) {
+  if (contents.has_complex_axis()) {
+    block.start.push_back(0);
+    block.count.push_back(2);
+  }
+  return block;
+}
+
+/// Where the chunks lie among the cells.
+std::vector<ChunkGrid> chunks_of_cells(const Contents& contents, std::vector<ChunkGrid> grids) {
+  if (contents.has_complex_axis()) {
+    for (ChunkGrid& grid : grids) {
+      for (Shape* sizes : {&grid.box.start, &grid.box.count, &grid.origin, &grid.period, &grid.reach}) {
+        sizes->pop_back();
+      }
+    }
+  }
+  return grids;
+}
+
 /// Makes real numbers complex, in place.
 template <class Real>
 void widen(std::byte* bytes, Index count) {
@@ -86,55 +113,61 @@ void widen(std::byte* bytes, Index count) {
 hdf5::Findings read_field(const SharedFile& file, const ReadRequest& request) {
   const Communicator& comm = file.comm();
   const std::string task = file.task_on(request.path);
-  agree(comm, "dataset", request.path);
-  agree(comm, "value for missing cells", request.as_variable ? fmt::format("{}", request.fill) : "none");
-
   Handle dataset;
   const Contents contents = file.ask(task, [&] {
-    dataset = open_dataset(file.file(), request.path);
-    return inspect_dataset(dataset, request);
+    const std::string path = stored_path(file.file(), request.path);
+    dataset = open_dataset(file.file(), path);
+    return inspect_dataset(dataset, path, request.as_variable);
   });
   const Shape& shape = contents.dataset.shape;
   const std::optional<Unpacking>& unpacking = contents.unpacking;
   const Precision precision = request.plan.precision();
   const hid_t real = unpacking ? unpacking->stored_type() : real_type(precision);
 
-  Transfer transfer{.comm = comm, .task = task, .field = {}, .limits = {}};
+  Shape batch_shape;
   file_step(comm, task, [&] {
-    transfer.field = local_field(comm, request.plan, request.space, as_constant(request.field),
-                                 batch_axes(contents, request.plan, request.space));
+    batch_shape = batch_axes(contents, request.plan, request.space);
     if (comm.rank() != 0) {
       dataset = same_dataset(file.file(), contents);
     }
   });
-  const Storage storage = file.ask(task, [&] { return survey_storage(dataset, shape, real); });
-  transfer.limits = buffer_limits(transfer.field.device);
-  transfer.has_file = dataset.is_open();
-  transfer.chunks = storage.chunks;
-  transfer.scratch_bytes = static_cast<Index>(H5Tget_size(real));
-
-  BlockReader reader(std::move(dataset), storage, shape, real);
-  Tally missing(shape);
-  Tally non_finite(shape);
+  LocalField field;
+  check_on_each_rank(
+      comm, [&] { field = local_field(comm, request.plan, request.space, as_constant(request.field), batch_shape); });
+  const Shape stored_shape = stored_block(contents, all_of(shape)).count;
+  const Storage storage = file.ask(task, [&] { return survey_storage(dataset, stored_shape, real); });
   const Element element{precision, contents.is_complex()};
+  const Transfer transfer{.comm = comm,
+                          .task = task,
+                          .field = field,
+                          .limits = buffer_limits(field.device),
+                          .has_file = dataset.is_open(),
+                          .chunks = chunks_of_cells(contents, storage.chunks),
+                          .scratch_bytes = static_cast<Index>(H5Tget_size(real)) * (element.complex ? 2 : 1)};
+
+  BlockReader reader(std::move(dataset), storage, stored_shape, real);
+  CellCount missing(shape);
+  CellCount non_finite(shape);
   transfer.into_field([&](const Hyperslab& block, std::byte* values) {
+    const Index cells = volume(block.count);
     if (unpacking) {
-      unpacking->clear(block, values);
-      reader.read(block, values);
-      unpacking->apply(block, values, precision, request.fill, missing);
+      unpacking->clear(cells, values);
+      reader.read(stored_block(contents, block), values);
+      const MissingCells found = unpacking->apply(cells, values, precision, request.fill);
+      missing.add(block, found.count, found.first);
     } else {
-      std::memset(values, 0, volume(block.count) * element.bytes());  // HDF5 may skip chunks that were never written.
+      std::memset(values, 0, cells * element.bytes());  // HDF5 may skip chunks that were never written.
       reader.read(block, values);
     }
     non_finite.add_non_finite(block, values, element);
     if (request.plan.is_complex(request.space) && !element.complex) {
-      (precision == Precision::float32 ? widen<float> : widen<double>)(values, volume(block.count));
+      const auto make_complex = precision == Precision::float32 ? widen<float> : widen<double>;
+      make_complex(values, cells);
     }
   });
 
-  file_step(comm, task, [&] {
-    for (std::size_t i = 0; comm.rank() == 0 && i < storage.raw_files.size(); ++i) {
-      const Source& raw = storage.raw_files[i];
+  first_rank_step(comm, task, [&] {
+    for (const Source& raw : storage.raw_files) {
       expect_unchanged(raw.file, raw.version, version_at(raw.file));
     }
   });

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "io/transfer/shared_file.hpp"
+#include "io/ranks/shared_file.hpp"
 
 namespace dtfft::detail {
 
@@ -16,7 +16,7 @@ struct ReadRequest {
   double fill = 0;           ///< For the cells that they call missing.
 };
 
-/// Reads a dataset into a space of a plan. Collective.
+/// Reads a dataset into a space of a plan. Collective, with a request that the ranks have agreed on.
 hdf5::Findings read_field(const SharedFile& file, const ReadRequest& request);
 
 }  // namespace dtfft::detail

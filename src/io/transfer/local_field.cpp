@@ -1,9 +1,18 @@
 #include "io/transfer/local_field.hpp"
 
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <vector>
+
 #include "geometry/copy.hpp"
 #include "io/hdf5/library.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "support/fail.hpp"
+#include "support/names.hpp"
+#include "support/text.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -36,6 +45,17 @@ void check_memory(const LocalField& field, hdf5::FieldMemory<const void> memory,
   if (field.device == Device::cuda) {
     check_gpu_reaches(cuda().facts_of(memory.data), "field");
   }
+}
+
+/// A volume on axes whose indices are scrambled. Those of boxes add up to that of a whole which they tile, and
+/// otherwise do so only by a remote chance.
+std::uint64_t scrambled_volume(const Hyperslab& box) {
+  std::uint64_t product = 1;
+  for (std::size_t axis = 0; axis < box.count.size(); ++axis) {
+    const auto scrambled = [&](Index index) { return std::mt19937_64(index * H5S_MAX_RANK + axis)(); };
+    product *= scrambled(box.end(axis)) - scrambled(box.start[axis]);
+  }
+  return product;
 }
 
 }  // namespace
@@ -77,6 +97,20 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
   }
   plan.synchronize();
   return field;
+}
+
+std::string space_text(const AnyPlan& plan, Space space) {
+  const std::string name = name_of(space, "a space");
+  return fmt::format("{}: {} {} in {} precision, batch={}, device={}", name, dims_text(plan.extents(space)),
+                     plan.is_complex(space) ? "complex" : "real", name_of(plan.precision()), plan.options().batch,
+                     name_of(plan.options().device));
+}
+
+void check_parts_fit_together(const Communicator& comm, const LocalField& field) {
+  const std::vector<std::uint64_t> parts = comm.all_gather_one(scrambled_volume(field.patch.slab));
+  if (std::accumulate(parts.begin(), parts.end(), std::uint64_t{0}) != scrambled_volume(all_of(field.shape))) {
+    fail(ErrorCode::mismatch, "the ranks' parts of the field overlap or leave holes. Give the same plan on all ranks.");
+  }
 }
 
 }  // namespace dtfft::detail

@@ -16,6 +16,17 @@ void copy_row(std::byte* to, Index to_stride, const std::byte* from, Index from_
   }
 }
 
+auto row_copier(Index element_bytes) {
+  switch (element_bytes) {
+    case 4:
+      return copy_row<4>;
+    case 8:
+      return copy_row<8>;
+    default:
+      return copy_row<16>;
+  }
+}
+
 }  // namespace
 
 Index Patch::byte_offset(const Shape& point) const {
@@ -36,8 +47,7 @@ Patch dense_patch(const Hyperslab& slab, std::byte* memory, Index element_bytes)
 
 void copy_common(const Patch& from, const Patch& to) {
   const Hyperslab common = intersection(from.slab, to.slab);
-  const Index bytes = from.element_bytes;
-  const auto copy = bytes == 4 ? copy_row<4> : (bytes == 8 ? copy_row<8> : copy_row<16>);
+  const auto copy = row_copier(from.element_bytes);
   const Index length = common.count.back();
   const Index rows = volume(common.count) / length;
   Shape point = common.start;

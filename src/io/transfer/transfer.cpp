@@ -5,9 +5,10 @@
 #include <numeric>
 #include <optional>
 
-#include "io/hdf5/library.hpp"
+#include "io/hdf5/files.hpp"
+#include "io/ranks/broadcast.hpp"
+#include "io/ranks/steps.hpp"
 #include "io/transfer/block_exchange.hpp"
-#include "io/transfer/broadcast.hpp"
 #include "io/transfer/field_window.hpp"
 #include "runtime/hooks.hpp"
 
@@ -99,7 +100,11 @@ void move_field(const Transfer& transfer, const BlockAccess& access, bool reads)
       if (!reads) {
         exchange.from_owners(field, block);
       }
-      file_step(comm, transfer.task, [&] { own.has_block(round) ? access(block.slab, block.origin) : void(); });
+      file_step(comm, transfer.task, [&] {
+        if (own.has_block(round)) {
+          access(block.slab, block.origin);
+        }
+      });
       if (reads) {
         exchange.to_owners(block, field);
       }

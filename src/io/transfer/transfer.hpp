@@ -8,9 +8,6 @@
 
 namespace dtfft::detail {
 
-/// Large enough for a parallel file system's stripes, and small beside a field.
-constexpr Index block_bytes = Index{4} << 20;
-
 /// Bounds on the host memory of a transfer, in bytes. One chunk of the dataset is always allowed.
 struct BufferLimits {
   Index block = 0;

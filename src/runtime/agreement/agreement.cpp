@@ -7,13 +7,13 @@
 namespace dtfft::detail {
 namespace {
 
-std::optional<Error> failure_in(const Tally& tally) {
+std::optional<Error> failure_in(const Tally& tally, const char* owner) {
   const Vote& first = tally.first;
   if (first.kind == Vote::Kind::leaving) {
     return Error(ErrorCode::invalid_state,
-                 fmt::format("rank {} has destroyed its plan, or has come to MPI_Finalize, without making this call. "
+                 fmt::format("rank {} has destroyed its {}, or has come to MPI_Finalize, without making this call. "
                              "All ranks must make it.",
-                             first.rank));
+                             first.rank, owner));
   }
   if (first.kind == Vote::Kind::refusal) {
     return refusal_of(first.rank, first.code, first.text());
@@ -36,7 +36,8 @@ Error refusal_of(int rank, ErrorCode code, std::string_view cause) {
   return {code, fmt::format("rank {}: {}", rank, cause)};
 }
 
-Agreement::Agreement(const Communicators& ranks) : rank_(ranks.all.rank()), ballots_(make_ballots(ranks)) {}
+Agreement::Agreement(const Communicators& ranks, const char* owner)
+    : owner_(owner), rank_(ranks.all.rank()), ballots_(make_ballots(ranks)) {}
 
 Agreement::~Agreement() {
   ballots_->leave();
@@ -67,7 +68,7 @@ bool Agreement::is_counted(Round round) {
     if (tally == nullptr) {
       return false;
     }
-    failure = failure_in(*tally);
+    failure = failure_in(*tally, owner_);
     if (tally->first.kind == Vote::Kind::leaving) {
       departure_ = failure;
     }

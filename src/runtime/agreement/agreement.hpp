@@ -19,8 +19,8 @@ class Agreement {
  public:
   using Round = Index;
 
-  /// Collective.
-  explicit Agreement(const Communicators& ranks);
+  /// `owner` is what messages say that a rank has destroyed. Collective.
+  explicit Agreement(const Communicators& ranks, const char* owner = "plan");
   Agreement(const Agreement&) = delete;
   Agreement& operator=(const Agreement&) = delete;
 
@@ -42,6 +42,7 @@ class Agreement {
  private:
   Round cast(const Vote& vote);
 
+  const char* owner_;
   int rank_;
   std::shared_ptr<Ballots> ballots_;
   Round cast_ = 0;

@@ -1,4 +1,4 @@
-#include "io/transfer/shared_file.hpp"
+#include "io/ranks/shared_file.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 namespace dtfft::detail {
 
 SharedFile::SharedFile(const Communicator& comm, std::string name) : comm_(comm), name_(std::move(name)) {
-  agree(comm, "file name", name_);
+  agree_on(comm, "file name", name_);
   std::string failure;
   file_step(comm, task(), [&] {
     try {
@@ -31,7 +31,7 @@ SharedFile::SharedFile(const Communicator& comm, std::string name) : comm_(comm)
   if (from_first_rank(comm, version_) != version_) {
     file_ = {};
   }
-  file_step(comm, task(), [&] { comm.rank() == 0 ? check_format_version(file_) : void(); });
+  first_rank_step(comm, task(), [&] { check_format_version(file_); });
 }
 
 std::string SharedFile::task() const { return fmt::format("read '{}'", name_); }
@@ -39,7 +39,7 @@ std::string SharedFile::task() const { return fmt::format("read '{}'", name_); }
 std::string SharedFile::task_on(const std::string& path) const { return fmt::format("read {} in '{}'", path, name_); }
 
 void SharedFile::check_unchanged(const std::string& task) const {
-  file_step(comm_, task, [&] { comm_.rank() == 0 ? expect_unchanged(name_, version_, version_of(file_)) : void(); });
+  first_rank_step(comm_, task, [&] { expect_unchanged(name_, version_, version_of(file_)); });
 }
 
 }  // namespace dtfft::detail

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "io/transfer/sent_fields.hpp"
+#include "io/ranks/sent_fields.hpp"
 #include "runtime/mpi/communicator.hpp"
 
 // Sends a value that is made of numbers, strings, vectors, optionals, variants and structures with DTFFT_SENT_FIELDS.

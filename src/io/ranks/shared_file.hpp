@@ -3,7 +3,8 @@
 #include <string>
 
 #include "io/hdf5/files.hpp"
-#include "io/transfer/broadcast.hpp"
+#include "io/ranks/broadcast.hpp"
+#include "io/ranks/steps.hpp"
 
 namespace dtfft::detail {
 
@@ -29,11 +30,7 @@ class SharedFile {
   auto ask(const std::string& task, const Find& find) const {
     check_unchanged(task);
     decltype(find()) answer{};
-    file_step(comm_, task, [&] {
-      if (comm_.rank() == 0) {
-        answer = find();
-      }
-    });
+    first_rank_step(comm_, task, [&] { answer = find(); });
     return from_first_rank(comm_, answer);
   }
 

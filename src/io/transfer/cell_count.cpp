@@ -1,4 +1,4 @@
-#include "io/transfer/tally.hpp"
+#include "io/transfer/cell_count.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,21 +7,22 @@ namespace dtfft::detail {
 namespace {
 
 template <class Real>
-void tally_non_finite(Tally& tally, const Hyperslab& block, const std::byte* bytes, Index parts) {
+void count_non_finite(CellCount& counted, const Hyperslab& block, const std::byte* bytes, Index parts) {
   const auto* values = reinterpret_cast<const Real*>(bytes);
   Index count = 0;
   Index first = 0;
   for (Index i = 0, end = volume(block.count); i < end; ++i) {
-    if (!(std::isfinite(values[i * parts]) && std::isfinite(values[i * parts + parts - 1])) && count++ == 0) {
-      first = i;
+    if (!std::isfinite(values[i * parts]) || !std::isfinite(values[i * parts + parts - 1])) {
+      first = count == 0 ? i : first;
+      ++count;
     }
   }
-  tally.add(block, count, first);
+  counted.add(block, count, first);
 }
 
 }  // namespace
 
-void Tally::add(const Hyperslab& block, Index count, Index first) {
+void CellCount::add(const Hyperslab& block, Index count, Index first) {
   if (count == 0) {
     return;
   }
@@ -34,12 +35,12 @@ void Tally::add(const Hyperslab& block, Index count, Index first) {
   first_ = std::min(first_, index);
 }
 
-void Tally::add_non_finite(const Hyperslab& block, const std::byte* values, Element element) {
-  const auto scan = element.precision == Precision::float32 ? tally_non_finite<float> : tally_non_finite<double>;
+void CellCount::add_non_finite(const Hyperslab& block, const std::byte* values, Element element) {
+  const auto scan = element.precision == Precision::float32 ? count_non_finite<float> : count_non_finite<double>;
   scan(*this, block, values, element.complex ? 2 : 1);
 }
 
-hdf5::NonFinite Tally::total(const Communicator& comm) const {
+hdf5::NonFinite CellCount::total(const Communicator& comm) const {
   const Index count = comm.sum(count_);
   return {count, count == 0 ? Shape{} : point_at(-comm.max(-first_), shape_)};
 }

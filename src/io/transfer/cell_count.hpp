@@ -11,9 +11,9 @@
 namespace dtfft::detail {
 
 /// Counts the elements of a dataset that stand out, and remembers the first.
-class Tally {
+class CellCount {
  public:
-  explicit Tally(Shape shape) : shape_(std::move(shape)) {}
+  explicit CellCount(Shape shape) : shape_(std::move(shape)) {}
 
   /// Adds `count` elements of a dense block, of which the first is number `first`.
   void add(const Hyperslab& block, Index count, Index first);
