@@ -1,1 +1,1 @@
-dtfft_test(geometry SOURCES geometry_test.cpp)
+dtfft_test(geometry SOURCES geometry_test.cpp overlap_search_test.cpp)

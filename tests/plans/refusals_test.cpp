@@ -1,5 +1,7 @@
 // Bad input gets one clear error, the same on every rank.
+#include <dtfft/plan.hpp>
 #include <dtfft/system.hpp>
+#include <numeric>
 
 #include "support/bricks.hpp"
 #include "support/on_device.hpp"
@@ -231,6 +233,49 @@ TEST_P(Refusals, BadCallsLeaveThePlanUsable) {
   // NOLINTNEXTLINE(bugprone-use-after-move)
   expect_error(error_of([&] { made.execute(job.operation(), good); }), {}, ErrorCode::invalid_state);
   check(test, moved);
+}
+
+TEST_P(Refusals, InputsMayBeOneArrayUnlessThePlanMayOverwriteThem) {
+  using Complex = std::complex<double>;
+  for (const bool preserves : {true, false}) {
+    Plan<Complex> made(MPI_COMM_WORLD, {16, 16, 16},
+                       {.device = GetParam(), .batch = 2, .spectrum = Spectrum::x_pencil, .preserve_input = preserves});
+    std::vector<Complex> values(made.allocate_physical().size());
+    std::iota(values.begin(), values.end(), 1.0 + rank_in());
+    const auto filled = [&] {
+      Buffer<Complex> buffer = made.allocate_physical();
+      buffer.from_host(values);
+      return buffer;
+    };
+    const Buffer<Complex> u = filled();
+    const Buffer<Complex> copy = filled();
+    const auto convolve = [&](const Buffer<Complex>& multiplier, const Buffer<Complex>& second_input) {
+      std::array out{filled(), filled()};
+      made.convolve_many(multiplier, {u, second_input}, out);
+      return std::pair(out[0].to_host(), out[1].to_host());
+    };
+    if (preserves) {
+      EXPECT_EQ(convolve(u, u), convolve(filled(), copy));
+    } else {
+      expect_shared_error([&] { convolve(u, copy); }, {"multiplier", "preserve_input"}, invalid);
+      expect_shared_error([&] { convolve(copy, u); }, {"input 1", "preserve_input"}, invalid);
+    }
+    EXPECT_EQ(u.to_host(), values);
+  }
+}
+
+TEST_P(Refusals, AnArrayInTheLentWorkspace) {
+  const Problem cube = problem({.dims = {12, 12, 12}, .kind = Kind::r2c, .options = "workspace=caller"});
+  AnyPlan made = make_plan(cube);
+  Job job(cube, made, MPI_COMM_WORLD, Operation::backward(), 1);
+  Buffer<std::byte> pool(GetParam(), made.workspace_bytes() + job.output().bytes());
+  made.set_workspace(pool.data(), static_cast<Index>(pool.size()));
+  Arguments arguments = job.arguments();
+  arguments.out = pool.data();
+  expect_shared_error([&] { made.execute(job.operation(), arguments); }, {"output", "workspace", "overlap"}, invalid);
+  arguments.out = pool.data() + made.workspace_bytes();
+  made.execute(job.operation(), arguments);
+  made.synchronize();
 }
 
 }  // namespace

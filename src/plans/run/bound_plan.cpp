@@ -1,6 +1,6 @@
 #include "plans/run/bound_plan.hpp"
 
-#include "plans/run/arguments.hpp"
+#include "plans/run/calls/arguments.hpp"
 #include "plans/schedule/memory/affordable_schedule.hpp"
 #include "runtime/mpi/unsettled.hpp"
 #include "support/names.hpp"

@@ -25,6 +25,7 @@ class BoundPlan {
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
   [[nodiscard]] const Choices& choices() const { return choices_; }
   [[nodiscard]] Index workspace_bytes() const { return workspace_bytes_; }
+  [[nodiscard]] std::span<std::byte> lent_workspace() const { return lent_; }
   [[nodiscard]] Index engine_bytes() const;
 
   /// The BoundSchedule of an operation, if it is prepared.

@@ -79,10 +79,18 @@ void Calls::name_call(std::string_view kind, const Task& task) {
 }
 
 Buffers Calls::accept(const Task& task, const Arguments& arguments) {
+  const Buffers buffers = buffers_.accept(state_.problem(), plan().spaces(), task, arguments);
   if (is_prepared(task)) {
-    plan().ready(task);
+    expect_ready(task);
   }
-  return buffers_.accept(state_.problem(), plan().spaces(), task, arguments);
+  return buffers;
+}
+
+void Calls::expect_ready(const Task& task) {
+  const Index needed = plan().ready(task).schedule().workspace_bytes;
+  if (options().workspace == Workspace::caller) {
+    buffers_.check_outside(plan().lent_workspace().first(needed));
+  }
 }
 
 Agreement::Round Calls::vote(const std::function<void()>& check) {
@@ -164,7 +172,7 @@ Buffers Calls::accept_together(std::string_view kind, const Task& task, const Ar
   if (!is_prepared(task)) {
     take_turn_to_block();
     prepare_agreed(task);
-    state_.ranks().all.together([&] { plan().ready(task); });
+    state_.ranks().all.together([&] { expect_ready(task); });
   }
   if (agreement_) {
     take_turn(Place::last, plan().blocks());

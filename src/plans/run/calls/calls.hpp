@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plans/run/arguments.hpp"
+#include "plans/run/calls/arguments.hpp"
 #include "plans/run/calls/started_operations.hpp"
 #include "runtime/agreement/agreement.hpp"
 
@@ -73,6 +73,7 @@ class Calls final : private StartedOperation {
 
   void expect_usable() const;
   void expect_idle() const;
+  void expect_ready(const Task& task);
   void name_call(std::string_view kind, const Task& task);
   Buffers accept(const Task& task, const Arguments& arguments);
 

@@ -31,7 +31,7 @@ void Calls::start(Operation operation, const Arguments& arguments) {
     is_captured = is_capturing();
     if (!agreement_ && !is_prepared(task)) {
       prepare_agreed(task);
-      plan().ready(task);
+      expect_ready(task);
     }
   } catch (...) {
     refuse_start(current_error());
@@ -187,7 +187,7 @@ void Calls::join() noexcept {
       if (std::exchange(started.must_stop_sharing, false) || !plan().claim_for_start()) {
         plan().stop_sharing();
       }
-      state_.ranks().all.together([&] { plan().ready(started.task); });
+      state_.ranks().all.together([&] { expect_ready(started.task); });
     }
     started.has_joined = true;
   });

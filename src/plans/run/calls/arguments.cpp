@@ -1,4 +1,4 @@
-#include "plans/run/arguments.hpp"
+#include "plans/run/calls/arguments.hpp"
 
 #include <utility>
 
@@ -83,23 +83,6 @@ void check_argument(const Argument& argument, bool on_gpu) {
   }
 }
 
-/// Throws for two arrays whose addresses overlap, unless they may.
-void check_pair(const Argument& a, const Argument& b, bool in_place, bool reads_all_first) {
-  const bool has_multiplier = b.kind == Role::multiplier;
-  const bool is_input_and_output = a.kind != b.kind && !has_multiplier;
-  const bool is_own_input = a.field == b.field && a.data == b.data;
-  if ((has_multiplier && a.kind == Role::input) ||
-      (is_input_and_output && in_place && (is_own_input || reads_all_first)) ||
-      (a.interleaves && b.interleaves && !overlap(a.cells, b.cells))) {
-    return;
-  }
-  const Argument& first = has_multiplier ? b : a;
-  const Argument& second = has_multiplier ? a : b;
-  refuse("the {} ({} bytes at {}) and the {} ({} bytes at {}) overlap.", name_of_array(first), first.bytes.end,
-         static_cast<const void*>(first.data), name_of_array(second), second.bytes.end,
-         static_cast<const void*>(second.data));
-}
-
 /// A GPU loads a complex number whole, and its engines take pairs of real numbers for one, unless fields interleave.
 bool gpu_can_address(const Argument& argument, const Task& task) {
   const bool transforms = !task.is_halo() && task.operation.type != Operation::Type::transpose;
@@ -108,13 +91,43 @@ bool gpu_can_address(const Argument& argument, const Task& task) {
   return argument.bytes.bytes() == 0 || argument.cells.address % unit.bytes() == 0;
 }
 
+/// Whether two arrays may share bytes. `a` is an input if either is, and `b` the multiplier if either is.
+bool may_share(const Argument& a, const Argument& b, const Problem& problem, const Task& task) {
+  const Options& options = problem.options;
+  if (a.kind != Role::output && b.kind != Role::output) {
+    return options.preserve_input || options.in_place;  // Otherwise an input may serve as workspace.
+  }
+  if (a.kind != Role::input || !options.in_place) {
+    return false;
+  }
+  const bool is_own_input = a.field == b.field && a.data == b.data;
+  const bool reads_all_first = task.fields > 1 && !fields_are_independent(problem, task);
+  return is_own_input || reads_all_first;
+}
+
+/// Throws for two arrays whose ranges of addresses overlap, unless they may. They come as for may_share().
+void check_pair(const Argument& a, const Argument& b, const Problem& problem, const Task& task) {
+  const bool only_interleave = a.interleaves && b.interleaves && !overlap(a.cells, b.cells);
+  if (!only_interleave && !may_share(a, b, problem, task)) {
+    const bool are_only_read = a.kind != Role::output && b.kind != Role::output;
+    refuse("the {} ({} bytes at {}) and the {} ({} bytes at {}) overlap.{}", name_of_array(a), a.bytes.end,
+           static_cast<const void*>(a.data), name_of_array(b), b.bytes.end, static_cast<const void*>(b.data),
+           are_only_read ? " With preserve_input=false the plan may overwrite an input. Give it a copy." : "");
+  }
+  const bool needs_stand_in = problem.on_gpu() && !(gpu_can_address(a, task) && gpu_can_address(b, task));
+  if (needs_stand_in && b.kind == Role::output && a.field != b.field) {
+    refuse("the {} and the {} interleave, so on a GPU each must be aligned to a whole element.", name_of_array(a),
+           name_of_array(b));
+  }
+}
+
 }  // namespace
 
 void CallerBuffers::reserve_for(const Task& task) {
   const auto count = static_cast<std::size_t>(task.buffer_count());
   arguments_.reserve(count);
   buffers_.reserve(count);
-  by_address_.reserve(count);
+  footprints_.reserve(count);
   stand_ins_.resize(std::max(stand_ins_.size(), count));
 }
 
@@ -135,25 +148,32 @@ void CallerBuffers::check_in_place(const Problem& problem, const Spaces& spaces,
 }
 
 void CallerBuffers::check_apart(const Problem& problem, const Task& task) {
-  by_address_.clear();
-  for (const Argument& argument : arguments_) {
+  footprints_.clear();
+  for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    const Argument& argument = arguments_[i];
+    // A stand-in is copied whole, with the gaps.
+    const bool leaves_gaps = argument.interleaves && (!problem.on_gpu() || gpu_can_address(argument, task));
     if (argument.bytes.bytes() > 0) {
-      by_address_.push_back(&argument);
+      footprints_.push_back({addresses_of(argument), leaves_gaps ? &argument.cells : nullptr, i});
     }
   }
-  std::ranges::sort(by_address_, {}, [](const Argument* argument) { return addresses_of(*argument).first; });
-  const bool reads_all_first = task.fields > 1 && !fields_are_independent(problem, task);
-  for (auto one = by_address_.begin(); one != by_address_.end(); ++one) {
-    for (auto other = one + 1; other != by_address_.end() && addresses_of(**one).overlaps(addresses_of(**other));
-         ++other) {
-      const auto [a, b] = std::ranges::minmax(
-          *one, *other, {}, [](const Argument* argument) { return std::pair(argument->kind, argument->field); });
-      check_pair(*a, *b, problem.options.in_place, reads_all_first);
-      const bool needs_stand_in = problem.on_gpu() && !(gpu_can_address(*a, task) && gpu_can_address(*b, task));
-      if (needs_stand_in && b->kind == Role::output && a->field != b->field) {
-        refuse("the {} and the {} interleave, so on a GPU each must be aligned to a whole element.", name_of_array(*a),
-               name_of_array(*b));
-      }
+  const auto check = [&](std::size_t one, std::size_t other) {
+    const auto [a, b] = std::ranges::minmax(arguments_[one], arguments_[other], {}, [](const Argument& argument) {
+      return std::pair(argument.kind, argument.field);
+    });
+    check_pair(a, b, problem, task);
+  };
+  for_each_close_pair(footprints_, std::cref(check));
+}
+
+void CallerBuffers::check_outside(std::span<const std::byte> workspace) const {
+  const auto first = static_cast<Index>(reinterpret_cast<std::uintptr_t>(workspace.data()));
+  for (const Argument& argument : arguments_) {
+    const bool are_used = argument.bytes.bytes() > 0 && !workspace.empty();
+    if (are_used && addresses_of(argument).overlaps({first, first + std::ssize(workspace)})) {
+      refuse("the {} ({} bytes at {}) and the workspace ({} bytes at {}) overlap. Lend the plan other memory.",
+             name_of_array(argument), argument.bytes.end, static_cast<const void*>(argument.data), workspace.size(),
+             static_cast<const void*>(workspace.data()));
     }
   }
 }

@@ -20,6 +20,9 @@ class CallerBuffers {
   /// Does not communicate.
   Buffers accept(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& arguments);
 
+  /// Throws if an array of the latest call lies in the workspace that the caller has lent.
+  void check_outside(std::span<const std::byte> workspace) const;
+
   /// Hands the results to the caller, if they went to stand-ins.
   void deliver(Stream stream);
 
@@ -50,7 +53,7 @@ class CallerBuffers {
   std::vector<Argument> arguments_;  ///< In the order of the Buffers, as are the next two.
   std::vector<std::byte*> buffers_;
   std::vector<StandIn> stand_ins_;
-  std::vector<const Argument*> by_address_;
+  std::vector<Footprint> footprints_;
 };
 
 }  // namespace dtfft::detail
