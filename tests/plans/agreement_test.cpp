@@ -197,6 +197,20 @@ TEST_P(Agreement, ARankThatHasDestroyedItsPlanFailsAllLaterCalls) {
   }
 }
 
+TEST_P(Agreement, ARankThatGivesUpAStartedOperationFailsTheOthersWait) {
+  for (const bool one_node : {true, false}) {
+    detail::test_hooks().node_of = [=](int rank) { return one_node ? 0 : rank; };
+    const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=p2p"});
+    std::optional<AnyPlan> made = make_plan(cube);
+    Job job(cube, *made, MPI_COMM_WORLD, Operation::forward(), 1);
+    made->start(job.operation(), job.arguments());
+    if (!is_culprit()) {
+      expect_error(error_of([&] { made->wait(); }), {culprit(), "destroyed its plan"}, ErrorCode::invalid_state);
+    }
+    made.reset();
+  }
+}
+
 TEST_P(Agreement, WithoutChecksARankRepeatsItsCallAlone) {
   with_plans("check=false", [&](const Problem& cube, AnyPlan& made) {
     Job job(cube, made, MPI_COMM_WORLD, Operation::forward(), 1);

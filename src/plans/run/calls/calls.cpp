@@ -97,11 +97,16 @@ Agreement::Round Calls::vote(const std::function<void()>& check) {
   if (!mpi_is_active()) {
     expect_usable();
   }
-  while (!agreement_->can_vote()) {
-    move_others(Place::last);
-  }
-  if (started_ && started_->round) {
-    attempt([&] { has_agreed(); });  // Later rounds would take the place of its result.
+  // The started operation votes first, and learns its result before later rounds take the place of that.
+  for (bool is_next = false; !is_next;) {
+    if (started_) {
+      attempt([&] { has_agreed(); });
+    }
+    const bool started_has_to_vote = started_ && started_->must_agree && !started_->round;
+    is_next = !started_has_to_vote && agreement_->can_vote();
+    if (!is_next) {
+      move_others(Place::last);
+    }
   }
   try {
     check();

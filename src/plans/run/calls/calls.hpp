@@ -45,10 +45,11 @@ class Calls final : private StartedOperation {
   struct Started {
     Task task;
     Buffers buffers;
-    std::optional<Round> round;  ///< Until the ranks have agreed.
-    bool must_stop_sharing;      ///< See BoundTransport.
-    bool is_captured;            ///< In a CUDA graph of the caller's.
+    bool must_agree;         ///< Until the ranks have.
+    bool must_stop_sharing;  ///< See BoundTransport.
+    bool is_captured;        ///< In a CUDA graph of the caller's.
 
+    std::optional<Round> round{};       ///< Once this rank has voted.
     BoundSchedule* schedule = nullptr;  ///< Once it has begun, which its local steps do before the ranks have agreed.
     bool has_joined = false;            ///< It is prepared, and has its turn to block.
     bool is_running = false;            ///< It may have reached other ranks.
@@ -113,7 +114,7 @@ class Calls final : private StartedOperation {
   [[nodiscard]] bool needs_preparing() const;
   void launch();
 
-  /// Throws if the ranks have not agreed, and returns false if some have yet to vote.
+  /// Votes if this rank has not. Throws if the ranks disagree, and returns false if some have yet to vote.
   bool has_agreed();
 
   /// Takes the operation's turn. If it will block, this waits for the agreement too, and prepares it.

@@ -38,13 +38,9 @@ void Calls::start(Operation operation, const Arguments& arguments) {
   }
 
   const bool must_stop_sharing = !plan().claim_for_start();
-  std::optional<Round> round;
-  if (agreement_ && (checks() || must_stop_sharing || !is_prepared(task))) {
-    round = vote([] {});
-  }
   started_ = {.task = task,
               .buffers = buffers,
-              .round = round,
+              .must_agree = agreement_ && (checks() || must_stop_sharing || !is_prepared(task)),
               .must_stop_sharing = must_stop_sharing,
               .is_captured = is_captured};
   if (agreement_) {
@@ -65,14 +61,20 @@ std::string_view Calls::name_of_start() const {
   return plan().blocks() ? "start of " : "";  // Other back ends let some ranks start what the rest execute.
 }
 
-/// With checks it reaches no other rank, even if all have voted by now. One that came earlier could not know that. It
-/// would then hold up this rank's GPU, or never take the messages if both gave the operation up.
+/// With checks it reaches no other rank, and votes only when it is first moved. So if the plan is destroyed before
+/// that, the others get an error, and no message is left over. A back end that blocks votes at once, since the first
+/// test() of its peers waits for that.
 void Calls::launch() {
   Started& started = *started_;
-  if (!started.round) {
+  if (!started.must_agree) {
     begin_running();
     advance(Advance::start);
-  } else if (keeps_its_input(started.task, options())) {
+    return;
+  }
+  if (plan().blocks() && agreement_->can_vote()) {
+    started.round = agreement_->vote_for(call_);
+  }
+  if (keeps_its_input(started.task, options())) {
     started.schedule = &plan().ready(started.task);
     started.schedule->begin(started.buffers);
     run([&] { started.schedule->run_local_steps(options().stream); });
@@ -109,13 +111,17 @@ bool Calls::is_movable() const {
 }
 
 bool Calls::has_agreed() {
-  std::optional<Round>& round = started_->round;
-  if (round && agreement_->is_counted(*round)) {
-    if (const std::optional<Error>& failure = agreement_->failure_of(*std::exchange(round, std::nullopt))) {
+  Started& started = *started_;
+  if (started.must_agree && !started.round && agreement_->can_vote()) {
+    started.round = agreement_->vote_for(call_);
+  }
+  if (started.must_agree && started.round && agreement_->is_counted(*started.round)) {
+    started.must_agree = false;
+    if (const std::optional<Error>& failure = agreement_->failure_of(*started.round)) {
       throw Error(*failure);
     }
   }
-  return !round;
+  return !started.must_agree;
 }
 
 void Calls::begin_running() {
@@ -142,7 +148,7 @@ void Calls::advance(Advance how) {
 
 void Calls::end(std::optional<Error> error) noexcept {
   started_->is_over = true;
-  started_->round.reset();
+  started_->must_agree = false;
   started_->error = std::move(error);
   leave_list();
 }
