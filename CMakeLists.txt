@@ -9,6 +9,9 @@ project(
   DESCRIPTION "Distributed FFTs and transposes on GPUs and CPUs"
   LANGUAGES C CXX)
 
+# Structures may change with each minor release, so each has its own soname.
+set(DTFFT_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_SHARED_LIBS "Build a shared library" ON)
 endif()

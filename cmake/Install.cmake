@@ -58,9 +58,6 @@ if(DTFFT_HAS_FORTRAN)
   list(APPEND libraries dtfft_fortran)
   dtfft_pkg_config(dtfft-fortran dtfft "" "${MPI_Fortran_INCLUDE_DIRS}" "dtfft_fortran;${MPI_Fortran_LIBRARIES}")
   install(DIRECTORY ${DTFFT_MODULE_DIR}/ TYPE INCLUDE FILES_MATCHING PATTERN "*.mod")
-  if(BUILD_SHARED_LIBS)
-    install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdtfft_fortran.so TYPE LIB)
-  endif()
 endif()
 
 # A binary finds libdtfft from its own place, and CUDA or MPI where they were when it was built.

@@ -12,9 +12,8 @@ endforeach()
 
 add_library(dtfft)
 add_library(dtfft::dtfft ALIAS dtfft)
-# Structures may change with each minor release, so each has its own soname.
-set_target_properties(dtfft PROPERTIES VERSION ${PROJECT_VERSION} POSITION_INDEPENDENT_CODE ON
-                                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(dtfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${DTFFT_SOVERSION}
+                                       POSITION_INDEPENDENT_CODE ON)
 # Once installed, it takes MPI in the languages of the project that finds it: see dtfftConfig.cmake.in.
 target_link_libraries(dtfft PRIVATE $<BUILD_INTERFACE:dtfft_objects> PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
 target_include_directories(dtfft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
