@@ -196,7 +196,11 @@ class Release1(ReleaseTest):
 
     @needs("HDF5")
     def test_c_program(self) -> None:
-        self.assert_program_agrees("c", "program", "out.h5")
+        """Its ninth line is the default of `check`, which has changed."""
+        lines = self.output_of(2, self.built("release1_c"), "out.h5").splitlines()
+        self.assertEqual(lines[8], "property 1")
+        lines[8] = "property 0"
+        self.assert_same_text("\n".join(lines), "program.c.txt")
 
     @needs("Fortran", "HDF5")
     def test_fortran_program(self) -> None:

@@ -17,7 +17,7 @@ struct Vote {
   Vote() = default;
 
   /// A text that is too long is cut.
-  Vote(Kind what, int whose, std::string_view words = "", ErrorCode cause = {});
+  Vote(Kind what, int whose, std::string_view words = "", ErrorCode cause = ErrorCode::internal);
 
   [[nodiscard]] std::string_view text() const { return {letters.data(), length}; }
 
@@ -26,7 +26,7 @@ struct Vote {
 
   Kind kind = Kind::leaving;
   int rank = 0;
-  ErrorCode code{};  ///< Of a refusal.
+  ErrorCode code = ErrorCode::internal;  ///< Of a refusal.
   unsigned length = 0;
   std::array<char, 488> letters{};  ///< The name of the call, or the cause of the refusal.
 };
