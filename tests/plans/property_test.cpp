@@ -22,6 +22,7 @@ class CaseDraw {
     draw_choices(gpu, backends);
     draw_circumstances();
     draw_planning(gpu);
+    draw_habits();
   }
 
   [[nodiscard]] const Case& test() const { return test_; }
@@ -150,12 +151,23 @@ class CaseDraw {
   }
 
   void draw_planning(bool gpu) {
-    test_.tight_workspace = uses_feature(6) && !test_.economy;
+    test_.tight_workspace = uses_feature(8) && !test_.economy;
     const bool plans_slowly = gpu || contains(test_.options, "engine=fftw");
-    if (sometimes(8, "effort", {plans_slowly || random_.one_in(2) ? "measure" : "patient"})) {
+    if (sometimes(8, "effort", {!plans_slowly && random_.one_in(4) ? "patient" : "measure"})) {
       test_.delay = 0;
       test_.from_tuning_file = random_.one_in(2);
     }
+  }
+
+  /// What programs do to a plan besides calling it rightly, on arrays that lie apart.
+  void draw_habits() {
+    const bool shares_errors = !contains(test_.options, "check=false");
+    test_.aliased = uses_feature(4) && (shares_errors || !contains(test_.options, "preserve_input=false"));
+    if (test_.aliased && !contains(test_.options, "batch=")) {
+      test_.convolve = !sometimes(2, "batch", {"2"}) || test_.convolve;  // So that something can alias.
+    }
+    test_.mistakes = uses_feature(3) && shares_errors;
+    test_.forks = uses_feature(8);
   }
 
   Index longest_ = from_environment("DTFFT_TEST_LENGTH", 10);

@@ -8,6 +8,7 @@
 
 #include "runtime/hooks.hpp"
 #include "support/bricks.hpp"
+#include "support/calling.hpp"
 #include "support/job.hpp"
 #include "support/on_device.hpp"
 #include "support/text.hpp"
@@ -117,6 +118,14 @@ std::vector<Job> jobs_of(const Case& test, const Problem& problem, const AnyPlan
         placement.fields = random.one_in(2) ? problem.options.batch : random.between(1, problem.options.batch);
         add(operation, placement);
       }
+      if (test.aliased && operation.type != Operation::Type::halo_fill && operation.type != Operation::Type::halo_add) {
+        placement.input_is_multiplier = operation == Operation::convolve();
+        placement.one_input = problem.options.batch > 1 && random.one_in(2);
+        placement.fields = placement.one_input ? problem.options.batch : placement.fields;
+        if (placement.input_is_multiplier || placement.one_input) {
+          jobs.emplace_back(problem, plan, test.comm, operation, random.next(), placement);
+        }
+      }
     }
   }
   random.shuffle(jobs);
@@ -160,20 +169,6 @@ std::string prepare_all(AnyPlan& plan, std::vector<Job>& jobs) {
   return found;
 }
 
-void run_call(const Case& test, AnyPlan& plan, Operation operation, const Arguments& arguments) {
-  if (test.start_wait) {
-    plan.start(operation, arguments);
-    for (Index tests = (test.seed + rank_in(test.comm)) % 3; tests > 0; --tests) {
-      plan.test();
-    }
-    plan.wait();
-  } else if (test.profiled) {
-    plan.profile(operation, arguments);
-  } else {
-    plan.execute(operation, arguments);
-  }
-}
-
 std::string choices_of(const AnyPlan& plan) {
   const Report report = plan.report();
   return fmt::format("{}x{} {} {} {} {}", report.grid.p, report.grid.q, report.backend, report.chunks, report.fusion,
@@ -199,7 +194,9 @@ std::string faults_of_new_plan(const Case& test, Problem problem, const std::opt
 
 std::string faults_within_least_workspace(const Case& test, Problem problem, const std::optional<AnyPlan>& model) {
   constexpr Index ample_bytes = Index{1} << 34;
-  for (Index limit = 256;; limit *= 4) {
+  const Triple n = problem.extents(Space::x_pencil);
+  const Index field_bytes = n[0] * n[1] * n[2] * problem.element_bytes(Space::x_pencil) / size_of(test.comm);
+  for (Index limit = 256 + field_bytes;; limit *= 4) {
     problem.options.max_workspace = limit;
     try {
       return faults_of_new_plan(test, problem, model);
@@ -241,13 +238,14 @@ std::string to_string(const Case& test) {
   return fmt::format(
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
       "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
-      "economy {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, seed {}",
+      "economy {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, aliased {}, mistakes {}, forks "
+      "{}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
       test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
       test.some_sides, test.like, test.economy ? std::to_string(*test.economy) : "none", test.profiled, test.prepared,
-      test.tight_workspace, test.from_tuning_file, test.seed);
+      test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes, test.forks, test.seed);
 }
 
 std::string to_string(const Layout& layout) {
@@ -318,14 +316,7 @@ std::string faults_of(const Case& test, const Problem& problem, AnyPlan& plan) {
       workspace.emplace(problem.options.device, plan.workspace_bytes(), test.misaligned ? 16 : 0);
       plan.set_workspace(workspace->data(), workspace->bytes());
     }
-    // Nothing of the test's own holds the ranks together between these executions.
-    for (Job& job : jobs) {
-      run_call(test, plan, job.operation(), job.arguments());
-    }
-    plan.synchronize();
-    for (Job& job : jobs) {
-      found += job.faults();
-    }
+    found += faults_of_calls(test, plan, jobs);
     if (plan.workspace_bytes() > plan.options().max_workspace) {
       found += "\nThe workspace is above max_workspace.";
     }

@@ -33,8 +33,11 @@ struct Case {
   std::optional<std::size_t> economy{};  ///< Forces a way to save workspace.
   bool profiled = false;                 ///< Operations run by profile().
   bool prepared = false;                 ///< All operations are prepared and reported on before the first runs.
-  bool tight_workspace = false;          ///< `max_workspace` is the least power of 4 that the plan accepts.
+  bool tight_workspace = false;          ///< `max_workspace` is one local field, and grows only if the plan refuses it.
   bool from_tuning_file = false;         ///< The plan takes its choices from a file that an earlier one has measured.
+  bool aliased = false;   ///< Operations also run with one input for all fields, or with the input as the multiplier.
+  bool mistakes = false;  ///< Before some calls, one rank gets the call wrong.
+  bool forks = false;     ///< Before the first call, a forked child uses its copy of the plan, and destroys it.
   std::uint64_t seed = 1;
   MPI_Comm comm = MPI_COMM_WORLD;
 };

@@ -38,7 +38,14 @@ Job::Job(const Problem& problem, const AnyPlan& plan, MPI_Comm comm, Operation o
   const Index shift = placement.misaligned ? problem.real_bytes() : 0;
   from_.starts = field_starts(operation.from, from_.layout, Random(seed));
   to_.starts = field_starts(operation.to, to_.layout, Random(placement.in_place || is_halo() ? seed : seed + 1));
-  const Index in_bytes = (std::ranges::max(from_.starts) + from_.layout.size) * problem.element_bytes(operation.from);
+  if (placement.one_input) {
+    std::ranges::fill(from_.starts, 0);
+  }
+  const Index multiplier_bytes = spectral_.layout.size * problem.real_bytes() * (has_complex_multiplier() ? 2 : 1);
+  Index in_bytes = (std::ranges::max(from_.starts) + from_.layout.size) * problem.element_bytes(operation.from);
+  if (placement.input_is_multiplier) {
+    in_bytes = std::max(in_bytes, multiplier_bytes);
+  }
   const Index out_bytes = (std::ranges::max(to_.starts) + to_.layout.size) * problem.element_bytes(operation.to);
   if (placement.in_place || is_halo()) {
     out_.emplace(options.device, std::max(in_bytes, out_bytes), shift);
@@ -48,19 +55,17 @@ Job::Job(const Problem& problem, const AnyPlan& plan, MPI_Comm comm, Operation o
   }
 
   Random random(seed);
-  Triple extents = problem.extents(operation.from);
-  for (int axis = 0; axis < 3; ++axis) {
-    extents[axis] += wall_ghosts()[axis].low + wall_ghosts()[axis].high;
-  }
-  expected_ = fill(input(), from_, {extents, std::ssize(from_.starts)}, problem.is_complex(operation.from), random);
+  fill_input(random);
   if (operation.type == Type::forward) {
     expected_ = direct_forward(problem, expected_);
   } else if (operation.type == Type::backward) {
     expected_ = direct_backward(problem, expected_);
+  } else if (placement.input_is_multiplier) {
+    expected_ = direct_convolve(problem, multiplier_in_input(), expected_);
   } else if (operation.type == Type::convolve) {
-    const bool is_complex = problem.is_complex(Space::spectral) && options.multiplier == Multiplier::spectral;
-    multiplier_.emplace(options.device, spectral_.layout.size * problem.real_bytes() * (is_complex ? 2 : 1), shift);
-    const Values factors = fill(*multiplier_, spectral_, {problem.extents(Space::spectral)}, is_complex, random);
+    multiplier_.emplace(options.device, multiplier_bytes, shift);
+    const Values factors =
+        fill(*multiplier_, spectral_, {problem.extents(Space::spectral)}, has_complex_multiplier(), random);
     expected_ = direct_convolve(problem, factors, expected_);
   } else if (operation.type == Type::halo_add) {
     fill_ghosts_to_add(random);
@@ -105,8 +110,8 @@ Arguments Job::arguments() {
     given.out_fields = out_fields_.data();
     given.out_size = to_.layout.size * batch;
   }
-  if (multiplier_ && spectral_.layout.volume() > 0) {
-    given.multiplier = multiplier_->data();
+  if (operation_.type == Type::convolve && spectral_.layout.volume() > 0) {
+    given.multiplier = multiplier_ ? multiplier_->data() : input().data();
     given.multiplier_size = spectral_.layout.size;
   }
   return given;
@@ -187,6 +192,37 @@ Values Job::fill(Guarded& buffer, const Array& array, Values values, bool is_com
             [&](Index position, Index owner, bool) { store(buffer, position, is_complex, values.data[owner]); });
   buffer.upload();
   return values;
+}
+
+bool Job::has_complex_multiplier() const {
+  return problem_->is_complex(Space::spectral) && problem_->options.multiplier == Multiplier::spectral;
+}
+
+void Job::fill_input(Random& random) {
+  if (placement_.input_is_multiplier) {  // It may reach beyond the input, and into its gaps.
+    fill(input(), spectral_, {problem_->extents(Space::spectral)}, has_complex_multiplier(), random);
+  }
+  Triple extents = problem_->extents(operation_.from);
+  for (int axis = 0; axis < 3; ++axis) {
+    extents[axis] += wall_ghosts()[axis].low + wall_ghosts()[axis].high;
+  }
+  const Index fields = std::ssize(from_.starts);
+  const bool is_complex = problem_->is_complex(operation_.from);
+  expected_ = fill(input(), from_, {extents, placement_.one_input ? 1 : fields}, is_complex, random);
+  for (const std::vector<Value> first = expected_.data; expected_.batch < fields; ++expected_.batch) {
+    expected_.data.insert(expected_.data.end(), first.begin(), first.end());
+  }
+}
+
+Values Job::multiplier_in_input() {
+  Values factors{problem_->extents(Space::spectral)};
+  factors.typical = std::sqrt((has_complex_multiplier() ? 2 : 1) / 3.0L);
+  for_cells(spectral_, factors, false, [&](Index position, Index owner, bool) {
+    factors.data[owner] = load(&input().image()[input().front()], position, has_complex_multiplier());
+  });
+  MPI_Allreduce(MPI_IN_PLACE, factors.data.data(), 2 * static_cast<int>(factors.data.size()), MPI_LONG_DOUBLE, MPI_SUM,
+                comm_);
+  return factors;
 }
 
 void Job::fill_ghosts_to_add(Random& random) {

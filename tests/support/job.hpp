@@ -26,6 +26,8 @@ struct Placement {
   std::optional<Index> fields{};  ///< So many fields lie apart and in any order, or interleave if the Layout has room.
   bool interleaved = false;       ///< Whether the caller's Layouts have that room.
   Sides sides = Sides::all;
+  bool one_input = false;            ///< All of the `fields` are read from one array.
+  bool input_is_multiplier = false;  ///< A convolution's multiplier is whatever lies at the start of the input.
 };
 
 /// One execution: random input in guarded buffers, and the oracle's answer. A rank with no data gets null pointers.
@@ -36,6 +38,7 @@ class Job {
       Placement placement = {});
 
   [[nodiscard]] Operation operation() const { return operation_; }
+  [[nodiscard]] bool has_aliases() const { return placement_.one_input || placement_.input_is_multiplier; }
   [[nodiscard]] Arguments arguments();
   [[nodiscard]] Guarded& input() { return in_ ? *in_ : *out_; }
   [[nodiscard]] Guarded& output() { return *out_; }
@@ -60,6 +63,9 @@ class Job {
   [[nodiscard]] Value load(const std::byte* data, Index position, bool is_complex) const;
   [[nodiscard]] Value draw(Random& random, bool is_complex) const;
   Values fill(Guarded& buffer, const Array& array, Values values, bool is_complex, Random& random) const;
+  [[nodiscard]] bool has_complex_multiplier() const;
+  void fill_input(Random& random);
+  [[nodiscard]] Values multiplier_in_input();
   void fill_ghosts_to_add(Random& random);
   [[nodiscard]] std::string value_faults(Guarded::Bytes& output);
 
