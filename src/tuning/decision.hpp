@@ -61,6 +61,9 @@ struct Decision {
   /// can only be a mistake. For a shared decision it is the same on all ranks.
   std::function<std::string(const std::string& value)> cannot_run;
 
+  /// If set, it throws for a part of a row's key, such as "kind" with "r2x", that can only be a mistake.
+  std::function<void(const std::string& name, const std::string& value)> check_key_part;
+
   /// Readies a value for measurement. If it throws an Error (for a shared decision: on all ranks), the value is
   /// dropped. Left empty, nothing is measured.
   std::function<std::unique_ptr<Trial>(const std::string& value)> prepare;

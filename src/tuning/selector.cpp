@@ -235,13 +235,34 @@ class Selector::State {
         return Verdict{*value, match.origin};
       }
     }
-    if (matches.empty() && settings_.log != Log::off) {
-      for (const std::string& miss : file_.table().near_misses(key)) {
-        tell_once(fmt::format("the tuning file's row {} does not apply to the {}: its {}.", dims_text(key.sizes),
-                              decision.subject, miss));
+    for (const TableRow& row : file_.table().rows) {
+      if (matches.empty() && row.key.sizes == key.sizes) {
+        explain_miss(differences(row.key, key), decision);
       }
     }
     return std::nullopt;
+  }
+
+  /// Of a row that may well have been meant for the decision. A misspelt name makes two differences.
+  void explain_miss(const std::vector<KeyDifference>& parts, const Decision& decision) {
+    const std::string sizes = dims_text(decision.key.sizes);
+    if (parts.size() == 1 && settings_.log != Log::off) {
+      tell_once(fmt::format("the tuning file's row {} does not apply to the {}: its {} is '{}', and not '{}'.", sizes,
+                            decision.subject, parts[0].name, parts[0].found, parts[0].wanted));
+    }
+    if (parts.size() > 2 || !decision.check_key_part) {
+      return;
+    }
+    for (const KeyDifference& part : parts) {
+      try {
+        if (!part.found.empty()) {
+          decision.check_key_part(part.name, part.found);
+        }
+      } catch (const Error& error) {
+        tell_once(fmt::format("warning: passing over a row {} of the tuning file '{}': {}", sizes,
+                              settings_.tuning_file, error.what()));
+      }
+    }
   }
 
   std::optional<std::string> first_that_runs(const TableRow& row, const Decision& decision) {

@@ -123,26 +123,21 @@ const TableRow* TunedTable::nearest(const TuningKey& key) const {
   return best;
 }
 
-std::vector<std::string> TunedTable::near_misses(const TuningKey& key) const {
-  std::vector<std::string> misses;
-  for (const TableRow& row : rows) {
-    if (row.key.sizes != key.sizes) {
-      continue;
-    }
-    std::map<std::string, std::pair<std::string, std::string>> found_and_wanted;
-    for (const auto& [name, value] : named_parts(row.key)) {
-      found_and_wanted[name].first = value;
-    }
-    for (const auto& [name, value] : named_parts(key)) {
-      found_and_wanted[name].second = value;
-    }
-    std::erase_if(found_and_wanted, [](const auto& part) { return part.second.first == part.second.second; });
-    if (found_and_wanted.size() == 1) {
-      const auto& [name, values] = *found_and_wanted.begin();
-      misses.push_back(fmt::format("{} is '{}', and not '{}'", name, values.first, values.second));
+std::vector<KeyDifference> differences(const TuningKey& found, const TuningKey& wanted) {
+  std::map<std::string, std::pair<std::string, std::string>> parts;
+  for (const auto& [name, value] : named_parts(found)) {
+    parts[name].first = value;
+  }
+  for (const auto& [name, value] : named_parts(wanted)) {
+    parts[name].second = value;
+  }
+  std::vector<KeyDifference> all;
+  for (const auto& [name, values] : parts) {
+    if (values.first != values.second) {
+      all.push_back({name, values.first, values.second});
     }
   }
-  return misses;
+  return all;
 }
 
 std::vector<TableMatch> look_up(const TuningKey& key, const TunedTable& user, const TunedTable& builtin) {

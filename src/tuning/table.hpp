@@ -41,11 +41,17 @@ struct TunedTable {
   /// The row that is not stale and has the sizes nearest to the key's, within a factor of 2 on each axis, or null.
   /// Letter case and spaces do not count.
   [[nodiscard]] const TableRow* nearest(const TuningKey& key) const;
-
-  /// How the rows with the key's sizes that differ from it in just one thing do so, as in "source is '1.0.0', and not
-  /// '1.2.0'".
-  [[nodiscard]] std::vector<std::string> near_misses(const TuningKey& key) const;
 };
+
+/// A part of a key, such as "source" or "ranks", in which a row is not what is wanted. A missing part is empty.
+struct KeyDifference {
+  std::string name;
+  std::string found;
+  std::string wanted;
+};
+
+/// Sizes, letter case and spaces do not count.
+std::vector<KeyDifference> differences(const TuningKey& found, const TuningKey& wanted);
 
 /// A row that applies to a key.
 struct TableMatch {

@@ -129,6 +129,11 @@ TEST_P(Tuning, RowsAreReadAsPeopleEditThem) {
     EXPECT_EQ(backend, "p2p") << log;
     EXPECT_EQ(contains(log, "warning: passing over '" + value), rank_in() == 0) << log;
   }
+  for (const auto& [right, typo] : {std::pair{"exchange", "exchnge"}, {"c2c", "cc2"}, {"in_place", "inplace"}}) {
+    const auto [backend, log] = choice_and_log("2x1 alltoall", right, typo);
+    EXPECT_EQ(backend, "direct") << log;
+    EXPECT_EQ(contains(log, "warning: passing over a row") && contains(log, typo), rank_in() == 0) << log;
+  }
   const auto [backend, log] = choice_and_log("2x1 alltoall", version(), "1.0.0");
   EXPECT_EQ(backend, "direct") << log;
   EXPECT_EQ(contains(log, "its source is '1.0.0'"), rank_in() == 0) << log;

@@ -229,6 +229,7 @@ class Planner {
     decision.key = kind.key(problem_, platform_, base);
     decision.subject = kind.subject;
     decision.shared = true;
+    decision.check_key_part = check_key_part;
     decision.pin = kind.pins_of(problem_);
     for (const CostedChoices& candidate : candidates) {
       const Choices& c = candidate.choices;

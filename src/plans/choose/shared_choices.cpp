@@ -1,5 +1,7 @@
 #include "plans/choose/shared_choices.hpp"
 
+#include <algorithm>
+
 #include "build_facts.hpp"
 #include "plans/problem/option_text.hpp"
 #include "support/names.hpp"
@@ -83,6 +85,28 @@ std::string SharedChoice::pins_of(const Problem& problem) const {
     }
   }
   return listed(pins, ", ");
+}
+
+void check_key_part(const std::string& name, const std::string& value) {
+  constexpr auto any_text = name_list("source", "placement", "boxes", "like", "exchange", "pin");
+  if (name == "choice") {
+    find_name(value, name_list("exchange", "fusion"), "a choice");
+  } else if (name == "architecture") {
+    if (value != "cpu" && !(value.starts_with("sm_") && parse_integer(value.substr(3)))) {
+      refuse("'{}' is not an architecture. Use cpu, or a compute capability as in sm_90.", value);
+    }
+  } else if (name == "ranks" || name == "nodes") {
+    if (!parse_integer(value)) {
+      refuse("'{}' is not a number of {}.", value, name);
+    }
+  } else if (name == "kind") {
+    parse_name<Kind>(value, "a kind");
+  } else if (name == "precision") {
+    parse_name<Precision>(value, "a precision");
+  } else if (std::ranges::count(any_text, name) == 0) {
+    Options options;
+    set_option(options, name, value);
+  }
 }
 
 const SharedChoice& exchange_choice() {

@@ -22,6 +22,9 @@ struct SharedChoice {
   [[nodiscard]] std::string pins_of(const Problem& problem) const;
 };
 
+/// Throws for a part of a row's key that no plan can have.
+void check_key_part(const std::string& name, const std::string& value);
+
 /// The grid, the back end and the chunks.
 const SharedChoice& exchange_choice();
 
