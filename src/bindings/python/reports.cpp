@@ -64,6 +64,12 @@ nb::dict component_dict(const Component& component) {
   return make_dict("name"_a = component.name, "available"_a = component.available, "detail"_a = component.detail);
 }
 
+nb::dict rank_dict(const RankInfo& rank) {
+  return make_dict("host"_a = rank.host, "node"_a = rank.node, "cpus"_a = rank.cpus, "gpu"_a = rank.gpu,
+                   "gpus"_a = rank.gpus, "peer_gpus"_a = rank.peer_gpus,
+                   "ignored_variables"_a = rank.ignored_variables);
+}
+
 nb::tuple advice_for(std::optional<MPI_Fint> comm, const Dims& dims, Kind kind, Precision precision,
                      const AdviceOptions& options) {
   const Advice advice = without_gil([&] {
@@ -75,13 +81,10 @@ nb::tuple advice_for(std::optional<MPI_Fint> comm, const Dims& dims, Kind kind, 
 
 nb::dict system_dict(MPI_Fint comm) {
   const SystemInfo info = without_gil([&] { return system_info(MPI_Comm_f2c(comm)); });
-  const RankInfo& rank = info.rank;
   return make_dict("libraries"_a = list_of(info.libraries, component_dict),
                    "gpus"_a = list_of(info.gpus, component_dict),
                    "cpu_backends"_a = list_of(info.cpu_backends, component_dict),
-                   "gpu_backends"_a = list_of(info.gpu_backends, component_dict),
-                   "rank"_a = make_dict("host"_a = rank.host, "node"_a = rank.node, "cpus"_a = rank.cpus,
-                                        "gpu"_a = rank.gpu, "gpus"_a = rank.gpus, "peer_gpus"_a = rank.peer_gpus));
+                   "gpu_backends"_a = list_of(info.gpu_backends, component_dict), "rank"_a = rank_dict(info.rank));
 }
 
 }  // namespace

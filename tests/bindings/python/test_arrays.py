@@ -63,7 +63,7 @@ def test_a_read_only_array_is_never_written():
 def test_a_wrong_array_is_an_error_that_gives_both(arrays):
     with arrays.plan(SHAPE) as plan:
         shape = plan.physical.shape
-        with refused("input", (3, 3), shape):
+        with refused("input", (3, 3), comm.bcast(shape)):
             plan.forward(arrays.of(np.zeros((3, 3))))
         for dtype in ("float32", "int64", "complex128"):
             with refused(dtype, "float64"):

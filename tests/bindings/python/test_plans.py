@@ -116,6 +116,11 @@ def test_reports():
     assert any(backend.name == "p2p" and backend.available for backend in pydtfft.system_info(comm).cpu_backends)
 
 
+def test_a_mistyped_variable_is_named(monkeypatch):
+    monkeypatch.setenv("DTFFT_GIRD", "2x2")
+    assert any("DTFFT_GIRD" in sentence for sentence in pydtfft.system_info(comm).rank.ignored_variables)
+
+
 def test_advice_is_in_numpys_order():
     advice = pydtfft.advise((509, 61, 251), fixed=[0], count=3)
     assert advice.given.shape == (509, 61, 251) and advice.given.axes == (0, 1, 2)
@@ -200,25 +205,42 @@ def test_ranks_free_their_plans_in_any_order(arrays):
 
 @pytest.mark.parametrize("backend", ["direct", "p2p", "alltoall"])
 @pytest.mark.parametrize("is_closed", [True, False])
-def test_the_arrays_of_a_started_plan_are_freed_when_their_messages_have_ended(backend, is_closed):
-    plan = pydtfft.Plan(comm, (32, 32, 32), backend=backend, workspace="own" if backend == "direct" else "caller")
-    lent = [plan.physical.zeros(), plan.spectral.zeros()]
-    if backend != "direct":
-        lent.append(np.zeros(plan.workspace_bytes, np.uint8))
-        plan.set_workspace(lent[2])
-    plan.start("forward", lent[0], out=lent[1])
-    comm.Barrier()
-    plan.test()  # All ranks have agreed by now, so this sends.
-    comm.Barrier()
-    alive = [weakref.ref(array) for array in lent]
-    del lent
+def test_a_started_plan_that_has_sent_nothing_frees_its_arrays(backend, is_closed):
+    plan = pydtfft.Plan(comm, SHAPE, backend=backend)
+    u, u_hat = plan.physical.zeros(), plan.spectral.zeros()
+    plan.start("forward", u, out=u_hat)
+    alive = [weakref.ref(u), weakref.ref(u_hat)]
+    del u, u_hat
     assert all(array() is not None for array in alive)
     if is_closed:
         plan.close()
     else:
         del plan
-    for _ in range(3):
-        pydtfft.Plan(comm, (2, 2, 2)).close()
+    assert all(array() is None for array in alive)
+
+
+@pytest.mark.skipif(comm.size == 1, reason="One rank sends no messages")
+@pytest.mark.parametrize("backend", ["p2p", "alltoall"])
+def test_a_closed_plan_keeps_its_arrays_until_their_messages_have_ended(backend):
+    """Without `check` a start sends at once, and with one exchange the others need nothing more from rank 0."""
+    whole = random((32, 32, 32))
+    plan = pydtfft.Plan(comm, whole.shape, backend=backend, grid="slab", chunks=1, workspace="caller", check=False)
+    lent = [plan.physical.scatter(whole), plan.spectral.zeros(), np.zeros(plan.workspace_bytes, np.uint8)]
+    plan.set_workspace(lent[2])
+    alive = [weakref.ref(array) for array in lent]
+    if comm.rank == 0:
+        plan.start("forward", lent[0], out=lent[1])
+        plan.close()
+        lent.clear()
+        assert all(array() is not None for array in alive)
+    comm.Barrier()
+    if comm.rank != 0:
+        plan.start("forward", lent[0], out=lent[1])
+        assert_part(plan.wait(), plan.spectral, np.fft.rfftn(whole))
+        plan.close()
+        lent.clear()
+    comm.Barrier()
+    pydtfft.Plan(comm, (2, 2, 2)).close()
     assert all(array() is None for array in alive)
 
 

@@ -97,7 +97,7 @@ def test_halos(arrays):
         ones = arrays.of(np.ones(expected.shape[::-1]).T)
         plan.halo(space, ones, "add")
         assert comm.allreduce(on_host(ones)[space.interior].sum()) == comm.allreduce(expected.size)
-        with refused("ghost cells", space.shape, expected.shape):
+        with refused("ghost cells", *comm.bcast((space.shape, expected.shape))):  # All get the error of rank 0.
             plan.halo(space, u[space.interior])
 
 

@@ -1,10 +1,8 @@
 """The arrays of one operation, on their way to the library and back."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._errors import Value
 from ._libraries import Array, Library, library_of
 
 if TYPE_CHECKING:
@@ -71,30 +69,20 @@ class Call:
                 if (current := library.current_stream()) != self._stream:
                     library.order(current, self._stream)
 
-    def run(self, execute: Callable[[_core.Operation, _core.Arguments], Value]) -> Value:
-        """Hands the operation to a blocking call of the library."""
-        self.begin()
-        try:
-            outcome = execute(self.operation, self.arguments)
-        except BaseException:
-            self.rejoin_streams()  # The plan may have begun before it heard that another rank refused.
-            raise
-        self.finish()
-        return outcome
-
-    def rejoin_streams(self) -> None:
-        """Makes the current stream of each array library wait for the plan's."""
+    def finish(self) -> None:
+        """Makes the current streams wait for the plan's, and fills the outputs that had a stand-in."""
         if self._stream is not None:
             for library in self._libraries:
                 if (current := library.current_stream()) != self._stream:
                     library.order(self._stream, current)
-
-    def finish(self) -> None:
-        """Gives the arrays back to their libraries, and fills the outputs that had a stand-in."""
-        self.rejoin_streams()
         while self._copies:
             array, copy = self._copies.pop()
             library_of(array.__class__).assign(array, copy)
+
+    def give_up(self) -> None:
+        """Ends a started call that failed. Its first steps may still be on the plan's stream."""
+        self._copies.clear()
+        self.finish()
 
     def _meet(self, array: Array) -> Library:
         library = library_of(array.__class__)

@@ -40,7 +40,7 @@ def _exception_of(message: str, code: str) -> BaseException:
 
 def library_exception(message: str, code: str) -> BaseException:
     """What the compiled module raises for an error of the library."""
-    if code in ("invalid_argument", "mismatch") and _X_FIRST.search(message) and not re.search(r"\bgrid \d", message):
+    if code in ("invalid_argument", "mismatch") and _X_FIRST.search(message) and "grid" not in message:
         message += " In this message x is the last axis of your shape, and sizes and indices are given x first."
     return _exception_of(message, code)
 

@@ -54,7 +54,7 @@ def _default_kind(dtype: DType, transforms: tuple[str, ...]) -> _core.Kind:
     return _core.Kind.r2c if not transforms or "dft" in transforms else _core.Kind.r2r
 
 
-def kind_of(dtype: DType, kind: str | None, options: _core.Options | None = None) -> _core.Kind:
+def kind_of(dtype: DType, kind: str | None, options: "_core.Options | None" = None) -> _core.Kind:
     """By default real data makes a half spectrum, unless none of the transforms in `options` is "dft"."""
     text = "" if options is None else options.get("transforms")
     transforms = value_of("transforms", text) if text else ()

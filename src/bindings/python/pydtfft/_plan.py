@@ -256,7 +256,9 @@ class Plan:
     def profile(self, operation: str, *arguments: Any, **keywords: Any) -> list[StepTime]:
         """Runs an operation, given as for `start`, and gives the time of each of its steps on this rank."""
         call = self._builder(operation)(*arguments, **keywords)
-        steps = call.run(self._handle.core.profile)
+        call.begin()
+        steps = self._handle.core.profile(call.operation, call.arguments)
+        call.finish()
         return [StepTime(*step) for step in steps]
 
     def report(self, operation: str = "forward", *spaces: Space | str, mode: str = "fill") -> Report:
@@ -308,13 +310,15 @@ class Plan:
         return one_of(builders, operation, "kind of operation")
 
     def _run(self, call: Call) -> Array:
-        call.run(self._handle.core.execute)
+        call.begin()
+        self._handle.core.execute(call.operation, call.arguments)
+        call.finish()
         return call.result
 
     def _give_up_started(self) -> None:
         call, self._handle.core.started = self._handle.core.started, None
         if call is not None:
-            call.rejoin_streams()
+            call.give_up()
 
     def _forward(self, u: Array, out: Array = None) -> Call:
         return self._between(_FORWARD, self.physical, self.spectral, u, out)

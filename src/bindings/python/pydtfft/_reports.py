@@ -16,7 +16,7 @@ class Machine:
     ranks_per_node: int = 0
     """0 puts all ranks on one node."""
     gpu: str = ""
-    """One of "v100", "a100" and "h100" for each rank, or empty for CPUs."""
+    """The GPU of each rank, such as "a100" or "h100", or empty for CPUs."""
     memory_bandwidth: float = 0
     node_bandwidth: float = 0
     network_bandwidth: float = 0

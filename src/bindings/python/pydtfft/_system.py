@@ -28,6 +28,8 @@ class RankInfo:
     gpu: str
     gpus: list[str]
     peer_gpus: list[str]
+    ignored_variables: list[str]
+    """A sentence for each variable of its environment that looks like an option, such as DTFFT_GIRD, but sets none."""
 
 
 @dataclass(frozen=True)
