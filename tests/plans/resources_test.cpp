@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/mpi/unsettled.hpp"
 #include "support/on_device.hpp"
 
 namespace {
@@ -42,7 +43,10 @@ Index heap_bytes() {
 }
 
 /// What is counted exactly. Small heap blocks are left to LeakSanitizer, and to the test of many plans.
+/// Collective, since plans on several nodes end only when all ranks have left them.
 std::string holdings() {
+  for (int tries = 0; tries < 1000 && largest_of(detail::release_settled() ? 0 : 1) > 0; ++tries) {
+  }
   int shared_mappings = 0;
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/mpi/unsettled.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {
@@ -192,23 +193,47 @@ TEST_P(Waiting, TheCallersCollectivesMayStandBetweenStartAndWait) {
 }
 
 TEST_P(Waiting, BuffersAreHeldUntilTheirMessagesHaveEnded) {
-  const Problem cube = problem({.dims = {9, 12, 12}, .options = "backend=p2p check=false" + slab()});
-  for (const bool waits : {true, false}) {
-    std::optional<AnyPlan> made = make_plan(cube);
-    auto job = std::make_shared<Job>(cube, *made, MPI_COMM_WORLD, Operation::forward(), 1);
-    const std::weak_ptr<Job> watched = job;
-    made->start(job->operation(), job->arguments());
-    made->keep_while_started(std::move(job));
-    EXPECT_FALSE(watched.expired());
-    if (waits) {
-      made->wait();
-      EXPECT_TRUE(watched.expired());
-    }
-    made.reset();
-    while (largest_of(Index{watched.expired() ? 0 : 1}) > 0) {
-      make_plan(cube);
+  for (const std::string options : {" check=true chunks=6", " check=false"}) {
+    const Problem cube = problem({.dims = {64, 24, 24}, .options = "backend=p2p" + options + pencil()});
+    for (const int tests : {0, 1, 2, -1}) {  // The last round waits.
+      std::optional<AnyPlan> made = make_plan(cube);
+      auto job = std::make_shared<Job>(cube, *made, MPI_COMM_WORLD, Operation::forward(), 1);
+      const std::weak_ptr<Job> watched = job;
+      made->start(job->operation(), job->arguments());
+      made->keep_while_started(std::move(job));
+      EXPECT_FALSE(watched.expired());
+      for (int test = 0; test < tests; ++test) {
+        one_rank_at_a_time([&] { made->test(); });
+      }
+      if (tests < 0) {
+        made->wait();
+        EXPECT_TRUE(watched.expired());
+      }
+      made.reset();
+      while (largest_of(Index{watched.expired() ? 0 : 1}) > 0) {
+        detail::release_settled();
+      }
     }
   }
+}
+
+TEST_P(Waiting, ARankThatGivesUpHalfwayLeavesNoPeerWaiting) {
+  if (size_of() == 1) {
+    GTEST_SKIP() << "Needs 2 ranks.";
+  }
+  const Problem cube = problem({.dims = {64, 24, 24}, .options = "backend=p2p chunks=6" + slab()});
+  std::optional<AnyPlan> made = make_plan(cube);
+  Job job(cube, *made, MPI_COMM_WORLD, Operation::forward(), 1);
+  made->start(job.operation(), job.arguments());
+  if (rank_in() == 0) {
+    EXPECT_FALSE(made->test());
+    made.reset();
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank_in() > 0) {
+    expect_error(error_of([&] { made->wait(); }), {"destroyed its plan"}, ErrorCode::invalid_state);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 /// A plan that runs a few Jobs over and over, and keeps every output. A plan gives the same bits every time.

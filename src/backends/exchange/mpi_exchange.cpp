@@ -93,6 +93,9 @@ void MpiTransport::abandon() noexcept {
   } catch (const std::bad_alloc&) {
     lost_requests_ = true;
   }
+  for (std::size_t i = posted_; i < started_.size(); ++i) {
+    started_[i]->forgo();
+  }
   started_.clear();
   posted_ = 0;
 }
@@ -117,6 +120,7 @@ MpiExchange::MpiExchange(Exchange exchange, MpiTransport& transport)
 void MpiExchange::set_request_count(std::size_t count) {
   requests_.assign(count, MPI_REQUEST_NULL);
   indices_.resize(count);
+  statuses_.resize(count);
 }
 
 void MpiExchange::start(Addresses areas, Stream stream) {
@@ -143,15 +147,15 @@ bool MpiExchange::test() {
   for (int idle_calls = 0; idle_calls < 2;) {
     int count = MPI_UNDEFINED;
     if (!requests_.empty()) {
-      check_mpi(MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, indices_.data(),
-                             MPI_STATUSES_IGNORE),
-                "MPI_Testsome");
+      check_mpi(
+          MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, indices_.data(), statuses_.data()),
+          "MPI_Testsome");
     }
     if (count == MPI_UNDEFINED) {
       return true;
     }
     for (int i = 0; i < count; ++i) {
-      completed(indices_[i]);
+      completed(indices_[i], statuses_[i]);
     }
     idle_calls = count == 0 ? idle_calls + 1 : 0;
   }

@@ -77,7 +77,7 @@ class MpiExchange : public BoundExchange {
   virtual void post() = 0;
 
   /// Called with the number of each request that is complete.
-  virtual void completed(int /*request*/) {}
+  virtual void completed(int /*request*/, const MPI_Status& /*status*/) {}
 
   /// Delivers the blocks that are whole by now, and tells `arrived` of each.
   virtual void hand_on(Addresses /*areas*/, Stream /*stream*/, const Arrived& /*arrived*/) {}
@@ -110,6 +110,7 @@ class MpiExchange : public BoundExchange {
   GpuObject ready_;      ///< The blocks are where MPI reads them, and the GPU is done with the receive Area.
   GpuObject delivered_;  ///< The latest blocks have been copied to the GPU.
   std::vector<int> indices_;
+  std::vector<MPI_Status> statuses_;
 };
 
 }  // namespace dtfft::detail

@@ -2,6 +2,8 @@
 #include <cstdlib>
 
 #include "backends/exchange/mpi_exchange.hpp"
+#include "runtime/mpi/unsettled.hpp"
+#include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -12,6 +14,25 @@ constexpr Index eager_bytes = Index{60} << 10;
 
 /// Messages between two ranks match in the order of posting, so one tag serves all.
 constexpr int message_tag = 0;
+
+/// Takes a message that nobody wants. Its pages cost nothing until that comes.
+Memory make_sink(Index bytes) {
+  return {std::malloc(bytes), [](void* sink) { std::free(sink); }};
+}
+
+/// The requests that stand in for an Exchange that a rank forgoes.
+struct StandInRequests {
+  bool have_ended() {
+    int done = 1;
+    if (mpi_is_active()) {
+      MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+    }
+    return done != 0;
+  }
+
+  std::vector<MPI_Request> requests;
+  std::vector<Memory> sinks;
+};
 
 class P2pExchange final : public MpiExchange {
  public:
@@ -35,6 +56,28 @@ class P2pExchange final : public MpiExchange {
     whole_.reserve(senders_.size());
   }
 
+  /// An empty message stands in for each block. It is synchronous, so that MPI keeps the communicator until it is
+  /// taken.
+  void forgo() noexcept override try {
+    if (!mpi_is_active()) {
+      return;
+    }
+    const auto stand_ins = std::make_shared<StandInRequests>();
+    stand_ins->requests.assign(requests_.size(), MPI_REQUEST_NULL);
+    for (const Message& m : exchange_.receives) {
+      stand_ins->sinks.push_back(make_sink(m.bytes));
+    }
+    MPI_Request* request = stand_ins->requests.data();
+    for (const Message& m : exchange_.sends) {
+      MPI_Issend(nullptr, 0, MPI_BYTE, m.peer, message_tag, comm_, request++);
+    }
+    for (std::size_t i = 0; i < stand_ins->sinks.size() && stand_ins->sinks[i].get() != nullptr; ++i) {
+      receive(i, stand_ins->sinks[i].get(), request++);
+    }
+    keep_until_settled([stand_ins] { return stand_ins->have_ended(); });
+  } catch (const std::bad_alloc&) {  // The peers' messages stay untaken then.
+  }
+
  private:
   struct Sender {
     std::span<const Message> messages;
@@ -52,9 +95,9 @@ class P2pExchange final : public MpiExchange {
     return pieces;
   }
 
-  int receive(std::size_t index, std::byte* into) {
+  int receive(std::size_t index, std::byte* into, MPI_Request* request) const {
     const Message& m = exchange_.receives[index];
-    return MPI_Irecv(into, static_cast<int>(m.bytes), MPI_BYTE, m.peer, message_tag, comm_, &requests_[index]);
+    return MPI_Irecv(into, static_cast<int>(m.bytes), MPI_BYTE, m.peer, message_tag, comm_, request);
   }
 
   void post() override {
@@ -71,12 +114,21 @@ class P2pExchange final : public MpiExchange {
                 "MPI_Isend");
     }
     for (std::size_t i = 0; i < exchange_.receives.size(); ++i) {
-      check_mpi(receive(i, to_ + exchange_.receives[i].offset), "MPI_Irecv");
+      check_mpi(receive(i, to_ + exchange_.receives[i].offset, &requests_[i]), "MPI_Irecv");
     }
   }
 
-  void completed(int request) override {
-    if (request < std::ssize(sender_of_) && --senders_[sender_of_[request]].missing == 0) {
+  void completed(int request, const MPI_Status& status) override {
+    if (request >= std::ssize(sender_of_)) {
+      return;
+    }
+    int bytes = 0;
+    MPI_Get_count(&status, MPI_BYTE, &bytes);
+    if (bytes < exchange_.receives[request].bytes) {
+      fail(ErrorCode::invalid_state, "rank {} has destroyed its plan, or failed, without finishing this operation.",
+           exchange_.receives[request].peer);
+    }
+    if (--senders_[sender_of_[request]].missing == 0) {
       whole_.push_back(sender_of_[request]);
     }
   }
@@ -108,10 +160,9 @@ class P2pExchange final : public MpiExchange {
     const auto sinks = std::make_shared<std::vector<Memory>>();
     for (; !cancelled_.empty(); cancelled_.pop_back()) {
       const std::size_t index = cancelled_.back();
-      const Memory& sink =
-          sinks->emplace_back(std::malloc(exchange_.receives[index].bytes), [](void* p) { std::free(p); });
+      const Memory& sink = sinks->emplace_back(make_sink(exchange_.receives[index].bytes));
       if (sink.get() != nullptr) {
-        receive(index, sink.get());
+        receive(index, sink.get(), &requests_[index]);
       }
     }
     return sinks;

@@ -25,6 +25,10 @@ class BoundExchange {
   /// Whether later steps may use its Areas. It is called until they may. A back end that `unpacks_on_arrival` may be
   /// given `arrived`, and tells it of each sender as soon as that sender's block can be read.
   virtual bool try_finish(Addresses areas, Stream stream, const Arrived& arrived) = 0;
+
+  /// Stands in for start() in an operation that was given up. A back end that can tells the peers so, and takes their
+  /// blocks off them. It touches no Area.
+  virtual void forgo() noexcept {}
 };
 
 /// What the ranks of a node tell each other about an Inbox.

@@ -257,6 +257,17 @@ bool BoundSchedule::advance(Stream stream, Advance how) {
   return is_over();
 }
 
+void BoundSchedule::forgo_exchanges() noexcept {
+  std::size_t first = next_step_ + (step_has_begun_ ? 1 : 0);
+  for (Index part = part_; part < schedule_.batch_parts; ++part, first = 0) {
+    for (const Step& step : std::span(schedule_.steps).subspan(first)) {
+      if (const auto* const start = std::get_if<StartExchange>(&step.action)) {
+        exchanges_[start->exchange]->forgo();
+      }
+    }
+  }
+}
+
 std::vector<StepTime> BoundSchedule::profile(Stream stream) {
   const auto now = [&] {
     if (ranks_.map.device == Device::cuda) {

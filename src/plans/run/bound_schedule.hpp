@@ -49,6 +49,9 @@ class BoundSchedule {
   /// Runs steps that are left, and returns whether none is now.
   bool advance(Stream stream, Advance how);
 
+  /// For an operation that is given up: forgoes the Exchanges that it has not started.
+  void forgo_exchanges() noexcept;
+
   /// Runs all steps, waiting for each and timing it.
   std::vector<StepTime> profile(Stream stream);
 

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/host/fork_watch.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -31,7 +33,11 @@ class LeavingAtFinalize {
 
  private:
   static int on_finalize(MPI_Comm /*self*/, int /*key*/, void* leaving, void* /*extra*/) {
-    std::vector<std::weak_ptr<Ballots>>& all = static_cast<LeavingAtFinalize*>(leaving)->all_;
+    LeavingAtFinalize& self = *static_cast<LeavingAtFinalize*>(leaving);
+    if (self.fork_watch_.is_in_child()) {
+      return MPI_SUCCESS;
+    }
+    std::vector<std::weak_ptr<Ballots>>& all = self.all_;
     const auto has_left = [](const std::weak_ptr<Ballots>& weak) {
       const std::shared_ptr<Ballots> ballots = weak.lock();
       if (ballots) {
@@ -46,6 +52,7 @@ class LeavingAtFinalize {
     return MPI_SUCCESS;
   }
 
+  ForkWatch fork_watch_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<Ballots>> all_;
 };

@@ -16,10 +16,10 @@ struct Unsettled {
 }  // namespace
 
 // Freeing one may end another plan, so the lock is not held meanwhile.
-void release_settled(SettledList more) noexcept {
+bool release_settled(SettledList more) noexcept {
   static Unsettled& unsettled = *new Unsettled;  // It outlives MPI and CUDA, so it is never destroyed.
   if (unsettled.fork_watch.is_in_child()) {
-    return;
+    return false;
   }
   {
     const std::lock_guard lock(unsettled.mutex);
@@ -28,6 +28,7 @@ void release_settled(SettledList more) noexcept {
   more.remove_if([](const auto& has_settled) { return has_settled(); });
   const std::lock_guard lock(unsettled.mutex);
   unsettled.kept.splice(unsettled.kept.end(), more);
+  return unsettled.kept.empty();
 }
 
 }  // namespace dtfft::detail

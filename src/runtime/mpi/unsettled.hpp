@@ -12,8 +12,9 @@ namespace dtfft::detail {
 
 using SettledList = std::list<std::function<bool()>>;
 
-/// Frees whichever of `more`, and of those from earlier calls, have settled. It keeps the rest.
-void release_settled(SettledList more = {}) noexcept;
+/// Frees whichever of `more`, and of those from earlier calls, have settled. It keeps the rest, and returns
+/// whether there is none.
+bool release_settled(SettledList more = {}) noexcept;
 
 /// Keeps `has_settled`, and so all that it has captured, until it returns true. It is asked now, and by each later
 /// release_settled().

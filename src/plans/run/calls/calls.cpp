@@ -39,11 +39,8 @@ Calls::Calls(PlanState& state) : state_(state) {
 Calls::~Calls() {
   const auto held = lock();
   leave_list();
-  if (started_ && started_->is_running && !started_->is_over) {
-    plan().abandon();
-  }
   if (started_) {
-    plan().keep_to_the_end(std::move(started_->owner_of_buffers));
+    give_up_started();
   }
 }
 
@@ -185,9 +182,12 @@ Buffers Calls::accept_together(std::string_view kind, const Task& task, const Ar
   return buffers;
 }
 
-void Calls::fail_halfway(const Error& error) {
+void Calls::fail_halfway(BoundSchedule* schedule, const Error& error) {
   failure_ = error.what();
   plan().abandon();
+  if (schedule != nullptr) {
+    schedule->forgo_exchanges();
+  }
   if (started_) {
     plan().keep_to_the_end(std::move(started_->owner_of_buffers));
   }
@@ -198,9 +198,9 @@ void Calls::execute(Operation operation, const Arguments& arguments) {
   const DeviceScope scope(state_.ranks().gpu);
   const Task task(operation, arguments);
   const Buffers buffers = accept_together("", task, arguments);
-  run([&] {
+  BoundSchedule& schedule = plan().ready(task);
+  run(&schedule, [&] {
     if (agreement_ && !plan().blocks() && move_others(Place::last)) {
-      BoundSchedule& schedule = plan().ready(task);
       schedule.begin(buffers);
       while (!schedule.advance(options().stream, Advance::test)) {
         move_others(Place::last);
@@ -220,7 +220,7 @@ std::vector<StepTime> Calls::profile(Operation operation, const Arguments& argum
   take_turn_to_block();
   BoundSchedule& schedule = plan().ready(task);
   std::vector<StepTime> mine;
-  run([&] {
+  run(&schedule, [&] {
     schedule.begin(buffers);
     mine = schedule.profile(options().stream);
     buffers_.deliver(options().stream);
@@ -267,7 +267,7 @@ void Calls::synchronize() {
     expect_usable();
   }
   const DeviceScope scope(state_.ranks().gpu);
-  run([&] { plan().synchronize(); });
+  run(nullptr, [&] { plan().synchronize(); });
 }
 
 std::unique_lock<std::recursive_mutex> Calls::begin_call() {

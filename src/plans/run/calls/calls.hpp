@@ -93,15 +93,15 @@ class Calls final : private StartedOperation {
 
   /// Runs steps of a BoundSchedule. If that throws, ranks are out of step, and the plan takes no more calls.
   template <class Steps>
-  void run(const Steps& steps) {
+  void run(BoundSchedule* schedule, const Steps& steps) {
     try {
       steps();
     } catch (...) {
-      fail_halfway(current_error());
+      fail_halfway(schedule, current_error());
       throw;
     }
   }
-  void fail_halfway(const Error& error);
+  void fail_halfway(BoundSchedule* schedule, const Error& error);
 
   // The started operation. Those of these functions that are noexcept keep an error for report_end().
 
@@ -119,7 +119,8 @@ class Calls final : private StartedOperation {
 
   /// Takes the operation's turn. If it will block, this waits for the agreement too, and prepares it.
   void join() noexcept;
-  void begin_running();
+  void begin_schedule();
+  void give_up_started() noexcept;
   void advance(Advance how);
   void finish() noexcept;
   void end(std::optional<Error> error) noexcept;

@@ -49,9 +49,6 @@ void Calls::start(Operation operation, const Arguments& arguments) {
   if (!needs_preparing()) {
     attempt([&] { launch(); });
   }
-  if (!failure_.empty()) {
-    report_end();
-  }
 }
 
 std::string_view Calls::name_of_start() const {
@@ -67,7 +64,6 @@ std::string_view Calls::name_of_start() const {
 void Calls::launch() {
   Started& started = *started_;
   if (!started.must_agree) {
-    begin_running();
     advance(Advance::start);
     return;
   }
@@ -75,9 +71,8 @@ void Calls::launch() {
     started.round = agreement_->vote_for(call_);
   }
   if (keeps_its_input(started.task, options())) {
-    started.schedule = &plan().ready(started.task);
-    started.schedule->begin(started.buffers);
-    run([&] { started.schedule->run_local_steps(options().stream); });
+    begin_schedule();
+    run(started.schedule, [&] { started.schedule->run_local_steps(options().stream); });
   }
 }
 
@@ -124,18 +119,19 @@ bool Calls::has_agreed() {
   return !started.must_agree;
 }
 
-void Calls::begin_running() {
+void Calls::begin_schedule() {
   Started& started = *started_;
   if (started.schedule == nullptr) {
     started.schedule = &plan().ready(started.task);
     started.schedule->begin(started.buffers);
   }
-  started.is_running = true;
 }
 
 void Calls::advance(Advance how) {
+  begin_schedule();
+  started_->is_running = true;
   bool is_over = false;
-  run([&] {
+  run(started_->schedule, [&] {
     is_over = started_->schedule->advance(options().stream, how);
     if (is_over) {
       buffers_.deliver(options().stream);
@@ -144,6 +140,21 @@ void Calls::advance(Advance how) {
   if (is_over) {
     end(std::nullopt);
   }
+}
+
+void Calls::give_up_started() noexcept {
+  Started& started = *started_;
+  plan().keep_to_the_end(std::move(started.owner_of_buffers));
+  attempt([&] {
+    if (started.is_running) {
+      plan().abandon();
+      started.schedule->forgo_exchanges();
+    } else if (started.round && !needs_preparing() && mpi_is_active()) {
+      has_agreed();  // Unless this throws, the others may send, since they have this rank's vote.
+      begin_schedule();
+      started.schedule->forgo_exchanges();
+    }
+  });
 }
 
 void Calls::end(std::optional<Error> error) noexcept {
@@ -167,7 +178,6 @@ void Calls::attempt(const std::function<void()>& work) noexcept {
 void Calls::move() noexcept {
   attempt([&] {
     if ((started_->has_joined || !will_block()) && has_agreed()) {
-      begin_running();
       advance(Advance::test);
     }
   });
