@@ -34,7 +34,8 @@ void sweep(const std::string& name, const Compiler& compiler) {
   const LineScratch scratch(list, choices.front(), compiler);
   std::string line = name + ":";
   for (const LineChoice& choice : choices) {
-    LineKernel kernel(scratch.list(), choice, compiler);
+    SharedTables tables;
+    LineKernel kernel(scratch.list(), choice, compiler, tables);
     if (!scratch.verify(kernel)) {
       fail(ErrorCode::internal, "{} gives a wrong result for {}.", to_text(choice), name);
     }

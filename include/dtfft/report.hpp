@@ -53,7 +53,7 @@ struct Report {
   bool graph = false;
   Index field_bytes = 0;      ///< The rank's largest share of the data, over the spaces that the operation visits.
   Index workspace_bytes = 0;  ///< Without what the FFT engine takes.
-  Index engine_bytes = 0;     ///< cuFFT's own work area, or the cache blocks of the host threads. 0 on paper.
+  Index engine_bytes = 0;     ///< The engines' tables, and their work areas or cache blocks. 0 on paper.
   std::vector<StepReport> steps;
   std::vector<KernelReport> kernels;
   double predicted_seconds = 0;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "geometry/stage.hpp"
+#include "kernels/shared_tables.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/host/thread_pool.hpp"
 
@@ -18,6 +19,7 @@ struct StageResources {
   const Options& options;
   Selector& selector;
   ThreadPool& threads;
+  SharedTables& tables;
   Index scratch_limit;  ///< Bytes that a measurement may allocate.
 };
 
@@ -43,9 +45,6 @@ class BoundStage {
 
   virtual void run(const RunContext& context) = 0;
   [[nodiscard]] virtual Index scratch_bytes() const { return 0; }
-
-  /// What it holds itself, such as twiddles.
-  [[nodiscard]] virtual Index table_bytes() const { return 0; }
 
   /// For a Stage that only copies: runs the Copies of one sender's block, or with -1 those that no message brings.
   virtual void unpack(const RunContext& /*context*/, int /*sender*/) {}

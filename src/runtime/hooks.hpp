@@ -20,7 +20,7 @@ struct TestHooks {
   std::function<void()> before_step;                    ///< Called before every step of an execution, to inject delays.
   std::function<bool(std::string_view what)> fails;     ///< Asked at every fault_point().
   std::function<bool(std::string_view choice)> spoils;  ///< Whether a tuning candidate's output is to be made wrong.
-  std::optional<std::size_t> economy;  ///< Every Schedule takes this of its ways to save workspace, counted round.
+  std::optional<std::size_t> saving;  ///< Every Schedule takes this of its ways to save workspace, counted round.
 };
 
 /// This thread's hooks.

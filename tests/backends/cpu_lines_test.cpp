@@ -51,7 +51,8 @@ std::vector<Real> run_line(const AxisFft& fft, const Line& input) {
         static_cast<Real>(from.complex ? (i % 2 == 0 ? input[i / 2].real() : input[i / 2].imag()) : input[i].real());
   }
   detail::ThreadPool threads(1);
-  const auto bound = detail::cpu::bind_swept_stage(stage, threads);
+  detail::SharedTables tables;
+  const auto bound = detail::cpu::bind_swept_stage(stage, threads, tables);
   const detail::Memory scratch = detail::allocate(Device::cpu, bound->scratch_bytes());
   std::memset(scratch.get(), 0xff, bound->scratch_bytes());  // Not a number.
   const std::array areas{reinterpret_cast<std::byte*>(in.data()), reinterpret_cast<std::byte*>(out.data())};

@@ -147,11 +147,11 @@ class CaseDraw {
     test_.like = uses_feature(6);
     test_.interleaved = test_.separate && !test_.like && !test_.misaligned && random_.one_in(2);
     test_.some_sides = random_.one_in(2);
-    test_.economy = uses_feature(4) ? std::optional<std::size_t>(random_.between(0, 5)) : std::nullopt;
+    test_.saving = uses_feature(4) ? std::optional<std::size_t>(random_.between(0, 5)) : std::nullopt;
   }
 
   void draw_planning(bool gpu) {
-    test_.tight_workspace = uses_feature(8) && !test_.economy;
+    test_.tight_workspace = uses_feature(8) && !test_.saving;
     const bool plans_slowly = gpu || contains(test_.options, "engine=fftw");
     if (sometimes(8, "effort", {!plans_slowly && random_.one_in(4) ? "patient" : "measure"})) {
       test_.delay = 0;

@@ -79,5 +79,80 @@ TEST_P(Workspaces, TheLimitHolds) {
   check(test, made);
 }
 
+/// The options that an error about max_workspace recommends, from "max_workspace=" to the end of its sentence.
+std::string recommended_in(const Error& error) {
+  const std::string text = error.what();
+  const std::size_t first = text.find("max_workspace=");
+  EXPECT_NE(first, std::string::npos) << text;
+  return text.substr(first, std::min(text.find(" or more", first), text.find('.', first)) - first);
+}
+
+TEST_P(Workspaces, TheLimitThatAnErrorNamesWorks) {
+  std::vector<Case> cases{{.dims = {4, 5, 5}, .options = "in_place=true"}};
+  if (size_of() <= 3 && !on_gpu()) {  // Each plan weighs many Schedules, and a GPU compiles for each round.
+    cases.push_back({.dims = {5, 5, 4}, .kind = Kind::r2c, .options = "modes=4x4x2 ghost=1,0,1"});
+    cases.push_back({.dims = {3, 5, 5}, .options = "batch=2 chunks=4 backend=p2p", .bricks = {Space::physical}});
+  }
+  if (size_of() == 3 && !on_gpu()) {
+    cases.push_back({.dims = {20, 20, 20}});
+  }
+  for (const Case& test : cases) {
+    SCOPED_TRACE(to_string(test));
+    Case limited = test;
+    limited.options = test.options + " max_workspace=1";
+    if (const std::optional<Error> refusal = error_of([&] { plan(limited); })) {
+      EXPECT_TRUE(same_everywhere(refusal->what()));
+      limited.options = test.options + " " + recommended_in(*refusal);
+    } else {
+      EXPECT_EQ(size_of(), 1);  // One rank may need no workspace.
+    }
+    AnyPlan made = plan(limited);
+    EXPECT_LE(made.workspace_bytes(), made.options().max_workspace);
+    if (const std::optional<Error> refusal = error_of([&] { made.prepare(Operation::convolve()); })) {
+      EXPECT_TRUE(same_everywhere(refusal->what()));
+      limited.options = test.options + " " + recommended_in(*refusal);
+      plan(limited).prepare(Operation::convolve());
+    }
+  }
+}
+
+TEST_P(Workspaces, ALimitNeverMakesAPlanLarger) {
+  if (size_of() > 2) {
+    GTEST_SKIP() << "Each rank needs a dozen lines.";
+  }
+  struct Holdings {
+    Index bytes = 0;
+    int library_plans = 0;
+    int rounds = 0;
+  };
+  const auto holdings_of = [&](const Case& test) {
+    Holdings held;
+    detail::test_hooks().fails = [&](std::string_view what) {
+      held.library_plans += what.starts_with("planning with") ? 1 : 0;
+      return false;
+    };
+    const Report report = plan(test).report();
+    detail::test_hooks().fails = nullptr;
+    held.bytes = report.workspace_bytes + report.engine_bytes;
+    held.rounds = report.rounds;
+    return held;
+  };
+  const Index length = on_gpu() ? 4096 : 4099;  // A large prime has the largest tables.
+  const Index field_bytes = length * 24 * 16 / size_of();
+  for (const std::string engine : {"native", on_gpu() ? "cufft" : "fftw"}) {
+    if (engine == "fftw" && !has_fftw()) {
+      continue;
+    }
+    SCOPED_TRACE(engine);
+    Case test{.dims = {length, 24}, .options = "in_place=true backend=p2p engine=" + engine};
+    const Holdings unlimited = holdings_of(test);
+    test.options += fmt::format(" max_workspace={}", field_bytes / 2);
+    const Holdings limited = holdings_of(test);
+    EXPECT_TRUE(limited.rounds > 2 || size_of() == 1);
+    EXPECT_LE(limited.bytes, unlimited.bytes);
+    EXPECT_LE(limited.library_plans, 2 * unlimited.library_plans + 4);  // Slices come in two sizes.
+  }
+}
+
 }  // namespace
 }  // namespace dtfft::test

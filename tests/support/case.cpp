@@ -211,7 +211,7 @@ std::string faults_within_least_workspace(const Case& test, Problem problem, con
 void set_hooks(const Case& test) {
   detail::TestHooks& hooks = detail::test_hooks();
   hooks.host_always_streams = test.streamed;
-  hooks.economy = test.economy;
+  hooks.saving = test.saving;
   if (!test.nodes.empty()) {
     hooks.node_of = [nodes = test.nodes](int rank) { return nodes[rank % nodes.size()]; };
   }
@@ -238,13 +238,13 @@ std::string to_string(const Case& test) {
   return fmt::format(
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
       "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
-      "economy {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, aliased {}, mistakes {}, forks "
+      "saving {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, aliased {}, mistakes {}, forks "
       "{}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
       test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
-      test.some_sides, test.like, test.economy ? std::to_string(*test.economy) : "none", test.profiled, test.prepared,
+      test.some_sides, test.like, test.saving ? std::to_string(*test.saving) : "none", test.profiled, test.prepared,
       test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes, test.forks, test.seed);
 }
 

@@ -18,23 +18,23 @@ struct Case {
   Precision precision = Precision::float64;
   std::vector<Space> bricks{};  ///< The spaces that get a random Layout of the caller's.
   bool convolve = false;
-  int transposes = 0;                    ///< How many pairs of spaces to draw.
-  int rounds = 1;                        ///< Of every operation, back to back, each on other data.
-  bool start_wait = false;               ///< Instead of execute(), with test() between them on some ranks.
-  bool misaligned = false;               ///< Pointers are aligned to the real type and no more.
-  bool streamed = false;                 ///< A CPU writes past its cache, as it does for large fields.
-  std::vector<int> nodes{};              ///< The pretend node of each rank; the list repeats.
-  Index message_limit = 0;               ///< Bytes; 0 leaves the real one.
-  Index delay = 0;                       ///< Microseconds that a rank may sleep before a step.
-  bool separate = false;                 ///< Each operation also runs on some of the fields, in arrays of their own.
-  bool interleaved = false;              ///< Those arrays interleave, in the spaces that have `bricks`.
-  bool some_sides = false;               ///< Halos take random sides, with walls or without.
-  bool like = false;                     ///< The `bricks` are those of a plan of another kind, which this one is like.
-  std::optional<std::size_t> economy{};  ///< Forces a way to save workspace.
-  bool profiled = false;                 ///< Operations run by profile().
-  bool prepared = false;                 ///< All operations are prepared and reported on before the first runs.
-  bool tight_workspace = false;          ///< `max_workspace` is one local field, and grows only if the plan refuses it.
-  bool from_tuning_file = false;         ///< The plan takes its choices from a file that an earlier one has measured.
+  int transposes = 0;                   ///< How many pairs of spaces to draw.
+  int rounds = 1;                       ///< Of every operation, back to back, each on other data.
+  bool start_wait = false;              ///< Instead of execute(), with test() between them on some ranks.
+  bool misaligned = false;              ///< Pointers are aligned to the real type and no more.
+  bool streamed = false;                ///< A CPU writes past its cache, as it does for large fields.
+  std::vector<int> nodes{};             ///< The pretend node of each rank; the list repeats.
+  Index message_limit = 0;              ///< Bytes; 0 leaves the real one.
+  Index delay = 0;                      ///< Microseconds that a rank may sleep before a step.
+  bool separate = false;                ///< Each operation also runs on some of the fields, in arrays of their own.
+  bool interleaved = false;             ///< Those arrays interleave, in the spaces that have `bricks`.
+  bool some_sides = false;              ///< Halos take random sides, with walls or without.
+  bool like = false;                    ///< The `bricks` are those of a plan of another kind, which this one is like.
+  std::optional<std::size_t> saving{};  ///< Forces a way to save workspace.
+  bool profiled = false;                ///< Operations run by profile().
+  bool prepared = false;                ///< All operations are prepared and reported on before the first runs.
+  bool tight_workspace = false;         ///< `max_workspace` is one local field, and grows only if the plan refuses it.
+  bool from_tuning_file = false;        ///< The plan takes its choices from a file that an earlier one has measured.
   bool aliased = false;   ///< Operations also run with one input for all fields, or with the input as the multiplier.
   bool mistakes = false;  ///< Before some calls, one rank gets the call wrong.
   bool forks = false;     ///< Before the first call, a forked child uses its copy of the plan, and destroys it.

@@ -32,7 +32,8 @@ class DeviceCopies final : public BoundStage {
 
 class BoundPointwise final : public BoundStage {
  public:
-  BoundPointwise(const Stage& stage, const Compiler& compiler) : kernel_(stage, compiler) {}
+  BoundPointwise(const Stage& stage, const Compiler& compiler, SharedTables& tables)
+      : kernel_(stage, compiler, tables) {}
 
   void run(const RunContext& context) override { kernel_.run(context.areas, context.stream); }
 
@@ -49,7 +50,7 @@ Compiler compiler_for(const StageResources& resources) {
 std::unique_ptr<BoundStage> bind_on_gpu(const Stage& stage, const StageResources& resources) {
   const Compiler compiler = compiler_for(resources);
   if (!stage.is_copy()) {
-    return std::make_unique<BoundPointwise>(stage, compiler);
+    return std::make_unique<BoundPointwise>(stage, compiler, resources.tables);
   }
   return std::make_unique<DeviceCopies>(
       stage, KernelContext{compiler, resources.selector, resources.options.kernel.value(), resources.scratch_limit});

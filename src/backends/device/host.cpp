@@ -20,7 +20,7 @@ class HostRunner final : public StageRunner {
 
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
     return stage.is_copy() ? bind_host_copies(stage, resources.threads)
-                           : cpu::bind_swept_stage(stage, resources.threads);
+                           : cpu::bind_swept_stage(stage, resources.threads, resources.tables);
   }
 };
 

@@ -169,6 +169,22 @@ const KernelCalls& kernel_calls(int gpu) {
   return calls;
 }
 
+/// Loaded code takes GPU memory, so all Kernels with the same code share it.
+std::shared_ptr<CUlib_st> loaded_library(const Code& code, const KernelCalls& driver) {
+  static std::mutex mutex;
+  static std::map<Code, std::weak_ptr<CUlib_st>> loaded;
+  const std::lock_guard lock(mutex);
+  std::erase_if(loaded, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<CUlib_st> library = loaded[code].lock();
+  if (!library) {
+    CUlibrary fresh = nullptr;
+    driver.load(&fresh, code->data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+    library.reset(fresh, driver.unload.unchecked);
+    loaded[code] = library;
+  }
+  return library;
+}
+
 }  // namespace
 
 std::string source_hash(std::string_view name) {
@@ -204,13 +220,11 @@ Code Compiler::lto_ir(const std::string& source) const {
 
 Kernel::Kernel(const Compiler& compiler, const std::string& source, const char* name, int dynamic_shared_bytes)
     : gpu_(cuda().current_device()), dynamic_shared_bytes_(dynamic_shared_bytes) {
-  const Code code = compiler.cubin(source);
   const KernelCalls& driver = kernel_calls(gpu_);
-  CUlibrary library = nullptr;
-  driver.load(&library, code->data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
-  library_ = std::shared_ptr<CUlib_st>(library, driver.unload.unchecked);
+  const std::shared_ptr<CUlib_st> library = loaded_library(compiler.cubin(source), driver);
+  library_ = library;
   CUkernel kernel = nullptr;
-  driver.find_kernel(&kernel, library, name);
+  driver.find_kernel(&kernel, library.get(), name);
 
   // CUDA loads code lazily, and may wait for the device when it does. Asking makes it load now, not at a launch.
   driver.function_of(&function_, kernel);

@@ -53,19 +53,24 @@ void copy_on_host(const Copy& copy, const std::byte* from, std::byte* to, Elemen
   nest.stream = style.stream;
   nest.prefetch = style.prefetch;
   nest.claim = style.claim;
-  if (copy.write != Write::assign) {
-    (copy.write == Write::add ? loops.add : loops.zero)(nest);
+  if (copy.write == Write::add) {
+    loops.add(nest);
+  } else if (copy.write == Write::zero) {
+    loops.zero(nest);
   } else if (plain.to.stride[0] != 1 || plain.from.stride[densest] != 1) {
     loops.assign(nest);
+  } else if (densest == 0) {
+    loops.rows(nest);
   } else {
-    (densest == 0 ? loops.rows : loops.transpose)(nest);
+    loops.transpose(nest);
   }
 }
 
 void multiply_on_host(const Copy& copy, const std::byte* factors, bool real_factors, std::byte* to, Element element) {
   const Element factor{element.precision, element.complex && !real_factors};
   const HostLoops& loops = host_loops().front();
-  (factor.complex ? loops.multiply : loops.multiply_by_real)(nest_of(canonical(copy), factors, factor, to, element));
+  const auto multiply = factor.complex ? loops.multiply : loops.multiply_by_real;
+  multiply(nest_of(canonical(copy), factors, factor, to, element));
 }
 
 }  // namespace dtfft::detail

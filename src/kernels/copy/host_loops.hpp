@@ -306,10 +306,14 @@ class LoopsFor {
 /// Calls `run` with the loops for a nest's element type.
 template <class Isa, class Run>
 void with_loops(const HostNest& nest, Run run) {
-  if (nest.single) {
-    nest.complex ? run(LoopsFor<Isa, float, 2>{}) : run(LoopsFor<Isa, float, 1>{});
+  if (nest.single && nest.complex) {
+    run(LoopsFor<Isa, float, 2>{});
+  } else if (nest.single) {
+    run(LoopsFor<Isa, float, 1>{});
+  } else if (nest.complex) {
+    run(LoopsFor<Isa, double, 2>{});
   } else {
-    nest.complex ? run(LoopsFor<Isa, double, 2>{}) : run(LoopsFor<Isa, double, 1>{});
+    run(LoopsFor<Isa, double, 1>{});
   }
 }
 

@@ -1,5 +1,7 @@
 #include "kernels/pointwise/pointwise_kernel.hpp"
 
+#include <fmt/core.h>
+
 #include <dtfft/buffer.hpp>
 
 #include "support/fail.hpp"
@@ -18,7 +20,7 @@ struct alignas(2 * sizeof(Real)) DeviceMapRow {
 };
 
 template <class Real>
-Memory upload(const std::vector<MapRow>& map_rows) {
+Memory upload(const std::vector<MapRow>& map_rows, SharedTables& tables) {
   std::vector<DeviceMapRow<Real>> rows;
   rows.reserve(map_rows.size());
   for (const MapRow& row : map_rows) {
@@ -27,35 +29,41 @@ Memory upload(const std::vector<MapRow>& map_rows) {
   const std::size_t bytes = rows.size() * sizeof(DeviceMapRow<Real>);
   Memory memory = allocate(Device::cuda, static_cast<Index>(bytes));
   copy_bytes(Device::cuda, memory.get(), rows.data(), bytes);
+  tables.count(static_cast<Index>(bytes));
   return memory;
 }
 
 }  // namespace
 
-AddressTable::AddressTable(const PointwiseSource& source, Precision precision, const Compiler& compiler)
-    : areas_(source.areas()),
-      setter_(compiler, address_table_source, "set_table"),
-      table_(allocate(Device::cuda, sizeof(Entries))),
-      map_rows_(precision == Precision::float32 ? upload<float>(source.map_rows())
-                                                : upload<double>(source.map_rows())) {
-  if (areas_.size() >= Entries().size()) {
-    fail(ErrorCode::internal, "a generated kernel reaches {} areas, which is too many.", areas_.size());
+AddressTable::AddressTable(const PointwiseSource& source, Precision precision, const Compiler& compiler,
+                           SharedTables& tables)
+    : origins_(source.origins()), setter_(compiler, address_table_source, "set_table") {
+  table_ =
+      tables.get<Memory>("addresses", [] { return std::make_shared<Memory>(allocate(Device::cuda, sizeof(Entries))); });
+  const bool single = precision == Precision::float32;
+  map_rows_ = tables.get<Memory>(fmt::format("map {} {}", single, source.map_key()), [&] {
+    return std::make_shared<Memory>(single ? upload<float>(source.map_rows(), tables)
+                                           : upload<double>(source.map_rows(), tables));
+  });
+  if (origins_.size() >= Entries().size()) {
+    fail(ErrorCode::internal, "a generated kernel reaches {} areas, which is too many.", origins_.size());
   }
 }
 
 void AddressTable::update(Addresses areas, Stream stream) const {
   Entries entries{};
-  for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
-    entries[slot] = areas[areas_[slot]];
+  for (std::size_t slot = 0; slot < origins_.size(); ++slot) {
+    entries[slot] = areas[origins_[slot].area] + origins_[slot].bytes;
   }
-  entries[areas_.size()] = map_rows_.get();
+  entries[origins_.size()] = map_rows_->get();
   void* table = get();
   std::array<void*, 2> arguments{&table, entries.data()};
-  setter_.launch(1, static_cast<int>(areas_.size()) + 1, arguments.data(), stream);
+  setter_.launch(1, static_cast<int>(origins_.size()) + 1, arguments.data(), stream);
 }
 
-PointwiseKernel::PointwiseKernel(const PointwiseSource& source, Precision precision, const Compiler& compiler)
-    : table_(source, precision, compiler),
+PointwiseKernel::PointwiseKernel(const PointwiseSource& source, Precision precision, const Compiler& compiler,
+                                 SharedTables& tables)
+    : table_(source, precision, compiler, tables),
       kernel_(compiler, source.elementwise(), "elementwise"),
       blocks_(ceil_div(source.volume(), Index{PointwiseSource::threads} * PointwiseSource::per_thread)) {}
 

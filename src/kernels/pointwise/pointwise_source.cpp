@@ -32,9 +32,12 @@ PointwiseSource::PointwiseSource(const Stage& stage, const std::optional<Transfo
   if (const auto* const map = stage.steps.find<RealToRealMap>()) {
     map_ = *map;
   }
-  for (const View& view : all_views()) {
-    if (std::find(areas_.begin(), areas_.end(), view.location.area) == areas_.end()) {
-      areas_.push_back(view.location.area);
+  for (const Operand* operand : stage.operands()) {
+    for (const View& view : operand->views) {
+      const Location& place = view.location;
+      if (std::ranges::count(origins_, place.area, &Origin::area) == 0) {
+        origins_.push_back({place.area, place.offset, place.offset * operand->stored().bytes()});
+      }
     }
   }
   const bool collects = map_ && !map_->spreads();
@@ -43,19 +46,14 @@ PointwiseSource::PointwiseSource(const Stage& stage, const std::optional<Transfo
   walked_ = transform_ ? transform_->out : dense_view(box, order, 0);
   if (map_) {
     map_rows_ = rows_of(*map_);
-    if (!transform_ && order[0] != map_->fft.axis) {
+    const bool sorts = !transform_ && order[0] != map_->fft.axis;
+    map_key_ = fmt::format("{} {} {} {} {}", map_->spreads(), static_cast<int>(map_->fft.transform),
+                           map_->fft.forward(), map_->fft.length, sorts);
+    if (sorts) {
       // Two planes that read the same two planes follow each other, so that the second finds them in the L2 cache.
       std::ranges::stable_sort(map_rows_, {}, [](const MapRow& row) { return std::min(row.from[0], row.from[1]); });
     }
   }
-}
-
-Views PointwiseSource::all_views() const {
-  Views views;
-  for (const Operand* operand : stage_.operands()) {
-    views.insert(views.end(), operand->views.begin(), operand->views.end());
-  }
-  return views;
 }
 
 /// The function from indices to their Spot. Its choices are selects, not branches; the arithmetic may wrap round for
@@ -71,27 +69,30 @@ std::string PointwiseSource::locator(const char* name, const Views& views, const
   }
   for (const View& view : views) {
     std::string inside = "true";
-    std::string offset = fmt::format("Unsigned({}ll)", view.part({box.start, view.box.count}).location.offset);
+    const auto origin = std::ranges::find(origins_, view.location.area, &Origin::area);
+    std::string offset =
+        fmt::format("Unsigned({}ll)", view.part({box.start, view.box.count}).location.offset - origin->elements);
     for (int axis = 0; axis < axis_count; ++axis) {
       const bool is_default = &view == &views.front() && covered == box.volume();
       if (view.box.count[axis] != box.count[axis] && !is_default) {
         inside += fmt::format(" && Unsigned(p.at[{}] - {}) < {}", axis, view.box.start[axis] - box.start[axis],
                               view.box.count[axis]);
       }
-      offset += box.count[axis] > 1
-                    ? fmt::format(" + Unsigned(p.at[{}]) * Unsigned({}ll)", axis, view.location.stride[axis])
-                    : "";
+      if (box.count[axis] > 1) {
+        offset += fmt::format(" + Unsigned(p.at[{}]) * Unsigned({}ll)", axis, view.location.stride[axis]);
+      }
     }
-    const auto slot = std::find(areas_.begin(), areas_.end(), view.location.area) - areas_.begin();
-    text += fmt::format("    if ({}) s = {{{}, Int({}), {}}};\n", inside, slot, offset, view.zero);
+    text += fmt::format("    if ({}) s = {{{}, Int({}), {}}};\n", inside, origin - origins_.begin(), offset, view.zero);
   }
   return text + "    return s;\n  }\n";
 }
 
 bool PointwiseSource::fits_int() const {
   Index largest = std::max({reach(walked_), transform_ ? reach(transform_->in) : 0, 2 * stage_.input.box.volume()});
-  for (const View& view : all_views()) {
-    largest = std::max(largest, reach(view));
+  for (const Operand* operand : stage_.operands()) {
+    for (const View& view : operand->views) {
+      largest = std::max(largest, reach(view));
+    }
   }
   return largest < largest_for_int;
 }
@@ -118,7 +119,7 @@ std::string PointwiseSource::constants() const {
   source.flag("sums_two", std::ranges::any_of(map_rows_, [](const MapRow& row) { return row.weight[1] != 0.0; }));
   source.integer("axis", map_ ? map_->fft.axis : 0);
   source.integer("pair_axis", pair_axis);
-  source.integer("map_slot", std::ssize(areas_));
+  source.integer("map_slot", std::ssize(origins_));
   source.integer("threads", threads);
   source.integer("per_thread", per_thread);
   source.integer("pair_end", pair_axis < 0 ? 0 : real_lines.count[pair_axis], "Int");

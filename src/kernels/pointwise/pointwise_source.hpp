@@ -28,11 +28,21 @@ class PointwiseSource {
 
   explicit PointwiseSource(const Stage& stage, const std::optional<TransformArrays>& transform = {});
 
-  /// The Areas whose addresses the code expects in its table. That of the real-to-real map follows them.
-  [[nodiscard]] const std::vector<int>& areas() const { return areas_; }
+  /// The place in an Area from which the code counts. So Slices that differ only in their place have the same code.
+  struct Origin {
+    int area;
+    Index elements;
+    Index bytes;
+  };
+
+  /// The addresses that the code expects in its table. That of the real-to-real map follows them.
+  [[nodiscard]] const std::vector<Origin>& origins() const { return origins_; }
 
   /// Empty unless the Stage spreads or collects.
   [[nodiscard]] const std::vector<MapRow>& map_rows() const { return map_rows_; }
+
+  /// All that those rows depend on.
+  [[nodiscard]] const std::string& map_key() const { return map_key_; }
 
   /// The kernel `elementwise`, which does all of a Stage that calls no FFT, and the elements that it counts.
   [[nodiscard]] std::string elementwise() const;
@@ -44,7 +54,6 @@ class PointwiseSource {
 
  private:
   [[nodiscard]] std::string locator(const char* name, const Views& views, const Box& box) const;
-  [[nodiscard]] Views all_views() const;
   [[nodiscard]] bool fits_int() const;
   [[nodiscard]] std::string constants() const;
   [[nodiscard]] std::string preamble() const;
@@ -53,8 +62,9 @@ class PointwiseSource {
   std::optional<RealToRealMap> map_;
   std::optional<TransformArrays> transform_;
   View walked_;  ///< What the kernel counts through, or what the transform writes.
-  std::vector<int> areas_;
+  std::vector<Origin> origins_;
   std::vector<MapRow> map_rows_;
+  std::string map_key_;
 };
 
 }  // namespace dtfft::detail

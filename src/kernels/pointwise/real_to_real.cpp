@@ -30,7 +30,10 @@ MapRow spread(const AxisFft& fft, Index m) {
     case Transform::dct1:
       return one(m, m < n ? m : 2 * (n - 1) - m);
     case Transform::dst1:
-      return m % (n + 1) == 0 ? one(m, 0, 0) : (m <= n ? one(m, m - 1) : one(m, 2 * n + 1 - m, -1));
+      if (m % (n + 1) == 0) {
+        return one(m, 0, 0);
+      }
+      return m <= n ? one(m, m - 1) : one(m, 2 * n + 1 - m, -1);
     case Transform::dct2:
       return one(m, point);
     case Transform::dst2:

@@ -1,10 +1,12 @@
 #include "plans/choose/planner.hpp"
 
+#include <limits>
 #include <map>
 
 #include "plans/choose/shared_choices.hpp"
 #include "plans/problem/option_text.hpp"
 #include "plans/schedule/exchange/chunking.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 
@@ -215,13 +217,28 @@ class Planner {
       valid.insert(valid.begin(), "auto");
       return reason + ". Set backend to " + listed(valid);
     }
-    std::string excess =
-        ranks_.first_nonempty(bytes <= options_.max_workspace
-                                  ? ""
-                                  : fmt::format("it needs {} bytes of workspace on rank {}, but max_workspace is {}",
-                                                bytes, platform_.ranks.rank, options_.max_workspace.value()));
-    over_limit_ = over_limit_.empty() ? excess : over_limit_;
-    return excess;
+    return why_over_limit(choices);
+  }
+
+  /// The ranks save workspace together, so each one's own best Schedule does not tell.
+  std::string why_over_limit(const Choices& choices) {
+    const Index limit = options_.max_workspace.value();
+    const auto largest = [&](const std::function<Index()>& work) {
+      constexpr Index exact_in_a_double = Index{1} << 53;  // Only a rank without a limit is further below it.
+      Index mine = 0;
+      ranks_.together([&] { mine = std::max(work(), -exact_in_a_double); });
+      return static_cast<Index>(ranks_.largest(static_cast<double>(mine)));
+    };
+    if (ranks_.largest(limit < std::numeric_limits<Index>::max() ? 1 : 0) == 0) {
+      return "";
+    }
+    const WorkspaceNeed need = workspace_need(problem_, Spaces(problem_, choices.grid, platform_.ranks.rank), choices,
+                                              platform_, {Operation::forward(), Operation::backward()}, largest);
+    if (need.fits) {
+      return "";
+    }
+    enough_workspace_ = std::min(enough_workspace_.value_or(need.limit), need.limit);
+    return fmt::format("it needs max_workspace={}", need.limit);
   }
 
   Choices choose(const SharedChoice& kind, const std::vector<CostedChoices>& candidates, const Choices& base) {
@@ -261,13 +278,17 @@ class Planner {
         };
       }
     }
-    over_limit_.clear();
+    enough_workspace_.reset();
     too_small_.clear();
     try {
       return kind.parse(base, selector_.select(decision)).value();
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::unsupported && !over_limit_.empty()) {
-        fail(ErrorCode::out_of_memory, "no plan fits: {}.", over_limit_);
+      if (error.code() == ErrorCode::unsupported && enough_workspace_) {
+        const Index limit = options_.max_workspace.value();
+        const std::string given =
+            fmt::format("{} bytes that max_workspace allows on rank {}", limit, platform_.ranks.rank);
+        fail(ErrorCode::out_of_memory, "no plan fits the {}. Use max_workspace={} or more.",
+             ranks_.first_nonempty(limit < *enough_workspace_ ? given : ""), *enough_workspace_);
       }
       if (error.code() == ErrorCode::unsupported && !too_small_.empty()) {
         refuse("{}.", too_small_);
@@ -283,8 +304,8 @@ class Planner {
   Selector& selector_;
   bool measures_;
   std::vector<CostedChoices> costs_;
-  std::string over_limit_;  ///< Why the best candidate that needs too much workspace was passed over.
-  std::string too_small_;   ///< The same for the best grid that needs larger Layouts than the caller gave.
+  std::optional<Index> enough_workspace_;  ///< The least that a candidate needs which was passed over for that.
+  std::string too_small_;  ///< Why the best grid that needs larger Layouts than the caller gave was passed over.
 };
 
 }  // namespace

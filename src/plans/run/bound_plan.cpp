@@ -1,7 +1,7 @@
 #include "plans/run/bound_plan.hpp"
 
+#include "plans/problem/option_text.hpp"
 #include "plans/run/calls/arguments.hpp"
-#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "runtime/mpi/unsettled.hpp"
 #include "support/names.hpp"
 
@@ -62,14 +62,6 @@ BoundPlan::~BoundPlan() {
   });
 }
 
-Index BoundPlan::engine_bytes() const {
-  Index bytes = scratch_bytes_;
-  for (const Prepared& prepared : prepared_) {
-    bytes += prepared.schedule->table_bytes();
-  }
-  return bytes;
-}
-
 const BoundSchedule* BoundPlan::find(const Task& task) const {
   const auto found =
       std::find_if(prepared_.begin(), prepared_.end(), [&](const Prepared& p) { return p.task == task; });
@@ -85,26 +77,45 @@ std::vector<Task> BoundPlan::prepared() const {
   return tasks;
 }
 
-Schedule BoundPlan::schedule_for(const Task& task) const {
-  return make_affordable_schedule(problem_, spaces_, choices_, platform_, task, [&](const auto& work) {
+LargestOnAllRanks BoundPlan::largest_on_all_ranks() const {
+  return [this](const std::function<Index()>& work) {
     Index mine = 0;
     ranks_.all.together([&] { mine = work(); });
     return ranks_.all.max(mine);
+  };
+}
+
+Schedule BoundPlan::schedule_for(const Task& task) const {
+  return make_affordable_schedule(problem_, spaces_, choices_, platform_, task, largest_on_all_ranks());
+}
+
+/// With another limit the planner may take another grid or back end, so the error names those too.
+void BoundPlan::check_limit(const Task& task, const Schedule& schedule) const {
+  const Index limit = problem_.options.max_workspace.value();
+  if (!ranks_.all.any(schedule.workspace_bytes > limit)) {
+    return;
+  }
+  std::vector<Task> tasks = prepared();
+  tasks.insert(tasks.end(), {task, Operation::backward()});
+  const Index enough = workspace_need(problem_, spaces_, choices_, platform_, tasks, largest_on_all_ranks()).limit;
+  ranks_.all.together([&] {
+    if (schedule.workspace_bytes > limit) {
+      fail(ErrorCode::out_of_memory,
+           "the {} does not fit the {} bytes that max_workspace allows on rank {}. Create the plan with "
+           "max_workspace={} grid={} backend={}.",
+           name_of(task.operation.type), limit, ranks_.all.rank(), enough, grid_text(choices_.grid),
+           name_of(choices_.backend));
+    }
   });
 }
 
 void BoundPlan::prepare(const Task& task) {
   Schedule schedule = schedule_for(task);
-  ranks_.all.together([&] {
-    if (schedule.workspace_bytes > problem_.options.max_workspace) {
-      fail(ErrorCode::out_of_memory, "the {} needs {} bytes of workspace on rank {}, but max_workspace is {}.",
-           name_of(task.operation.type), schedule.workspace_bytes, ranks_.all.rank(),
-           problem_.options.max_workspace.value());
-    }
-  });
+  check_limit(task, schedule);
   try {
     reserve_workspace(std::max(workspace_bytes_, schedule.workspace_bytes));
-    const StageResources resources{problem_.options, selector_, *threads_,
+    SharedTables tables;
+    const StageResources resources{problem_.options, selector_, *threads_, tables,
                                    problem_.options.max_workspace.value() - workspace_bytes_};
     Prepared next{task, task.text(), nullptr,
                   std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
@@ -121,6 +132,7 @@ void BoundPlan::prepare(const Task& task) {
       }
     });
     prepared_.push_back(std::move(next));
+    table_bytes_ += tables.bytes();
   } catch (const Error&) {
     if (!prepared_.empty()) {  // The operations that were prepared go on working.
       reserve_workspace(workspace_bytes_);

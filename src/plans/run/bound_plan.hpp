@@ -6,6 +6,7 @@
 
 #include "plans/run/bound_schedule.hpp"
 #include "plans/schedule/choices.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/platform.hpp"
 #include "plans/schedule/route/spaces.hpp"
 
@@ -26,7 +27,7 @@ class BoundPlan {
   [[nodiscard]] const Choices& choices() const { return choices_; }
   [[nodiscard]] Index workspace_bytes() const { return workspace_bytes_; }
   [[nodiscard]] std::span<std::byte> lent_workspace() const { return lent_; }
-  [[nodiscard]] Index engine_bytes() const;
+  [[nodiscard]] Index engine_bytes() const { return scratch_bytes_ + table_bytes_; }
 
   /// The BoundSchedule of an operation, if it is prepared.
   [[nodiscard]] const BoundSchedule* find(const Task& task) const;
@@ -74,6 +75,8 @@ class BoundPlan {
   };
 
   [[nodiscard]] Schedule schedule_for(const Task& task) const;  ///< Collective.
+  [[nodiscard]] LargestOnAllRanks largest_on_all_ranks() const;
+  void check_limit(const Task& task, const Schedule& schedule) const;  ///< Collective.
   Prepared& prepared_for(const Task& task);
   void forget_graphs();
   void reserve_workspace(Index bytes);
@@ -94,6 +97,7 @@ class BoundPlan {
   std::span<std::byte> lent_;
   Memory scratch_;
   Index scratch_bytes_ = 0;
+  Index table_bytes_ = 0;
   std::vector<Prepared> prepared_;
 };
 

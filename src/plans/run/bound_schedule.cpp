@@ -97,14 +97,6 @@ Index BoundSchedule::scratch_bytes() const {
   return bytes;
 }
 
-Index BoundSchedule::table_bytes() const {
-  Index bytes = 0;
-  for (const auto& stage : stages_) {
-    bytes += stage->table_bytes();
-  }
-  return bytes;
-}
-
 Schedule BoundSchedule::with_methods() const {
   Schedule schedule = schedule_;
   for (std::size_t i = 0; i < stages_.size(); ++i) {

@@ -32,7 +32,6 @@ class BoundSchedule {
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] Index scratch_bytes() const;
-  [[nodiscard]] Index table_bytes() const;
 
   /// The Schedule, with each Stage's name followed by how its engine runs it, where that had a choice.
   [[nodiscard]] Schedule with_methods() const;

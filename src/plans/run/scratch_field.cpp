@@ -38,7 +38,8 @@ Line transformed(const Line& line, AxisFft fft) {
                     .steps = {fft}};
   const Options options{.effort = Effort::estimate};
   Selector model{SelectorSettings{}};
-  const auto bound = engines_of(Device::cpu).back()->bind(stage, {options, model, thread, 0});
+  SharedTables tables;
+  const auto bound = engines_of(Device::cpu).back()->bind(stage, {options, model, thread, tables, 0});
   const Memory scratch = allocate(Device::cpu, bound->scratch_bytes());
   bound->run({areas, nullptr, scratch.get()});
   return out;

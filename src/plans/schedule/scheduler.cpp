@@ -232,7 +232,7 @@ Schedule schedule_of_part(const Problem& problem, const Spaces& spaces, const Ch
   transport.registers_buffers |= choices.graph && transport.graphs_are_collective;  // For as long as the graph is kept.
   Schedule schedule = schedule_of_part(inputs, saving);
   const Index limit = std::min(2 * schedule.field_bytes, problem.options.max_workspace.value());
-  if (transport.unpacks_on_arrival && schedule.workspace_bytes > limit) {
+  if (transport.unpacks_on_arrival && limited_bytes(schedule, problem) > limit) {
     transport.unpacks_on_arrival = false;  // That keeps the sent blocks alive, which is not worth a third field.
     schedule = schedule_of_part(inputs, saving);
   }
@@ -241,6 +241,16 @@ Schedule schedule_of_part(const Problem& problem, const Spaces& spaces, const Ch
 }
 
 }  // namespace
+
+Index limited_bytes(const Schedule& schedule, const Problem& problem) {
+  Index mapped = 0;
+  if (schedule.rounds > 1 && !problem.on_gpu()) {
+    for (const Inbox& inbox : schedule.inboxes) {
+      mapped = std::max(mapped, schedule.areas[inbox.area].bytes());
+    }
+  }
+  return schedule.workspace_bytes + mapped;
+}
 
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
                        const Task& task, WorkspaceSaving saving) {

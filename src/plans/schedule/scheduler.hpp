@@ -15,6 +15,10 @@ struct WorkspaceSaving {
   int rounds = 1;   ///< Above 1, a part is one field, which stays in the caller's output between its Stages.
 };
 
+/// What a Schedule counts against max_workspace. In rounds, a CPU process also grows by the pages of its peers' Inboxes
+/// that it writes to, which is about one Inbox.
+Index limited_bytes(const Schedule& schedule, const Problem& problem);
+
 /// One rank's Schedule for a Task. It needs no MPI and no GPU.
 Schedule make_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
                        const Task& task, WorkspaceSaving saving = {});

@@ -75,7 +75,8 @@ Problem random_axes(Random& random, Engine engine) {
     const bool periodic = (problem.kind == Kind::r2c && options.transforms.empty()) ||
                           (other == Transform::dct1 && n == 1) || (problem.kind != Kind::r2r && !mixed) ||
                           random.one_in(3);
-    options.transforms.push_back(!periodic ? other : (problem.kind == Kind::r2r ? Transform::r2hc : Transform::dft));
+    const Transform fourier = problem.kind == Kind::r2r ? Transform::r2hc : Transform::dft;
+    options.transforms.push_back(periodic ? fourier : other);
     options.modes.push_back(random.between(1, n));
     options.support.push_back(pads && options.transforms.back() != Transform::none ? random.between(1, n) : n);
     options.ghost.push_back(ghosts ? Ghost{random.between(0, 2), random.between(0, 2)} : Ghost{});

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "backends/fft/cufft/call.hpp"
 #include "plans/paper/simulated_check.hpp"
 #include "support/case.hpp"
@@ -39,6 +41,26 @@ TEST(Schedule, CufftSpoilsNoGhostCellAndNoZeroSlot) {
                            {.grid = {1, 2}, .backend = Backend::p2p, .fusion = fusion}, {0, 0});
     expect_right(paired, Operation::forward(), random);
   }
+}
+
+TEST(Schedule, IndependentRealLinesNeverShareAnFft) {
+  Random random(1);
+  const auto pair_axes = [&](const Dims& dims, const std::string& options) {
+    const PaperPlan plan({dims, Kind::r2r, Precision::float64, parse_options("device=cuda engine=cufft " + options)},
+                         {.backend = Backend::p2p, .fusion = Fusion::callbacks}, {0});
+    expect_right(plan, Operation::forward(), random);
+    std::set<int> axes;
+    const Schedule schedule = plan.schedules(Operation::forward())[0];
+    for (const detail::Stage& stage : schedule.stages) {
+      if (const auto* const map = stage.steps.find<detail::RealToRealMap>()) {
+        axes.insert(map->pair_axis);
+      }
+    }
+    return axes;
+  };
+  EXPECT_EQ(pair_axes({4, 3, 5}, "transforms=none,none,dct2"), std::set{-1});
+  EXPECT_EQ(pair_axes({5, 1}, "batch=4"), (std::set{-1, 0}));
+  EXPECT_EQ(pair_axes({4, 3, 5}, "transforms=none,dst2,dct2"), (std::set{1, 2}));
 }
 
 /// Whether the backward transform of a real field has cuFFT write its real lines through a callback.

@@ -120,7 +120,8 @@ Grid4 paired(Grid4 in, int axis, const Box& to, bool joins) {
     const Index line = p[axis] - to.start[axis];
     const Point pair = moved(p, axis, to.start[axis] + line / 2);
     if (joins) {
-      line % 2 == 0 ? out[pair].real(in[p].real()) : out[pair].imag(in[p].real());
+      const long double number = in[p].real();
+      out[pair] = line % 2 == 0 ? Value(number, out[pair].imag()) : Value(out[pair].real(), number);
     } else {
       out[p] = line % 2 == 0 ? in[pair].real() : in[pair].imag();
     }

@@ -1,6 +1,7 @@
 #include "backends/fft/cufft/bound_call.hpp"
 
 #include <cufftXt.h>
+#include <fmt/core.h>
 
 #include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/callback.hpp"
@@ -21,17 +22,20 @@ void check_cufft(cufftResult status, const char* call) {
   }
 }
 
-class Handle {
+/// It takes its stream and its work area anew before each call, so Stages can share it.
+class CufftPlan {
  public:
-  Handle() {
+  CufftPlan() {
     fault_point("planning with cuFFT", ErrorCode::gpu);
     check_cufft(cufftCreate(&handle_), "cufftCreate");
   }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  ~Handle() { cufftDestroy(handle_); }
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
+  ~CufftPlan() { cufftDestroy(handle_); }
 
   [[nodiscard]] cufftHandle get() const { return handle_; }
+
+  std::size_t work_bytes = 0;
 
  private:
   cufftHandle handle_ = 0;
@@ -46,7 +50,7 @@ struct Planes {
 
 class BoundCall final : public BoundStage {
  public:
-  BoundCall(const Stage& stage, const Compiler& compiler)
+  BoundCall(const Stage& stage, const Compiler& compiler, SharedTables& tables)
       : call_(CufftCall::of(stage)),
         layout_(cufft_layout(call_.ffts, call_.in, call_.out).value()),
         in_{stage.input.element.precision, stage.input.element.complex || !call_.ffts.front().halves},
@@ -54,20 +58,26 @@ class BoundCall final : public BoundStage {
         loads_(loads_by_callback(stage)),
         stores_(stores_by_callback(stage)),
         fused_(loads_ || stores_) {
-    if (fused_ && !plan_with_callbacks(stage, compiler)) {
+    if (fused_) {
+      plan_ = plan_with_callbacks(stage, compiler, tables);
+    }
+    if (fused_ && !plan_) {
       fused_ = false;
-      use_kernels_instead(stage, compiler);
+      use_kernels_instead(stage, compiler, tables);
     }
     if (!fused_) {
-      handle_.emplace();
-      check_cufft(make_plan(), "cufftMakePlanMany64");
+      plan_ = tables.get<CufftPlan>(layout_key(), [&] {
+        auto plan = std::make_shared<CufftPlan>();
+        check_cufft(make_plan(*plan), "cufftMakePlanMany64");
+        return plan;
+      });
     }
     if (!out_.complex && !(fused_ && loads_)) {
       prepare_hermitian(compiler);
     }
   }
 
-  [[nodiscard]] Index scratch_bytes() const override { return static_cast<Index>(work_bytes_); }
+  [[nodiscard]] Index scratch_bytes() const override { return static_cast<Index>(plan_->work_bytes); }
 
   [[nodiscard]] std::string method() const override {
     if (!fused_) {
@@ -93,9 +103,9 @@ class BoundCall final : public BoundStage {
       hermitian_->launch(ceil_div(product(planes_.count), hermitian_threads), hermitian_threads, arguments.data(),
                          context.stream);
     }
-    const cufftHandle handle = handle_->get();
+    const cufftHandle handle = plan_->get();
     check_cufft(cufftSetStream(handle, static_cast<cudaStream_t>(context.stream)), "cufftSetStream");
-    if (work_bytes_ > 0) {
+    if (plan_->work_bytes > 0) {
       check_cufft(cufftSetWorkArea(handle, context.scratch), "cufftSetWorkArea");
     }
     for (Index call = 0; call < layout_.calls.count; ++call) {
@@ -122,7 +132,17 @@ class BoundCall final : public BoundStage {
     return single() ? CUFFT_C2C : CUFFT_Z2Z;
   }
 
-  cufftResult make_plan() {
+  /// All that make_plan() depends on.
+  [[nodiscard]] std::string layout_key() const {
+    std::string key =
+        fmt::format("{} {} {} {}", static_cast<int>(type()), layout_.batch.count, layout_.batch.in, layout_.batch.out);
+    for (const Loop& axis : layout_.axes) {
+      key += fmt::format(" {} {} {}", axis.count, axis.in, axis.out);
+    }
+    return key + "\n";
+  }
+
+  cufftResult make_plan(CufftPlan& plan) const {
     const std::size_t rank = layout_.axes.size();
     std::vector<long long> lengths(rank);
     std::vector<long long> in_extents(rank);
@@ -134,16 +154,27 @@ class BoundCall final : public BoundStage {
       in_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].in / axis.in;
       out_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].out / axis.out;
     }
-    check_cufft(cufftSetAutoAllocation(handle_->get(), 0), "cufftSetAutoAllocation");
-    return cufftMakePlanMany64(handle_->get(), static_cast<int>(rank), lengths.data(), in_extents.data(),
+    check_cufft(cufftSetAutoAllocation(plan.get(), 0), "cufftSetAutoAllocation");
+    return cufftMakePlanMany64(plan.get(), static_cast<int>(rank), lengths.data(), in_extents.data(),
                                layout_.axes[0].in, layout_.batch.in, out_extents.data(), layout_.axes[0].out,
-                               layout_.batch.out, type(), layout_.batch.count, &work_bytes_);
+                               layout_.batch.out, type(), layout_.batch.count, &plan.work_bytes);
   }
 
-  bool plan_with_callbacks(const Stage& stage, const Compiler& compiler) {
+  /// Null if cuFFT refuses them.
+  std::shared_ptr<CufftPlan> plan_with_callbacks(const Stage& stage, const Compiler& compiler, SharedTables& tables) {
     const PointwiseSource source(stage, TransformArrays{call_.in, call_.out});
-    void* table = table_.emplace(source, in_.precision, compiler).get();
-    const cufftHandle handle = handle_.emplace().get();
+    table_.emplace(source, in_.precision, compiler, tables);
+    const std::string load = loads_ ? source.load_callback() : "";
+    const std::string store = stores_ ? source.store_callback() : "";
+    return tables.get<CufftPlan>(layout_key() + load + store, [&] {
+      auto plan = std::make_shared<CufftPlan>();
+      return make_plan_with(*plan, load, store, compiler) ? plan : nullptr;
+    });
+  }
+
+  bool make_plan_with(CufftPlan& plan, const std::string& load, const std::string& store, const Compiler& compiler) {
+    void* table = table_->get();
+    const cufftHandle handle = plan.get();
     std::vector<std::shared_ptr<const std::vector<char>>> code;  // It must live until the plan is made.
     const auto attach = [&](const std::string& text, const char* name, cufftXtCallbackType type) {
       code.push_back(attach_callback(handle, compiler, text, name, type, &table));
@@ -154,18 +185,18 @@ class BoundCall final : public BoundStage {
     const auto complex_store_type = single() ? CUFFT_CB_ST_COMPLEX : CUFFT_CB_ST_COMPLEX_DOUBLE;
     const auto store_type = out_.complex ? complex_store_type : real_store_type;
     const bool refused = test_hooks().cufft_refuses_callbacks;
-    return !refused && (!loads_ || attach(source.load_callback(), "load_element", load_type)) &&
-           (!stores_ || attach(source.store_callback(), "store_element", store_type)) && make_plan() == CUFFT_SUCCESS;
+    return !refused && (!loads_ || attach(load, "load_element", load_type)) &&
+           (!stores_ || attach(store, "store_element", store_type)) && make_plan(plan) == CUFFT_SUCCESS;
   }
 
-  void use_kernels_instead(const Stage& stage, const Compiler& compiler) {
+  void use_kernels_instead(const Stage& stage, const Compiler& compiler, SharedTables& tables) {
     static_cast<void>(cudaGetLastError());
     if (loads_) {
       Stage before{"", stage.input, {call_.in.box, in_, {call_.in}}};
       if (const auto* const map = stage.steps.find<RealToRealMap>()) {
         before.steps.append(*map);
       }
-      before_.emplace(before, compiler);
+      before_.emplace(before, compiler, tables);
     }
     if (stores_) {
       Stage after = copy_stage("", stage.output.box, out_, {call_.out}, stage.output.views);
@@ -173,7 +204,7 @@ class BoundCall final : public BoundStage {
       if (const Operand* const multiplier = stage.multiplier()) {
         after.steps.append(Multiply{*multiplier});
       }
-      after_.emplace(after, compiler);
+      after_.emplace(after, compiler, tables);
     }
   }
 
@@ -196,8 +227,7 @@ class BoundCall final : public BoundStage {
   bool stores_;
   bool fused_;
   std::optional<AddressTable> table_;
-  std::optional<Handle> handle_;
-  std::size_t work_bytes_ = 0;
+  std::shared_ptr<CufftPlan> plan_;
   std::optional<PointwiseKernel> before_;
   std::optional<PointwiseKernel> after_;
   std::optional<Kernel> hermitian_;
@@ -206,8 +236,8 @@ class BoundCall final : public BoundStage {
 
 }  // namespace
 
-std::unique_ptr<BoundStage> bind_cufft_call(const Stage& stage, const Compiler& compiler) {
-  return std::make_unique<BoundCall>(stage, compiler);
+std::unique_ptr<BoundStage> bind_cufft_call(const Stage& stage, const Compiler& compiler, SharedTables& tables) {
+  return std::make_unique<BoundCall>(stage, compiler, tables);
 }
 
 }  // namespace dtfft::detail

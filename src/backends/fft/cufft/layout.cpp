@@ -33,7 +33,10 @@ bool nests(const std::vector<int>& axes, const View& view) {
 
 /// cuFFT reads real data as if it were complex: every call, and for an even length every line, starts on an even index.
 bool real_side_fits(const CufftLayout& layout, const AxisFft& fft, const View& real) {
-  const auto step = [&](const Loop& loop) { return loop.count == 1 ? 0 : (fft.forward() ? loop.in : loop.out); };
+  const auto step = [&](const Loop& loop) {
+    const Index real_step = fft.forward() ? loop.in : loop.out;
+    return loop.count == 1 ? 0 : real_step;
+  };
   Index starts = real.location.offset | step(layout.calls);
   if (fft.length % 2 == 0) {
     starts |= step(layout.batch);

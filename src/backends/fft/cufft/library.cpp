@@ -11,7 +11,7 @@
 namespace dtfft::detail {
 
 std::unique_ptr<BoundStage> bind_cufft_stage(const Stage& stage, const StageResources& resources) {
-  return bind_cufft_call(stage, compiler_for(resources));
+  return bind_cufft_call(stage, compiler_for(resources), resources.tables);
 }
 
 std::vector<Component> gpu_libraries() {

@@ -53,6 +53,7 @@ class CufftLowering {
   CufftLowering(const EngineContext& context, Stage stage, Schedule& schedule)
       : stage_(std::move(stage)),
         fusion_(context.fusion),
+        transforms_(context.options.transforms),
         input_is_disposable_(!context.options.preserve_input && !context.options.in_place),
         schedule_(schedule) {}
 
@@ -106,10 +107,25 @@ class CufftLowering {
     lowered_.push_back(std::move(pack));
   }
 
+  /// The axis along which two real lines share an FFT, or -1. A NaN or a far larger value in one would spoil the other,
+  /// so it is an axis that the plan transforms, and mixes anyway.
+  [[nodiscard]] int pair_axis(const Order& order, int line_axis) const {
+    if (stage_.input.element.complex) {
+      return -1;
+    }
+    for (const int axis : order) {
+      const bool is_transformed = axis < std::ssize(transforms_) && transforms_[axis] != Transform::none;
+      if (axis != line_axis && is_transformed && stage_.input.box.count[axis] > 1) {
+        return axis;
+      }
+    }
+    return -1;
+  }
+
   /// Of two real lines that share an FFT, each takes up round-off from the other. So a line of zeros is written anew.
-  void renew_zero_slot(int pair_axis) {
+  void renew_zero_slot(int axis) {
     for (const AxisFft& earlier : stage_.zero_slots) {
-      if (earlier.axis == pair_axis) {
+      if (earlier.axis == axis) {
         stage_.output.views = with_zero_slot(stage_.output.views, earlier);
       }
     }
@@ -125,10 +141,8 @@ class CufftLowering {
     const Index length = spread_length(fft);
     RealToRealMap map{RealToRealMap::Side::spread, fft};
     Box box = stage_.input.box.with(fft.axis, 0, length);
-    if (!stage_.input.element.complex) {
-      const auto* const pairs =
-          std::find_if(order.begin(), order.end(), [&](int axis) { return axis != fft.axis && box.count[axis] > 1; });
-      map.pair_axis = pairs == order.end() ? batch_axis : *pairs;
+    map.pair_axis = pair_axis(order, fft.axis);
+    if (map.pair_axis >= 0) {
       box.count[map.pair_axis] = ceil_div(box.count[map.pair_axis], 2);
     }
     const Element complex{stage_.input.element.precision, true};
@@ -272,6 +286,7 @@ class CufftLowering {
 
   Stage stage_;
   Fusion fusion_;
+  const std::vector<Transform>& transforms_;
   bool input_is_disposable_;
   Schedule& schedule_;
   std::vector<Stage> lowered_;

@@ -46,8 +46,11 @@ struct BlockStep {
 
 class BlockedStage final : public BoundStage {
  public:
-  BlockedStage(Stage stage, Effort effort, ThreadPool& threads)
-      : stage_(std::move(stage)), axes_(axes_of(stage_.ffts())), style_(scatter_style(stage_)), threads_(threads) {
+  BlockedStage(Stage stage, const StageResources& resources)
+      : stage_(std::move(stage)),
+        axes_(axes_of(stage_.ffts())),
+        style_(scatter_style(stage_)),
+        threads_(resources.threads) {
     choose_block();
     lay_out_buffers();
     for (BlockStep& step : steps_) {
@@ -56,7 +59,8 @@ class BlockedStage final : public BoundStage {
         const Box block{{}, in.count};
         const Copy nest = lines_of(*step.fft, in.at(block, block), buffers_[step.out].at(block, block));
         step.lines.emplace(*step.fft, in.element, in.stride[step.fft->axis],
-                           Loop{nest.count[0], nest.from.stride[0], nest.to.stride[0]}, fftw_effort(stage_, effort));
+                           Loop{nest.count[0], nest.from.stride[0], nest.to.stride[0]},
+                           fftw_effort(stage_, resources.options.effort.value()), resources.tables);
       }
     }
   }
@@ -303,8 +307,8 @@ class BlockedStage final : public BoundStage {
 
 }  // namespace
 
-std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& stage, Effort effort, ThreadPool& threads) {
-  return std::make_unique<BlockedStage>(stage, effort, threads);
+std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& stage, const StageResources& resources) {
+  return std::make_unique<BlockedStage>(stage, resources);
 }
 
 }  // namespace dtfft::detail

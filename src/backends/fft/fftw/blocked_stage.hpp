@@ -5,6 +5,6 @@
 namespace dtfft::detail {
 
 /// Binds a Stage that transforms one or two axes. It runs block by block, in one pass over memory.
-std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& stage, Effort effort, ThreadPool& threads);
+std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& stage, const StageResources& resources);
 
 }  // namespace dtfft::detail

@@ -60,7 +60,7 @@ class FftwEngine final : public FftEngine {
   }
 
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
-    return bind_blocked_stage(stage, resources.options.effort.value(), resources.threads);
+    return bind_blocked_stage(stage, resources);
   }
 
   [[nodiscard]] MergeWisdom wisdom_merger() const override { return merge_fftw_wisdom; }

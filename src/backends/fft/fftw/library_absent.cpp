@@ -4,7 +4,7 @@
 
 namespace dtfft::detail {
 
-std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& /*stage*/, Effort /*effort*/, ThreadPool& /*threads*/) {
+std::unique_ptr<BoundStage> bind_blocked_stage(const Stage& /*stage*/, const StageResources& /*resources*/) {
   fail(ErrorCode::unsupported, "this build of dtfft has no FFTW. Use engine=auto.");
 }
 

@@ -1,6 +1,7 @@
 #include "backends/fft/fftw/lines.hpp"
 
 #include <fftw3.h>
+#include <fmt/core.h>
 
 #include <mutex>
 
@@ -46,12 +47,33 @@ constexpr auto pick(Single single, Double double_precision) {
 }
 
 fftw_r2r_kind r2r_kind(const AxisFft& fft) {
-  // In the order of Transform, from r2hc on; `none` has no AxisFft.
-  constexpr std::array forward{FFTW_R2HC,    FFTW_R2HC,    FFTW_REDFT00, FFTW_REDFT10, FFTW_REDFT01,
-                               FFTW_REDFT11, FFTW_RODFT00, FFTW_RODFT10, FFTW_RODFT01, FFTW_RODFT11};
-  constexpr std::array inverse{FFTW_HC2R,    FFTW_HC2R,    FFTW_REDFT00, FFTW_REDFT01, FFTW_REDFT10,
-                               FFTW_REDFT11, FFTW_RODFT00, FFTW_RODFT01, FFTW_RODFT10, FFTW_RODFT11};
-  return (fft.forward() ? forward : inverse)[static_cast<int>(fft.transform) - static_cast<int>(Transform::r2hc)];
+  switch (fft.applied()) {
+    case Transform::dct1:
+      return FFTW_REDFT00;
+    case Transform::dct2:
+      return FFTW_REDFT10;
+    case Transform::dct3:
+      return FFTW_REDFT01;
+    case Transform::dct4:
+      return FFTW_REDFT11;
+    case Transform::dst1:
+      return FFTW_RODFT00;
+    case Transform::dst2:
+      return FFTW_RODFT10;
+    case Transform::dst3:
+      return FFTW_RODFT01;
+    case Transform::dst4:
+      return FFTW_RODFT11;
+    default:
+      return fft.forward() ? FFTW_R2HC : FFTW_HC2R;
+  }
+}
+
+unsigned planner_flag(Effort effort) {
+  if (effort == Effort::estimate) {
+    return FFTW_ESTIMATE;
+  }
+  return effort == Effort::measure ? FFTW_MEASURE : FFTW_PATIENT;
 }
 
 struct Request {
@@ -140,22 +162,28 @@ struct Fftw {
 
 }  // namespace
 
-FftwLines::FftwLines(const AxisFft& fft, Element in, Index in_stride, Loop lines, Effort effort)
+FftwLines::FftwLines(const AxisFft& fft, Element in, Index in_stride, Loop lines, Effort effort, SharedTables& tables)
     : in_bytes_(in.bytes()),
       out_bytes_(fft.result(in).bytes()),
       group_{std::min(lines.count, lines_per_call), lines.in, lines.out} {
   const bool single = in.precision == Precision::float32;
   execute_ = single ? Fftw<float>::executor(fft) : Fftw<double>::executor(fft);
 
-  // Measuring overwrites the arrays, so FFTW gets its own.
-  const Memory from = allocate(Device::cpu, (fft.length * in_stride + group_.count * group_.in) * in_bytes_);
-  const Memory to = allocate(Device::cpu, (fft.length + group_.count * group_.out) * out_bytes_);
   const auto plan = [&](Index count, unsigned flags) {
-    const Request request{
-        fft, in.complex, in_stride, {count, lines.in, lines.out}, from.get(), to.get(), flags | FFTW_DESTROY_INPUT};
-    return single ? Fftw<float>::plan(request) : Fftw<double>::plan(request);
+    const Loop loop = count == 1 ? Loop{} : Loop{count, lines.in, lines.out};
+    const std::string key =
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(fft.transform), fft.forward(), fft.halves,
+                    fft.length, in.complex, single, in_stride, count, loop.in, loop.out, flags);
+    const auto make = [&] {
+      // Measuring overwrites the arrays, so FFTW gets its own.
+      const Memory from = allocate(Device::cpu, (fft.length * in_stride + count * loop.in) * in_bytes_);
+      const Memory to = allocate(Device::cpu, (fft.length + count * loop.out) * out_bytes_);
+      const Request request{fft, in.complex, in_stride, loop, from.get(), to.get(), flags | FFTW_DESTROY_INPUT};
+      return single ? Fftw<float>::plan(request) : Fftw<double>::plan(request);
+    };
+    return tables.get<void>(key, make);
   };
-  many_ = plan(group_.count, std::array{FFTW_ESTIMATE, FFTW_MEASURE, FFTW_PATIENT}[static_cast<int>(effort)]);
+  many_ = plan(group_.count, planner_flag(effort));
   one_ = group_.count == 1 ? many_ : plan(1, FFTW_ESTIMATE);
   one_unaligned_ = plan(1, FFTW_ESTIMATE | FFTW_UNALIGNED);
 }
@@ -168,7 +196,7 @@ void FftwLines::run(std::byte* in, std::byte* out, Loop lines) const {
     const bool aligned =
         (reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to)) % simd_alignment == 0;
     const bool grouped = aligned && as_planned && line + group_.count <= lines.count;
-    execute_((grouped ? many_ : (aligned ? one_ : one_unaligned_)).get(), from, to);
+    execute_(grouped ? many_.get() : plan_for_one(aligned), from, to);
     line += grouped ? group_.count : 1;
   }
 }
@@ -192,7 +220,8 @@ std::string export_wisdom(Precision precision) {
   const std::lock_guard lock(planner_mutex());
   std::string wisdom;
   const auto append = [](char c, void* text) { *static_cast<std::string*>(text) += c; };
-  (precision == Precision::float32 ? fftwf_export_wisdom : fftw_export_wisdom)(append, &wisdom);
+  const auto export_to = precision == Precision::float32 ? fftwf_export_wisdom : fftw_export_wisdom;
+  export_to(append, &wisdom);
   return wisdom;
 }
 

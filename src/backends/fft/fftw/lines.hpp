@@ -4,6 +4,7 @@
 #include <string>
 
 #include "geometry/stage.hpp"
+#include "kernels/shared_tables.hpp"
 
 namespace dtfft::detail {
 
@@ -13,13 +14,15 @@ class FftwLines {
  public:
   /// `in_stride` is within a line. `lines` says how most lines follow each other, and how many there are in a row.
   /// `effort` here is FFTW's own.
-  FftwLines(const AxisFft& fft, Element in, Index in_stride, Loop lines, Effort effort);
+  FftwLines(const AxisFft& fft, Element in, Index in_stride, Loop lines, Effort effort, SharedTables& tables);
 
   /// Transforms any row of lines; fastest if they follow each other as planned. Threads may call it at once.
   void run(std::byte* in, std::byte* out, Loop lines) const;
 
  private:
   using Plan = std::shared_ptr<void>;
+
+  [[nodiscard]] void* plan_for_one(bool aligned) const { return aligned ? one_.get() : one_unaligned_.get(); }
 
   void (*execute_)(void* plan, void* in, void* out) = nullptr;
   Index in_bytes_ = 0;

@@ -30,7 +30,7 @@ class BundleGrid {
     if (multiplier != nullptr) {
       add(*multiplier, &Bundle::multiplier);
     }
-    std::erase_if(bundles_, [](const Bundle& bundle) { return bundle.output.segments.empty(); });
+    std::erase_if(bundles_, [](const Bundle& bundle) { return bundle.output.pieces.empty(); });
   }
 
   std::vector<Bundle> bundles() && { return std::move(bundles_); }
@@ -52,18 +52,18 @@ class BundleGrid {
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   }
 
-  [[nodiscard]] Segment segment_of(const View& view, const Operand& operand) const {
+  [[nodiscard]] LinePiece piece_of(const View& view, const Operand& operand) const {
     const Index bytes = operand.stored().bytes();
-    Segment segment{.first = view.box.start[axis_] - operand.box.start[axis_],
+    LinePiece piece{.first = view.box.start[axis_] - operand.box.start[axis_],
                     .count = view.box.count[axis_],
                     .area = view.location.area,
                     .offset = view.location.offset * bytes,
                     .step = view.location.stride[axis_] * bytes};
     for (int i = 0; i < 3; ++i) {
-      segment.stride[i] = view.box.count[across_[i]] == 1 && i > 0 ? 0 : view.location.stride[across_[i]] * bytes;
-      segment.offset -= view.box.start[across_[i]] * segment.stride[i];
+      piece.stride[i] = view.box.count[across_[i]] == 1 && i > 0 ? 0 : view.location.stride[across_[i]] * bytes;
+      piece.offset -= view.box.start[across_[i]] * piece.stride[i];
     }
-    return segment;
+    return piece;
   }
 
   void add(const Operand& operand, BundleSide Bundle::*side) {
@@ -77,7 +77,7 @@ class BundleGrid {
       for (Index k = first(2); k < end(2); ++k) {
         for (Index j = first(1); j < end(1); ++j) {
           for (Index i = first(0); i < end(0); ++i) {
-            (bundles_[i + cells(0) * (j + cells(1) * k)].*side).segments.push_back(segment_of(view, operand));
+            (bundles_[i + cells(0) * (j + cells(1) * k)].*side).pieces.push_back(piece_of(view, operand));
           }
         }
       }
@@ -88,14 +88,14 @@ class BundleGrid {
   }
 
   static void find_gaps(BundleSide& side, Index length) {
-    std::sort(side.segments.begin(), side.segments.end(),
-              [](const Segment& a, const Segment& b) { return a.first < b.first; });
+    std::sort(side.pieces.begin(), side.pieces.end(),
+              [](const LinePiece& a, const LinePiece& b) { return a.first < b.first; });
     Index covered = 0;
-    for (const Segment& segment : side.segments) {
-      if (segment.first > covered) {
-        side.gaps.emplace_back(covered, segment.first - covered);
+    for (const LinePiece& piece : side.pieces) {
+      if (piece.first > covered) {
+        side.gaps.emplace_back(covered, piece.first - covered);
       }
-      covered = segment.first + segment.count;
+      covered = piece.first + piece.count;
     }
     if (covered < length) {
       side.gaps.emplace_back(covered, length - covered);

@@ -12,7 +12,7 @@ namespace dtfft::detail::cpu {
 using LineAxes = std::array<int, 3>;
 
 /// The elements of some lines that one View holds. Distances are in bytes.
-struct Segment {
+struct LinePiece {
   Index first = 0;  ///< Along the line.
   Index count = 0;
   int area = 0;
@@ -25,7 +25,7 @@ struct Segment {
 struct BundleSide {
   Element element;
   Element stored = element;  ///< The type in memory.
-  std::vector<Segment> segments{};
+  std::vector<LinePiece> pieces{};
   std::vector<std::pair<Index, Index>> gaps{};  ///< The first element and the count of what is zero or dropped.
 };
 

@@ -33,33 +33,33 @@ CacheBlocks CacheBlocks::before_output(const Stage& stage, int axis, int threads
   return {stage, {stage.output.box, stage.output.element, {axis}, order, order[1]}, threads};
 }
 
-CacheBlocks::CacheBlocks(const Stage& stage, const Shape& shape, int threads)
-    : buffer_{shape.box, shape.element, {}}, extents_(shape.box.count), sequence_(main_order(stage.input)) {
-  choose_extents(stage, shape, threads);
-  const Index line = cache_line_bytes / shape.element.bytes();
+CacheBlocks::CacheBlocks(const Stage& stage, const BufferForm& form, int threads)
+    : buffer_{form.box, form.element, {}}, extents_(form.box.count), sequence_(main_order(stage.input)) {
+  choose_extents(stage, form, threads);
+  const Index line = cache_line_bytes / form.element.bytes();
   Location location{.area = buffer_area};
   Index step = 1;
-  for (const int axis : shape.order) {
-    location.stride[axis] = axis == shape.padded && step > 2 * line ? (ceil_div(step, line) | 1) * line : step;
+  for (const int axis : form.order) {
+    location.stride[axis] = axis == form.padded && step > 2 * line ? (ceil_div(step, line) | 1) * line : step;
     step = location.stride[axis] * extents_[axis];
   }
-  buffer_.views = {{shape.box, location}};
-  buffer_bytes_ = round_up(step * shape.element.bytes(), cache_line_bytes);
+  buffer_.views = {{form.box, location}};
+  buffer_bytes_ = round_up(step * form.element.bytes(), cache_line_bytes);
 }
 
 /// A block has whole cache lines of each side's fastest axis: two if it is made of lines, and so is small.
-void CacheBlocks::choose_extents(const Stage& stage, const Shape& shape, int threads) {
-  const Index run = (shape.whole_axes.size() == 1 ? 2 : 1) * cache_line_bytes / shape.element.bytes();
+void CacheBlocks::choose_extents(const Stage& stage, const BufferForm& form, int threads) {
+  const Index run = (form.whole_axes.size() == 1 ? 2 : 1) * cache_line_bytes / form.element.bytes();
   for (int axis = 0; axis < axis_count; ++axis) {
-    if (std::ranges::count(shape.whole_axes, axis) == 0) {
+    if (std::ranges::count(form.whole_axes, axis) == 0) {
       const bool fastest = axis == sequence_[0] || axis == main_order(stage.output)[0];
       extents_[axis] = std::min(extents_[axis], fastest ? run : 1);
     }
   }
-  const Index budget = std::min(least_block_bytes / shape.element.bytes(), shape.box.volume() / threads);
+  const Index budget = std::min(least_block_bytes / form.element.bytes(), form.box.volume() / threads);
   for (const int axis : sequence_) {
-    extents_[axis] = std::min(extents_[axis] * std::max<Index>(budget / product(extents_), 1), shape.box.count[axis]);
-    counts_[axis] = ceil_div(shape.box.count[axis], extents_[axis]);
+    extents_[axis] = std::min(extents_[axis] * std::max<Index>(budget / product(extents_), 1), form.box.count[axis]);
+    counts_[axis] = ceil_div(form.box.count[axis], extents_[axis]);
   }
 }
 

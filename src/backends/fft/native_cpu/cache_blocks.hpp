@@ -27,7 +27,7 @@ class CacheBlocks {
 
  private:
   /// The buffer has `order`, and the step along `padded` is an odd number of cache lines.
-  struct Shape {
+  struct BufferForm {
     Box box;
     Element element;
     std::vector<int> whole_axes;
@@ -35,8 +35,8 @@ class CacheBlocks {
     int padded;
   };
 
-  CacheBlocks(const Stage& stage, const Shape& shape, int threads);
-  void choose_extents(const Stage& stage, const Shape& shape, int threads);
+  CacheBlocks(const Stage& stage, const BufferForm& form, int threads);
+  void choose_extents(const Stage& stage, const BufferForm& form, int threads);
   void leave_out_dropped_modes(const AxisFft& fft);
 
   Operand buffer_;

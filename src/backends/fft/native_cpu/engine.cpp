@@ -53,7 +53,7 @@ class NativeCpuEngine final : public FftEngine {
         fail(ErrorCode::unsupported, "an axis cannot be transformed: {}. Use a build with FFTW.", reason);
       }
     }
-    return cpu::bind_swept_stage(stage, resources.threads);
+    return cpu::bind_swept_stage(stage, resources.threads, resources.tables);
   }
 
   [[nodiscard]] std::vector<Component> libraries() const override { return {}; }

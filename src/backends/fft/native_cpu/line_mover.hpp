@@ -36,7 +36,7 @@ struct TileGroup {
 };
 
 /// Whether neighbouring lines are neighbours in memory, so that a vector takes one element of each.
-bool lies_in_rows(const Segment& segment, Element element);
+bool lies_in_rows(const LinePiece& piece, Element element);
 
 /// Moves the lines of a Box, a few at a time, between one side of their Bundle and tiles.
 class LineMover {
@@ -66,21 +66,21 @@ class LineMover {
   using RunStorage = std::array<Run, most_group_lines>;
 
   [[nodiscard]] Runs runs_of(LineRange range, RunStorage& storage) const;
-  [[nodiscard]] static std::uintptr_t address(const Segment& segment, std::uintptr_t area, const Run& run);
-  [[nodiscard]] bool is_aligned(const Segment& segment, Runs runs) const;
+  [[nodiscard]] static std::uintptr_t address(const LinePiece& piece, std::uintptr_t area, const Run& run);
+  [[nodiscard]] bool is_aligned(const LinePiece& piece, Runs runs) const;
 
   template <class MoveLines, class MoveRows>
-  void move(const Segment& segment, std::uintptr_t area, Runs runs, const TileGroup& tiles, MoveLines move_lines,
+  void move(const LinePiece& piece, std::uintptr_t area, Runs runs, const TileGroup& tiles, MoveLines move_lines,
             MoveRows move_rows) const;
-  void load_segment(const Segment& segment, std::uintptr_t area, Runs runs, const TileGroup& tiles,
-                    Lookahead& ahead) const;
-  void store_segment(const Segment& segment, std::uintptr_t area, Runs runs, const TileGroup& tiles, StoreStyle style,
-                     Lookahead& ahead) const;
+  void load_piece(const LinePiece& piece, std::uintptr_t area, Runs runs, const TileGroup& tiles,
+                  Lookahead& ahead) const;
+  void store_piece(const LinePiece& piece, std::uintptr_t area, Runs runs, const TileGroup& tiles, StoreStyle style,
+                   Lookahead& ahead) const;
 
-  /// A Segment as it lies in the staging memory: dense, and with the same fastest axis.
-  [[nodiscard]] Segment in_staging(const Segment& segment, LineRange range) const;
-  [[nodiscard]] Copy from_staging(const Segment& staged, const Segment& segment, const Run& run) const;
-  void stream_from_staging(const Segment& staged, std::byte* staging, const Segment& segment, Runs runs,
+  /// A LinePiece as it lies in the staging memory: dense, and with the same fastest axis.
+  [[nodiscard]] LinePiece in_staging(const LinePiece& piece, LineRange range) const;
+  [[nodiscard]] Copy from_staging(const LinePiece& staged, const LinePiece& piece, const Run& run) const;
+  void stream_from_staging(const LinePiece& staged, std::byte* staging, const LinePiece& piece, Runs runs,
                            const HostLoops& copies) const;
 
   const BundleSide& side_;

@@ -44,7 +44,7 @@ bool rows_cross(const Stage& stage, int axis) {
 
 class SweptStage final : public BoundStage {
  public:
-  SweptStage(const Stage& stage, ThreadPool& threads) : output_(stage.output), threads_(threads) {
+  SweptStage(const Stage& stage, ThreadPool& threads, SharedTables& tables) : output_(stage.output), threads_(threads) {
     const InstructionSet set = chosen_instruction_set();
     std::vector<StageSteps> steps = steps_by_axis(stage);
     const AxisFft fft = steps[0].ffts()[0];
@@ -56,7 +56,7 @@ class SweptStage final : public BoundStage {
     }
     sweeps_.reserve(steps.size());
     for (std::size_t i = 0; i < steps.size(); ++i) {
-      add_sweep(stage, steps[i], i + 1 == steps.size(), set);
+      add_sweep(stage, steps[i], i + 1 == steps.size(), set, tables);
     }
     if (steps.size() == 2 && stage.multiplier() == nullptr && blocks_.value().are_planes()) {
       tiled_bytes_ = sweeps_[0].hand_tiles_to(sweeps_[1]);
@@ -65,7 +65,6 @@ class SweptStage final : public BoundStage {
   }
 
   [[nodiscard]] Index scratch_bytes() const override { return workers_ * thread_bytes(); }
-  [[nodiscard]] Index table_bytes() const override { return tables_.bytes(); }
 
   void run(const RunContext& context) override {
     write_zero_views(output_, context.areas);
@@ -81,7 +80,8 @@ class SweptStage final : public BoundStage {
   [[nodiscard]] Index buffer_bytes() const { return tiled_bytes_.value_or(blocks_ ? blocks_->buffer_bytes() : 0); }
   [[nodiscard]] Index thread_bytes() const { return sweep_bytes_ + buffer_bytes(); }
 
-  void add_sweep(const Stage& stage, const StageSteps& steps, bool last, const InstructionSet& set) {
+  void add_sweep(const Stage& stage, const StageSteps& steps, bool last, const InstructionSet& set,
+                 SharedTables& tables) {
     const bool first = sweeps_.empty();
     const Stage part{.name = stage.name,
                      .input = first ? stage.input : blocks_.value().buffer(),
@@ -96,7 +96,7 @@ class SweptStage final : public BoundStage {
                            .claim_output = last && scatter.claim,
                            .stream_output = last && scatter.stream,
                            .threads = blocks_ ? 1 : threads_.size()};
-    sweep_bytes_ = std::max(sweep_bytes_, sweeps_.emplace_back(part, style, set, tables_).scratch_bytes());
+    sweep_bytes_ = std::max(sweep_bytes_, sweeps_.emplace_back(part, style, set, tables).scratch_bytes());
   }
 
   void run_share(const RunContext& context, std::byte* scratch, int thread) const {
@@ -123,7 +123,6 @@ class SweptStage final : public BoundStage {
 
   Operand output_;
   ThreadPool& threads_;
-  Tables tables_;
   std::optional<CacheBlocks> blocks_;
   std::vector<Sweep> sweeps_;
   std::optional<Index> tiled_bytes_;  ///< If the buffer is a TiledPlane.
@@ -133,8 +132,8 @@ class SweptStage final : public BoundStage {
 
 }  // namespace
 
-std::unique_ptr<BoundStage> bind_swept_stage(const Stage& stage, ThreadPool& threads) {
-  return std::make_unique<SweptStage>(stage, threads);
+std::unique_ptr<BoundStage> bind_swept_stage(const Stage& stage, ThreadPool& threads, SharedTables& tables) {
+  return std::make_unique<SweptStage>(stage, threads, tables);
 }
 
 }  // namespace dtfft::detail::cpu

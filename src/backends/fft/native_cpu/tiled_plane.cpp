@@ -6,7 +6,10 @@ namespace dtfft::detail::cpu {
 
 TiledPlane::TiledPlane(const std::vector<Bundle>& bundles, int columns_axis, Places places, Index tile_bytes,
                        const TileKernels& kernels)
-    : places_(places), tile_bytes_(tile_bytes), parts_(bundles.at(0).input.element.complex ? 2 : 1), kernels_(kernels) {
+    : places_(places),
+      tile_bytes_(tile_bytes),
+      parts_(bundles.front().input.element.complex ? 2 : 1),
+      kernels_(kernels) {
   for (const Bundle& bundle : bundles) {
     const Index first = bundle.lines.start[columns_axis];
     if (std::ranges::count(strips_, first, &Strip::first) == 0) {  // Those of other planes have the same columns.

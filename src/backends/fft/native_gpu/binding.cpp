@@ -12,6 +12,7 @@
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 #include "runtime/hooks.hpp"
+#include "support/fail.hpp"
 #include "support/names.hpp"
 #include "tuning/selector.hpp"
 
@@ -54,7 +55,7 @@ class LineTrial final : public Trial {
 TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu) {
   const auto access = [](const LineSide& side) { return side.points_are_nearest ? "points" : "lines"; };
   std::string source;
-  for (const char* file : {"butterflies.cuh", "line_rules.cuh", "global_line.cuh", "tile.cuh"}) {
+  for (const char* file : {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "global_line.cuh", "tile.cuh"}) {
     source += source_hash(file);
   }
   return {"fft kernel",
@@ -100,14 +101,22 @@ LineChoice select_line_kernel(const Stage& stage, const LineList& list, const Co
       if (!scratch) {
         scratch.emplace(list, ranking.front().choice, compiler);
       }
+      SharedTables own;
       return std::make_unique<LineTrial>(*scratch,
-                                         LineKernel(scratch->list(), parse_line_choice(value).value(), compiler));
+                                         LineKernel(scratch->list(), parse_line_choice(value).value(), compiler, own));
     };
   }
   return parse_line_choice(resources.selector.select(decision)).value();
 }
 
-PlaneChoice best_plane_kernel(const PlaneList& list) { return rank_plane_kernels(list, cuda().profile()).at(0).choice; }
+PlaneChoice best_plane_kernel(const PlaneList& list) {
+  const std::vector<RankedPlaneKernel> ranked = rank_plane_kernels(list, cuda().profile());
+  if (ranked.empty()) {  // The plan was made for the oldest of the ranks' GPUs.
+    fail(ErrorCode::unsupported, "no kernel for planes of {}x{} points fits this GPU. Use fusion=none.",
+         list.axes[0].length, list.axes[1].length);
+  }
+  return ranked.front().choice;
+}
 
 /// The kernels that binding a Stage will probably ask for.
 std::vector<std::string> likely_sources(const Stage& stage, const StageResources& resources) {
@@ -147,12 +156,12 @@ std::unique_ptr<BoundStage> bind_line_kernel(const Stage& stage, const StageReso
   if (takes_planes(stage)) {
     const PlaneList list = PlaneList::of(stage).value();
     auto bound = std::make_unique<BoundKernels<PlaneKernel>>();
-    bound->add({list, best_plane_kernel(list), compiler});
+    bound->add({list, best_plane_kernel(list), compiler, resources.tables});
     return bound;
   }
   auto bound = std::make_unique<BoundKernels<LineKernel>>();
   for (const LineList& list : line_passes(stage)) {
-    bound->add({list, select_line_kernel(stage, list, compiler, resources), compiler});
+    bound->add({list, select_line_kernel(stage, list, compiler, resources), compiler, resources.tables});
   }
   return bound;
 }

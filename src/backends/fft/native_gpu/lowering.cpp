@@ -84,9 +84,14 @@ std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& se
                    .scale = second.scale,
                    .engine = first.engine};
   const std::optional<PlaneList> list = PlaneList::of(both);
-  const std::vector<RankedPlaneKernel> ranking =
-      list ? rank_plane_kernels(*list, gpu) : std::vector<RankedPlaneKernel>{};
-  return !ranking.empty() && ranking.front().speedup > 1 ? std::optional(both) : std::nullopt;
+  if (!list) {
+    return std::nullopt;
+  }
+  const std::vector<RankedPlaneKernel> ranking = rank_plane_kernels(*list, gpu);
+  if (ranking.empty() || ranking.front().speedup <= 1) {
+    return std::nullopt;
+  }
+  return both;
 }
 
 std::vector<Stage> lower_for_line_kernel(Stage stage, Schedule& schedule) {
@@ -106,8 +111,14 @@ std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Schedule& 
   const auto view_of = [](const Operand& operand) {
     return operand.as_floats ? std::nullopt : sole_view(operand.views, operand.box);
   };
-  const auto before = view_of(stage.input) ? std::nullopt : std::optional(unpack_input(stage, schedule));
-  const auto after = view_of(stage.output) ? std::nullopt : std::optional(pack_output(stage, schedule));
+  std::optional<Stage> before;
+  std::optional<Stage> after;
+  if (!view_of(stage.input)) {
+    before = unpack_input(stage, schedule);
+  }
+  if (!view_of(stage.output)) {
+    after = pack_output(stage, schedule);
+  }
   const View out = view_of(stage.output).value();
   const View in = view_of(stage.input).value();
   const bool in_place =

@@ -23,7 +23,10 @@ DTFFT_INLINE constexpr bool rests_on_c2r(LineKind kind) {
 
 /// The length of the Fourier transform that a kind rests on. Those of type 1 extend the line by its mirror image.
 DTFFT_INLINE constexpr int extended_length(LineKind kind, int n) {
-  return kind == LineKind::dct1 ? 2 * (n - 1) : (kind == LineKind::dst1 ? 2 * (n + 1) : n);
+  if (kind == LineKind::dct1) {
+    return 2 * (n - 1);
+  }
+  return kind == LineKind::dst1 ? 2 * (n + 1) : n;
 }
 
 /// Whether the core takes two real numbers for one complex one, and so has half the length.

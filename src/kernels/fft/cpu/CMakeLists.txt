@@ -1,5 +1,5 @@
 target_sources(dtfft_objects PRIVATE bluestein_fft.cpp core_fft.cpp factoring.cpp instruction_set.cpp matrix_fft.cpp
-                                     radix_fft.cpp tile_fft.cpp)
+                                     radix_fft.cpp tile_transform.cpp)
 
 # The kernels are optimised in every build: without that, their templates take longer to compile and minutes to run.
 # They fuse a multiplication with an addition only where the source says so.

@@ -46,7 +46,8 @@ class BluesteinFft final : public CoreFft {
       transform_line(memory.get(), padded_, *inner_, kernels);
     } else {
       Tables temporary;
-      const TileKernels doubles = (kernels.lanes == 1 ? set.single_lane : set.vectors)(Precision::float64);
+      const TileKernels doubles =
+          kernels.lanes == 1 ? set.single_lane(Precision::float64) : set.vectors(Precision::float64);
       transform_line(memory.get(), padded_, *make_core_fft(padded_, doubles, set, temporary), doubles);
     }
     filter_ = tables.add_complex(kernels.precision, padded_, [&](Index k) { return filter[k]; });

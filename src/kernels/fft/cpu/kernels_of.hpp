@@ -30,8 +30,10 @@ TileKernels kernels_for() {
 /// An instruction set's kernels on vectors of `bytes` bytes, or with 0 on a single lane.
 template <class Isa, int bytes>
 TileKernels kernels_of(Precision precision) {
-  return precision == Precision::float32 ? kernels_for<Lanes<Isa, float, bytes == 0 ? 1 : bytes / 4>>()
-                                         : kernels_for<Lanes<Isa, double, bytes == 0 ? 1 : bytes / 8>>();
+  constexpr int floats = bytes == 0 ? 1 : bytes / 4;
+  constexpr int doubles = bytes == 0 ? 1 : bytes / 8;
+  return precision == Precision::float32 ? kernels_for<Lanes<Isa, float, floats>>()
+                                         : kernels_for<Lanes<Isa, double, doubles>>();
 }
 
 }  // namespace dtfft::detail::cpu

@@ -162,7 +162,10 @@ struct Lanes {
     }
   }
 
-  static DTFFT_INLINE unsigned lanes_below(int end) { return (1U << (end < 0 ? 0 : (end > lanes ? lanes : end))) - 1; }
+  static DTFFT_INLINE unsigned lanes_below(int end) {
+    const int at_most_all = end > lanes ? lanes : end;
+    return (1U << (end < 0 ? 0 : at_most_all)) - 1;
+  }
   static DTFFT_INLINE unsigned mask(int first, int end) { return lanes_below(end) & ~lanes_below(first); }
 };
 

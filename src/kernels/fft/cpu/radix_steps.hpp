@@ -20,7 +20,8 @@ class RadixSteps {
   template <int... i>
   static void dispatch(const RadixStep& step, Value* values, Lookahead& ahead, std::integer_sequence<int, i...>) {
     static constexpr decltype(&looped) kernels[] = {unrolled<i + 2>...};
-    (step.radix > largest_unrolled_radix ? looped : kernels[step.radix - 2])(step, values, ahead);
+    const auto kernel = step.radix > largest_unrolled_radix ? looped : kernels[step.radix - 2];
+    kernel(step, values, ahead);
   }
 
   /// Calls `butterfly(first element, twiddles)` for each of a step's. The twiddles are a nullptr_t where all are 1.

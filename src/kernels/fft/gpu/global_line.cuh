@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/fft/common/butterflies.cuh"
+#include "kernels/fft/gpu/intrinsics.cuh"
 #include "kernels/fft/gpu/line_arguments.cuh"
 
 // One line of an Operand in a GPU's global memory. line_source.cpp writes a struct `Side` for each Operand.
@@ -52,10 +53,12 @@ class GlobalLine {
     return segment >= 0 && !(Side::has_zeros && segments_[segment].zero != 0);
   }
 
-  [[nodiscard]] DTFFT_INLINE Real real(int n) const { return holds(n) ? Real(load(at<Stored>(n))) : Real(0); }
+  [[nodiscard]] DTFFT_INLINE Real real(int n) const {
+    return holds(n) ? Real(load<Side::cache_policy>(at<Stored>(n))) : Real(0);
+  }
 
   [[nodiscard]] DTFFT_INLINE Value complex(int n) const {
-    const Pair pair = holds(n) ? load(at<Pair>(n)) : Pair{0, 0};
+    const Pair pair = holds(n) ? load<Side::cache_policy>(at<Pair>(n)) : Pair{0, 0};
     return {pair.x, pair.y};
   }
 
@@ -65,7 +68,7 @@ class GlobalLine {
 
   DTFFT_INLINE void put_real(int n, Real value) const {
     if (Side::segment_of(n) >= 0) {
-      store(at<Stored>(n), finished(n, value));
+      store<Side::cache_policy>(at<Stored>(n), finished(n, value));
     }
   }
 
@@ -74,7 +77,7 @@ class GlobalLine {
       value = value.times(twiddles_[Spec::rotations + n * digits_[Spec::fourth_digit]]);
     }
     if (Side::segment_of(n) >= 0) {
-      store(at<Pair>(n), Pair{finished(n, value.re), finished(n, value.im)});
+      store<Side::cache_policy>(at<Pair>(n), Pair{finished(n, value.re), finished(n, value.im)});
     }
   }
 
@@ -102,22 +105,6 @@ class GlobalLine {
     }
     address += static_cast<unsigned>(n) * (Side::point_stride != 0 ? Side::point_stride : segment.point_stride);
     return static_cast<Word*>(__cvta_global_to_generic(address));
-  }
-
-  // A side that streams marks its data as the first to leave L2, where another step has more use for the room.
-
-  template <class Word>
-  static DTFFT_INLINE Word load(const Word* word) {
-    return Side::streams ? __ldcs(word) : *word;
-  }
-
-  template <class Word>
-  static DTFFT_INLINE void store(Word* word, Word value) {
-    if constexpr (Side::streams) {
-      __stcs(word, value);
-    } else {
-      *word = value;
-    }
   }
 
   [[nodiscard]] DTFFT_INLINE Stored finished(int n, Real value) const {

@@ -1,5 +1,7 @@
 #include "kernels/fft/gpu/line_kernel.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "runtime/gpu/cuda_check.hpp"
@@ -8,26 +10,32 @@ namespace dtfft::detail {
 
 Compiler line_compiler(Compiler compiler) { return std::move(compiler).with_option("-fmad=false"); }
 
-Memory twiddles_on_gpu(const LineList& list, const LineChoice& choice) {
-  const std::vector<std::byte> table = TwiddleTable(list, choice).bytes(list.precision);
-  Memory memory = allocate(Device::cuda, std::ssize(table));
-  if (!table.empty()) {
-    // The table must have arrived before any stream uses it.
-    cuda().copy(memory.get(), table.data(), std::ssize(table), cudaStreamPerThread);
-    cuda().synchronize(cudaStreamPerThread);
-  }
-  return memory;
+std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& choice, SharedTables& tables) {
+  const std::string key = fmt::format("twiddles {} {} {} {} {} {}", static_cast<int>(list.kind),
+                                      list.second_kind ? static_cast<int>(*list.second_kind) : -1, list.length,
+                                      list.whole_length, list.value_bytes(), fmt::join(choice.radices, "*"));
+  return tables.get<Memory>(key, [&] {
+    const std::vector<std::byte> table = TwiddleTable(list, choice).bytes(list.precision);
+    auto memory = std::make_shared<Memory>(allocate(Device::cuda, std::ssize(table)));
+    if (!table.empty()) {
+      // The table must have arrived before any stream uses it.
+      cuda().copy(memory->get(), table.data(), std::ssize(table), cudaStreamPerThread);
+      cuda().synchronize(cudaStreamPerThread);
+    }
+    tables.count(std::ssize(table));
+    return memory;
+  });
 }
 
-LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler)
+LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler, SharedTables& tables)
     : choice_(choice),
       kernel_(line_compiler(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
-      twiddles_(twiddles_on_gpu(list, choice)),
+      twiddles_(twiddles_on_gpu(list, choice, tables)),
       groups_per_launch_(groups_per_launch(list)) {
   kernel_.keep_shared_memory_for(choice.resident);
   for (const LineGroup& group : list.groups) {
     // Going down, the pass along y begins with what that along x has left in L2, and ends where that along z begins.
-    launches_.emplace_back(list, group, choice, twiddles_.get(), list.axis == 1);
+    launches_.emplace_back(list, group, choice, twiddles_->get(), list.axis == 1);
   }
   arguments_.resize(groups_per_launch_ * launches_.front().argument_bytes());
 }

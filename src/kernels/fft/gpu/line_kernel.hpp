@@ -4,13 +4,14 @@
 
 #include "kernels/compile/compiler.hpp"
 #include "kernels/fft/gpu/line_source.hpp"
+#include "kernels/shared_tables.hpp"
 
 namespace dtfft::detail {
 
 /// The lines of a Stage with one given kernel, on the current GPU. It allocates and compiles nothing once made.
 class LineKernel {
  public:
-  LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler);
+  LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler, SharedTables& tables);
 
   void run(Addresses areas, Stream stream);
 
@@ -19,14 +20,14 @@ class LineKernel {
  private:
   LineChoice choice_;
   Kernel kernel_;
-  Memory twiddles_;
+  std::shared_ptr<Memory> twiddles_;
   std::vector<LineLaunch> launches_;
   Index groups_per_launch_;
   std::vector<std::byte> arguments_;  ///< GroupArguments.
 };
 
 /// A kernel's TwiddleTable, on the current GPU.
-Memory twiddles_on_gpu(const LineList& list, const LineChoice& choice);
+std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& choice, SharedTables& tables);
 
 /// A compiler that fuses no multiplication and addition unasked, as the line kernel needs it.
 Compiler line_compiler(Compiler compiler);

@@ -94,16 +94,21 @@ LineScratch::LineScratch(const LineList& list, const LineChoice& reference, cons
     addresses_.push_back(memory_.get() + origin);
   }
   output_ = {memory_.get() + packing.side_ends[0], memory_.get() + packing.side_ends[1]};
-  (list.precision == Precision::float32 ? fill_with_noise<float> : fill_with_noise<double>)(memory_.get(), bytes,
-                                                                                            timer_.stream());
-  LineKernel kernel(list_, reference, compiler);
+  if (list.precision == Precision::float32) {
+    fill_with_noise<float>(memory_.get(), bytes, timer_.stream());
+  } else {
+    fill_with_noise<double>(memory_.get(), bytes, timer_.stream());
+  }
+  SharedTables tables;
+  LineKernel kernel(list_, reference, compiler, tables);
   expected_ = sample_output(kernel);
 }
 
 std::vector<double> LineScratch::sample_output(LineKernel& kernel) const {
   cuda().zero(output_.data(), std::ssize(output_), timer_.stream());
   kernel.run(addresses_, timer_.stream());
-  return (list_.precision == Precision::float32 ? sample_of<float> : sample_of<double>)(output_, timer_.stream());
+  return list_.precision == Precision::float32 ? sample_of<float>(output_, timer_.stream())
+                                               : sample_of<double>(output_, timer_.stream());
 }
 
 bool LineScratch::verify(LineKernel& kernel) const {

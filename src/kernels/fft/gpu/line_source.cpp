@@ -43,7 +43,7 @@ std::string side_struct(const char* name, const LineSide& side, const SideAccess
   source.flag("has_zeros", side.has_zeros);
   source.flag("has_aligned_pairs", side.has_aligned_pairs && !access.reads_whole_elements);
   source.flag("reads_whole_elements", access.reads_whole_elements);
-  source.flag("streams", access.streams);
+  source.constant("CachePolicy", "cache_policy", access.streams ? "CachePolicy::stream" : "CachePolicy::keep");
   return fmt::format(
       "struct {} {{\n{}  static DTFFT_INLINE int segment_of([[maybe_unused]] int n) {{ return {}; }}\n}};\n", name,
       source.text(), segment_search(side, 0, side.segment_of.size()));

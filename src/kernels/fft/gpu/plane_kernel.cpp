@@ -4,7 +4,8 @@
 
 namespace dtfft::detail {
 
-PlaneKernel::PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler)
+PlaneKernel::PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler,
+                         SharedTables& tables)
     : choice_(choice),
       kernel_(line_compiler(compiler), plane_source(list, choice), "planes", shared_bytes(list, choice)),
       order_(plane_order(list, choice, cuda().profile())),
@@ -13,8 +14,8 @@ PlaneKernel::PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const
   order_.counts = reinterpret_cast<unsigned*>(counts_.get());
   for (const int turn : {0, 1}) {
     const LineList& lines = list.axes[turn];
-    twiddles_.push_back(twiddles_on_gpu(lines, choice[turn]));
-    launches_.emplace_back(lines, lines.groups.front(), choice[turn], twiddles_.back().get(), false);
+    twiddles_.push_back(twiddles_on_gpu(lines, choice[turn], tables));
+    launches_.emplace_back(lines, lines.groups.front(), choice[turn], twiddles_.back()->get(), false);
   }
 }
 

@@ -2,13 +2,14 @@
 
 #include "kernels/compile/compiler.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
+#include "kernels/shared_tables.hpp"
 
 namespace dtfft::detail {
 
 /// The planes of a Stage with one given kernel, on the current GPU. It allocates and compiles nothing once made.
 class PlaneKernel {
  public:
-  PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler);
+  PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler, SharedTables& tables);
 
   void run(Addresses areas, Stream stream);
 
@@ -21,7 +22,7 @@ class PlaneKernel {
   Kernel kernel_;
   PlaneOrder order_;
   Memory counts_;
-  std::vector<Memory> twiddles_;
+  std::vector<std::shared_ptr<Memory>> twiddles_;
   std::vector<LineLaunch> launches_;
 };
 

@@ -34,15 +34,6 @@ bool keeps_bounds(const Schedule& chunked, const std::function<Schedule()>& unch
   return chunked.workspace_bytes <= std::max(plain, std::min(bound, max_workspace));
 }
 
-/// A CPU process also grows by the pages of its peers' inboxes that it writes to, which is about one inbox.
-Index mapped_bytes(const Schedule& schedule) {
-  Index bytes = 0;
-  for (const Inbox& inbox : schedule.inboxes) {
-    bytes = std::max(bytes, schedule.areas[inbox.area].bytes());
-  }
-  return schedule.rounds > 1 ? bytes : 0;
-}
-
 /// The divisors of `number` above 1, ascending.
 std::vector<Index> divisors_of(Index number) {
   std::vector<Index> divisors;
@@ -75,46 +66,90 @@ std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& tas
   return savings;
 }
 
-}  // namespace
+/// The ways to overlap that the options allow, the fastest first.
+std::vector<Overlap> overlaps_for(const Problem& problem, const Choices& choices) {
+  if (choices.chunks == 1) {
+    return {Overlap::both_sides};  // They are all the same.
+  }
+  if (problem.options.chunks != 0) {
+    return {Overlap::both_sides, Overlap::sender};
+  }
+  return {Overlap::both_sides, Overlap::sender, Overlap::none};
+}
 
-Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
-                                  const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
+struct Affordable {
+  Schedule schedule;
+  Index enough = 0;  ///< A limit that one of the Schedules which were tried keeps on all ranks.
+};
+
+Affordable find_affordable(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                           const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
   const auto with = [&](WorkspaceSaving saving) {
     return make_schedule(problem, spaces, choices, platform, task, saving);
   };
-  const std::vector<WorkspaceSaving> savings = savings_for(problem, task);
-  if (const std::optional<std::size_t> forced = test_hooks().economy; forced && !savings.empty()) {
-    return with(savings[*forced % savings.size()]);
+  const auto need_of = [&](const Schedule& schedule) {
+    return largest([&] { return limited_bytes(schedule, problem); });
+  };
+  std::vector<WorkspaceSaving> savings = savings_for(problem, task);
+  Schedule best;
+  if (const std::optional<std::size_t> forced = test_hooks().saving; forced && !savings.empty()) {
+    best = with(savings[*forced % savings.size()]);
+    return {best, need_of(best)};
   }
+
   const Index limit = problem.options.max_workspace.value();
   const Index fields =
       promised_fields(problem, choices, transport_named(choices.backend).traits(platform.ranks), task.operation);
-  const Overlap last_resort = problem.options.chunks == 0 ? Overlap::none : Overlap::sender;
-  Schedule best;
-  for (const Overlap overlap : {Overlap::both_sides, Overlap::sender, Overlap::none}) {
-    const auto breaks_bounds = [&] {
-      best = with({overlap});
-      const auto unchunked = [&] { return with({Overlap::none}); };
-      return best.chunks == 1 || overlap == last_resort || keeps_bounds(best, unchunked, fields, limit) ? 0 : 1;
-    };
-    if (largest(breaks_bounds) == 0) {
-      break;
-    }
+  const std::vector<Overlap> overlaps = overlaps_for(problem, choices);
+  auto overlap = overlaps.begin();
+  const auto breaks_bounds = [&] {
+    best = with({*overlap});
+    const auto unchunked = [&] { return with({Overlap::none}); };
+    return best.chunks == 1 || *overlap == overlaps.back() || keeps_bounds(best, unchunked, fields, limit) ? 0 : 1;
+  };
+  while (largest(breaks_bounds) > 0) {
+    ++overlap;
+  }
+  for (auto less = overlaps.end() - 1; less != overlap; --less) {
+    savings.insert(savings.begin(), {*less});
   }
 
+  Index enough = need_of(best);
   Index least_excess = largest([&] { return best.workspace_bytes - limit; });
   for (std::size_t i = 0; i < savings.size() && least_excess > 0; ++i) {
     Schedule next;
     const Index excess = largest([&] {
       next = with(savings[i]);
-      return next.workspace_bytes + (problem.on_gpu() ? 0 : mapped_bytes(next)) - limit;
+      return limited_bytes(next, problem) - limit;
     });
+    enough = std::min(enough, need_of(next));
     if (excess < least_excess) {
       least_excess = excess;
       best = std::move(next);
     }
   }
-  return best;
+  return {std::move(best), enough};
+}
+
+}  // namespace
+
+Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                                  const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
+  return find_affordable(problem, spaces, choices, platform, task, largest).schedule;
+}
+
+WorkspaceNeed workspace_need(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                             const Platform& platform, const std::vector<Task>& tasks,
+                             const LargestOnAllRanks& largest) {
+  WorkspaceNeed need;
+  for (const Task& task : tasks) {
+    const Affordable found = find_affordable(problem, spaces, choices, platform, task, largest);
+    const Index excess =
+        largest([&] { return found.schedule.workspace_bytes - problem.options.max_workspace.value(); });
+    need.fits = need.fits && excess <= 0;
+    need.limit = std::max(need.limit, found.enough);
+  }
+  return need;
 }
 
 }  // namespace dtfft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "plans/schedule/scheduler.hpp"
 
@@ -15,5 +16,15 @@ using LargestOnAllRanks = std::function<Index(const std::function<Index()>& work
 Schedule make_affordable_schedule(
     const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform, const Task& task,
     const LargestOnAllRanks& largest = [](const auto& work) { return work(); });
+
+struct WorkspaceNeed {
+  bool fits = true;  ///< Whether every rank keeps its max_workspace.
+  Index limit = 0;   ///< A max_workspace that is enough for all ranks.
+};
+
+/// For the affordable Schedules of some Tasks.
+WorkspaceNeed workspace_need(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                             const Platform& platform, const std::vector<Task>& tasks,
+                             const LargestOnAllRanks& largest);
 
 }  // namespace dtfft::detail

@@ -1,4 +1,4 @@
-#include "kernels/fft/cpu/tile_fft.hpp"
+#include "kernels/fft/cpu/tile_transform.hpp"
 
 #include "kernels/fft/cpu/factoring.hpp"
 
@@ -9,12 +9,11 @@ bool has_long_lines(const AxisFft& fft) {
                                           : is_long(core_length(line_kind(fft), static_cast<int>(fft.length)));
 }
 
-TileFft::TileFft(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set,
-                 Tables& tables) {
+TileTransform::TileTransform(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set) {
   const int parts = input.complex && !fft.is_fourier() ? 2 : 1;
   const auto add_line_in_order = [&] {
     const Index reals = parts * fft.length + 1;  // The half spectrum of an odd length has one more.
-    line_.input = line_.output = places_in_order(reals, kernels, tables);
+    line_.input = line_.output = places_in_order(reals, kernels, tables_);
     line_offset_ = tile_bytes_;
     tile_bytes_ += padded_bytes(reals, kernels);
   };
@@ -24,13 +23,13 @@ TileFft::TileFft(const AxisFft& fft, Element input, const TileKernels& kernels, 
   }
   const LineKind kind = line_kind(fft);
   const auto n = static_cast<int>(fft.length);
-  core_ = make_core_fft(core_length(kind, n), kernels, set, tables);
+  core_ = make_core_fft(core_length(kind, n), kernels, set, tables_);
   tile_bytes_ = core_->tile_bytes();
-  line_ = core_places_ = {core_->input(kind == LineKind::backward, tables),
-                          core_->output(kind == LineKind::backward || (kind == LineKind::c2r && n % 2 == 0), tables)};
+  line_ = core_places_ = {core_->input(kind == LineKind::backward, tables_),
+                          core_->output(kind == LineKind::backward || (kind == LineKind::c2r && n % 2 == 0), tables_)};
   call_.parts = parts;
   if (!is_complex(kind)) {
-    add_rules(fft, kernels, tables);
+    add_rules(fft, kernels);
   }
   if (fft.halves && is_halved(kind, n)) {
     // One rule only pairs the reals. The other works in place, with the last mode in the core's spare element.
@@ -42,9 +41,9 @@ TileFft::TileFft(const AxisFft& fft, Element input, const TileKernels& kernels, 
   work_ = parts * (core_->work() + rules * Index{core_length(kind, n)});
 }
 
-void TileFft::add_rules(const AxisFft& fft, const TileKernels& kernels, Tables& tables) {
+void TileTransform::add_rules(const AxisFft& fft, const TileKernels& kernels) {
   const auto rounded = [&](const Twiddles& exact) {
-    return tables.add_complex(kernels.precision, std::ssize(exact), [&](Index i) { return exact[i]; });
+    return tables_.add_complex(kernels.precision, std::ssize(exact), [&](Index i) { return exact[i]; });
   };
   const LineKind kind = line_kind(fft);
   call_.n = static_cast<int>(fft.length);
@@ -53,7 +52,7 @@ void TileFft::add_rules(const AxisFft& fft, const TileKernels& kernels, Tables& 
   rules_ = kernels.rules(kind, is_halved(kind, call_.n));
 }
 
-void TileFft::run(std::byte* tile, std::byte* spare, Lookahead& ahead) const {
+void TileTransform::run(std::byte* tile, std::byte* spare, Lookahead& ahead) const {
   for (RuleCall call = call_; call.part < call.parts; ++call.part) {
     if (rules_.before != nullptr) {
       call.line = input(tile);

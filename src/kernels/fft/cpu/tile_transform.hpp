@@ -9,9 +9,9 @@ namespace dtfft::detail::cpu {
 bool has_long_lines(const AxisFft& fft);
 
 /// An AxisFft on the lines of one tile: the core between its LineRules. With Transform::none it only holds the lines.
-class TileFft {
+class TileTransform {
  public:
-  TileFft(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set, Tables& tables);
+  TileTransform(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set);
 
   /// `spare` has spare_bytes(). Threads may call it at once.
   void run(std::byte* tile, std::byte* spare, Lookahead& ahead) const;
@@ -25,10 +25,12 @@ class TileFft {
   [[nodiscard]] Index tile_bytes() const { return tile_bytes_; }
   [[nodiscard]] Index spare_bytes() const { return core_ ? core_->spare_bytes() : 0; }
   [[nodiscard]] Index work() const { return work_; }
+  [[nodiscard]] Index table_bytes() const { return tables_.bytes(); }
 
  private:
-  void add_rules(const AxisFft& fft, const TileKernels& kernels, Tables& tables);
+  void add_rules(const AxisFft& fft, const TileKernels& kernels);
 
+  Tables tables_;
   std::unique_ptr<CoreFft> core_;
   RuleKernels rules_{};  ///< Either is null if the core reads or writes the line itself.
   RuleCall call_{};
