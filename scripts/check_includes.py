@@ -22,8 +22,8 @@ LIBRARIES = {
     r"fmt/.*": {*ROW, "bindings"},
 }
 
-# The same for the folders of src/plans.
-PLAN_LAYERS = ["problem", "schedule", "choose", "run"]
+# In these folders of src/, a room includes only from itself and from the rooms before it.
+ROOMS = {"plans": ["problem", "schedule", "choose", "run"], "io": ["hdf5", "storage", "netcdf", "ranks", "transfer"]}
 
 # The planner asks its questions through the two seams, and never asks who answers.
 SEAMS = ("backends/fft/engine.hpp", "backends/exchange/transport.hpp")
@@ -32,7 +32,7 @@ NAMES_BEHIND_SEAMS = re.compile(r"cufft|fftw|nccl|p2p|alltoall|\b(Backend|Engine
 # Programs that fit or measure the library's own models and kernels.
 SEE_INSIDE = ("tests/", "benchmarks/kernels/", "benchmarks/advisor/")
 
-# Self-contained files that the command and the benchmarks compile too, rather than keep a twin.
+# Self-contained files that the command, the benchmarks and the bindings compile too, rather than keep a twin.
 SHARED = (
     "runtime/mpi/together.hpp",
     "support/atomic_file.hpp",
@@ -42,8 +42,9 @@ SHARED = (
 )
 
 
-def is_below(folder: str, other: str) -> bool:
-    return PLAN_LAYERS.index(folder) > PLAN_LAYERS.index(other)
+def is_later_room(folder: str, room: str, other: str) -> bool:
+    rooms = ROOMS.get(folder, [])
+    return room in rooms and other in rooms and rooms.index(room) > rooms.index(other)
 
 
 def objection(file: Path, header: str) -> str | None:
@@ -52,7 +53,7 @@ def objection(file: Path, header: str) -> str | None:
     if ".." in Path(header).parts and folder != "tests":
         return "a path with .. hides what is included"
     if (Path("src") / header).is_file() and target != folder:
-        if folder in ("tools", "benchmarks") and header in SHARED:
+        if folder in ("tools", "benchmarks", "bindings") and header in SHARED:
             return None
         if folder not in ROW:
             return None if str(file).startswith(SEE_INSIDE) else f"{folder} builds on the public API alone"
@@ -60,7 +61,7 @@ def objection(file: Path, header: str) -> str | None:
             return f"{target} is not above {folder}"
     if file.parts[:2] == ("src", "plans") and target == "backends" and header not in SEAMS:
         return "plans may see engines and back ends only through their seams"
-    if file.parts[:2] == ("src", "plans") and target == "plans" and is_below(header.split("/")[1], file.parts[2]):
+    if file.parts[0] == "src" and target == folder and is_later_room(folder, header.split("/")[1], file.parts[2]):
         return f"that folder is not above {file.parts[2]}"
     if file.parts[0] in ("include", "src"):
         for pattern, users in LIBRARIES.items():

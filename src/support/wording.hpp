@@ -34,6 +34,9 @@ inline std::string listed(const std::vector<std::string>& items, std::string_vie
 /// "512x512x256".
 inline std::string dims_text(const Dims& dims) { return fmt::format("{}", fmt::join(dims, "x")); }
 
+/// "(24, 96, 128)", for sizes or indices in the order of HDF5.
+inline std::string shape_text(const std::vector<Index>& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
+
 /// "1.50 GiB".
 template <class Number>
 std::string bytes_text(Number bytes) {

@@ -13,6 +13,7 @@ namespace dtfft::cli {
 
 using detail::bytes_text;
 using detail::dims_text;
+using detail::shape_text;
 
 /// Writes to standard output, on the root rank alone.
 void print(std::string_view text);

@@ -122,6 +122,4 @@ void check_field_shape(const std::string& what, const hdf5::Shape& shape) {
   }
 }
 
-std::string shape_text(const hdf5::Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
-
 }  // namespace dtfft::cli

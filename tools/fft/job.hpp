@@ -34,6 +34,4 @@ FftJob read_fft_job(const hdf5::Reader& reader, const FftFlags& flags);
 /// Refuses a shape that cannot be transformed.
 void check_field_shape(const std::string& what, const hdf5::Shape& shape);
 
-std::string shape_text(const hdf5::Shape& shape);  ///< "(24, 96, 128)"
-
 }  // namespace dtfft::cli

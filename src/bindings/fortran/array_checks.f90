@@ -40,6 +40,7 @@ contains
     if (space >= DTFFT_PHYSICAL_X_PENCIL) like = space - DTFFT_PHYSICAL_X_PENCIL + DTFFT_X_PENCIL
     layout = layout_from_c(found, like, int(property_of(plan, DTFFT_PLAN_NDIMS)))
     if (plan%own%given(space)) layout = plan%own%layout(space)
+    if (plan%own%given(space)) layout%size = found%size  ! The option grow_layouts may have raised it.
   end function
 
   !> `fields` is how many the array holds, if not the plan's batch.

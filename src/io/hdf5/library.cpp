@@ -70,6 +70,4 @@ void check_name(const std::string& name) {
   }
 }
 
-std::string shape_text(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
-
 }  // namespace dtfft::detail

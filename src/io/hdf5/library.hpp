@@ -11,6 +11,8 @@
 #include <utility>
 
 // HDF5's C library, with owned identifiers and exceptions.
+#include "support/wording.hpp"
+
 namespace dtfft::detail {
 
 using hdf5::Shape;
@@ -85,8 +87,5 @@ std::string rooted(std::string_view path);
 
 /// Refuses the name of a file, an object or an attribute that HDF5 would cut short at a null character.
 void check_name(const std::string& name);
-
-/// "(24, 96, 128)".
-std::string shape_text(const Shape& shape);
 
 }  // namespace dtfft::detail
