@@ -1,7 +1,6 @@
 #pragma once
 
 #include <dtfft/report.hpp>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -50,8 +49,9 @@ class StageRunner {
   /// Whether a Stage with steps can read and write an Operand that is stored as floats. Any Copy can.
   [[nodiscard]] virtual bool converts() const { return false; }
 
-  /// The Views on one side of a Stage beyond which it takes another pass.
-  [[nodiscard]] virtual Index most_views() const { return std::numeric_limits<int>::max(); }
+  /// The most Views that chunks should give one side of a Stage. By default, only its runs get short with more. The
+  /// grid that `auto` takes between nodes depends on this number, so programs would see a change.
+  [[nodiscard]] virtual Index most_views() const { return 192; }
 
   [[nodiscard]] virtual InputLayout input_layout(const StageSteps& /*steps*/) const { return {}; }
 

@@ -52,6 +52,8 @@ class NativeGpuEngine final : public FftEngine {
   }
 
   [[nodiscard]] bool converts() const override { return true; }
+
+  /// With more, a Stage needs a Copy.
   [[nodiscard]] Index most_views() const override { return most_segments; }
 
   [[nodiscard]] std::string why_not(const EngineContext& context, const AxisFft& fft) const override {
