@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "cli/output.hpp"
 #include "cli/ranks.hpp"
 
 namespace dtfft::cli {
