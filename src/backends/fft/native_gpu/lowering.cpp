@@ -77,12 +77,12 @@ std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& se
       field.bytes() < gpu.l2_bytes) {
     return std::nullopt;
   }
-  const Stage both{.name = first.name + ", " + second.name,
-                   .input = first.input,
-                   .output = field,
-                   .steps = {first.ffts()[0], second.ffts()[0]},
-                   .scale = second.scale,
-                   .engine = first.engine};
+  Stage both{.name = first.name + ", " + second.name,
+             .input = first.input,
+             .output = field,
+             .steps = {first.ffts()[0], second.ffts()[0]},
+             .scale = second.scale,
+             .engine = first.engine};
   const std::optional<PlaneList> list = PlaneList::of(both);
   if (!list) {
     return std::nullopt;

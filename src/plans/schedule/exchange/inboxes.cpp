@@ -1,26 +1,18 @@
 #include <utility>
 
-#include "plans/schedule/exchange/block_placer.hpp"
+#include "plans/schedule/exchange/placed_blocks.hpp"
 
 namespace dtfft::detail {
 namespace {
 
 class InboxLayout {
  public:
-  InboxLayout(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer, Schedule& schedule,
-              LocalRedistribution& local, PlacedBlocks& gathered)
-      : global_(redistribution),
-        ranks_(ranks),
-        placer_(placer),
-        schedule_(schedule),
-        me_(ranks.rank),
-        local_(local),
-        gathered_(gathered) {}
+  explicit InboxLayout(BlockPlacer& placer) : placer_(placer), global_(placer.global), me_(placer.ranks.rank) {}
 
   void lay_out() {
-    const int number = placer_.uses_inboxes() ? static_cast<int>(schedule_.inboxes.size()) : -1;
+    const int number = placer_.uses_inboxes ? static_cast<int>(placer_.schedule.inboxes.size()) : -1;
     Inbox inbox;
-    for (const int receiver : ranks_.near) {
+    for (const int receiver : placer_.ranks.near) {
       if (placer_.needs_message(receiver)) {
         continue;
       }
@@ -33,23 +25,23 @@ class InboxLayout {
       const std::optional<View> dense = as_dense(blocks, receiver, area);
       for (const PlacedBlock& block : blocks) {
         if (block.peer == me_) {
-          local_.to_inboxes.push_back(block.as_sent());
+          placer_.local.to_inboxes.push_back(block.as_sent());
         }
         if (receiver == me_ && !dense) {
-          gathered_.push_back(block);
+          placer_.gathered.push_back(block);
         }
       }
       if (receiver == me_ && dense) {
-        local_.gather.push_back(*dense);
+        placer_.local.gather.push_back(*dense);
       }
       note_peers(blocks, receiver, inbox);
       if (receiver == me_) {
         inbox.area = area;
       }
     }
-    if (placer_.uses_inboxes()) {
-      local_.inbox = number;
-      schedule_.inboxes.push_back(std::move(inbox));
+    if (placer_.uses_inboxes) {
+      placer_.local.inbox = number;
+      placer_.schedule.inboxes.push_back(std::move(inbox));
     }
   }
 
@@ -70,7 +62,7 @@ class InboxLayout {
   void deliver_own(PlacedBlocks& blocks, int receiver) {
     for (const PlacedBlock& block : blocks) {
       if (receiver == me_ && block.peer == me_) {
-        local_.to_inboxes.push_back(global_.target.value().part(block.view.box));
+        placer_.local.to_inboxes.push_back(global_.target.value().part(block.view.box));
       }
     }
     std::erase_if(blocks, [&](const PlacedBlock& block) { return block.peer == receiver; });
@@ -81,7 +73,7 @@ class InboxLayout {
       return std::nullopt;
     }
     const View dense = global_.dense_inbox(receiver, area);
-    if (dense.box.volume() != schedule_.areas[area].elements) {
+    if (dense.box.volume() != placer_.schedule.areas[area].elements) {
       return std::nullopt;
     }
     for (PlacedBlock& block : blocks) {
@@ -90,20 +82,13 @@ class InboxLayout {
     return dense;
   }
 
-  const Redistribution& global_;
-  const RankMap& ranks_;
   BlockPlacer& placer_;
-  Schedule& schedule_;
+  const Redistribution& global_;
   int me_;
-  LocalRedistribution& local_;
-  PlacedBlocks& gathered_;
 };
 
 }  // namespace
 
-void lay_out_inboxes(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer,
-                     Schedule& schedule, LocalRedistribution& local, PlacedBlocks& gathered) {
-  InboxLayout(redistribution, ranks, placer, schedule, local, gathered).lay_out();
-}
+void lay_out_inboxes(BlockPlacer& placer) { InboxLayout(placer).lay_out(); }
 
 }  // namespace dtfft::detail

@@ -1,25 +1,18 @@
 #include <numeric>
 #include <utility>
 
-#include "plans/schedule/exchange/block_placer.hpp"
+#include "plans/schedule/exchange/placed_blocks.hpp"
 
 namespace dtfft::detail {
 namespace {
 
 class MessageLayout {
  public:
-  MessageLayout(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer, Schedule& schedule,
-                LocalRedistribution& local, PlacedBlocks& gathered)
-      : global_(redistribution),
-        ranks_(ranks),
-        placer_(placer),
-        schedule_(schedule),
-        me_(ranks.rank),
-        local_(local),
-        gathered_(gathered) {}
+  explicit MessageLayout(BlockPlacer& placer) : placer_(placer), global_(placer.global), me_(placer.ranks.rank) {}
 
   void lay_out() {
-    local_.exchanges.assign(chunks(), {.group = global_.group, .colour = global_.colour, .is_chunk = chunks() > 1});
+    placer_.local.exchanges.assign(chunks(),
+                                   {.group = global_.group, .colour = global_.colour, .is_chunk = chunks() > 1});
     send();
     receive();
   }
@@ -58,7 +51,8 @@ class MessageLayout {
   }
 
   void append_messages(std::vector<Message>& messages, const PlacedBlock& block) const {
-    const Index limit = std::max<Index>(ranks_.message_limit / global_.element.bytes(), 1) * global_.element.bytes();
+    const Index limit =
+        std::max<Index>(placer_.ranks.message_limit / global_.element.bytes(), 1) * global_.element.bytes();
     Index offset = block.view.location.offset * global_.element.bytes();
     for (Index left = block.view.box.volume() * global_.element.bytes(); left > 0;) {
       if (messages.empty() || messages.back().peer != block.peer || messages.back().bytes == limit) {
@@ -88,10 +82,10 @@ class MessageLayout {
           std::stable_partition(unplaced, blocks.end(), [&](const PlacedBlock& p) { return p.chunk < end; });
       const int area = placer_.pack({std::exchange(unplaced, later), later}, {});
       for (; chunk < end; ++chunk) {
-        local_.exchanges[chunk].*side.area = area;
-        local_.exchanges[chunk].*side.position = position;
+        placer_.local.exchanges[chunk].*side.area = area;
+        placer_.local.exchanges[chunk].*side.position = position;
       }
-      position += schedule_.areas[area].bytes();
+      position += placer_.schedule.areas[area].bytes();
     }
   }
 
@@ -101,7 +95,7 @@ class MessageLayout {
                      const Side& side) {
     const bool left = leave_in(blocks, memory);
     if (left) {
-      for (Exchange& exchange : local_.exchanges) {
+      for (Exchange& exchange : placer_.local.exchanges) {
         exchange.*side.area = blocks.front().view.location.area;
       }
     } else {
@@ -109,7 +103,7 @@ class MessageLayout {
     }
     for (const PlacedBlock& block : blocks) {
       if (block.peer != me_) {
-        append_messages(local_.exchanges[block.chunk].*side.messages, block);
+        append_messages(placer_.local.exchanges[block.chunk].*side.messages, block);
       }
     }
     return !left;
@@ -130,10 +124,10 @@ class MessageLayout {
         make_messages(blocks, global_.source, ends, {&Exchange::send_area, &Exchange::send_position, &Exchange::sends});
     for (const PlacedBlock& block : blocks) {
       if (packed) {
-        local_.to_messages.push_back(block.as_sent());
+        placer_.local.to_messages.push_back(block.as_sent());
       }
       if (block.peer == me_) {
-        local_.own_sent.push_back(block.view);
+        placer_.local.own_sent.push_back(block.view);
       }
     }
   }
@@ -147,23 +141,23 @@ class MessageLayout {
                                       {&Exchange::receive_area, &Exchange::receive_position, &Exchange::receives});
     for (PlacedBlock& block : blocks) {
       if (block.peer == me_) {
-        local_.own_received.push_back(block.view);
+        placer_.local.own_received.push_back(block.view);
       } else {
         block.view.sender = block.peer;
       }
       if (packed && !extends_last_gathered(block)) {
-        gathered_.push_back(block);
+        placer_.gathered.push_back(block);
       }
     }
   }
 
   /// Joins a sender's early chunks into one View, where each continues the one before.
   bool extends_last_gathered(const PlacedBlock& block) {
-    if (block.chunk == 0 || block.chunk >= global_.chunking.early || gathered_.empty() ||
-        gathered_.back().peer != block.peer) {
+    if (block.chunk == 0 || block.chunk >= global_.chunking.early || placer_.gathered.empty() ||
+        placer_.gathered.back().peer != block.peer) {
       return false;
     }
-    View& last = gathered_.back().view;
+    View& last = placer_.gathered.back().view;
     const int axis = global_.chunking.sender_axis;
     const Box both = last.box.with(axis, last.box.start[axis], last.box.count[axis] + block.view.box.count[axis]);
     const Views joined = merged({last, block.view}, both, global_.order);
@@ -173,20 +167,13 @@ class MessageLayout {
     return joined.size() == 1;
   }
 
-  const Redistribution& global_;
-  const RankMap& ranks_;
   BlockPlacer& placer_;
-  Schedule& schedule_;
+  const Redistribution& global_;
   int me_;
-  LocalRedistribution& local_;
-  PlacedBlocks& gathered_;
 };
 
 }  // namespace
 
-void lay_out_messages(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer,
-                      Schedule& schedule, LocalRedistribution& local, PlacedBlocks& gathered) {
-  MessageLayout(redistribution, ranks, placer, schedule, local, gathered).lay_out();
-}
+void lay_out_messages(BlockPlacer& placer) { MessageLayout(placer).lay_out(); }
 
 }  // namespace dtfft::detail

@@ -19,13 +19,10 @@ struct PlacedBlock {
 
 using PlacedBlocks = std::vector<PlacedBlock>;
 
-/// What the two ways of a block, through an Inbox and as a message, have in common.
-class BlockPlacer {
- public:
-  BlockPlacer(const Redistribution& redistribution, const RankMap& ranks, Schedule& schedule);
-
-  /// Whether any rank of the node writes to another's Inbox.
-  [[nodiscard]] bool uses_inboxes() const { return uses_inboxes_; }
+/// One rank's blocks while they are laid out, and what their two ways, through an Inbox or as a message, have in
+/// common.
+struct BlockPlacer {
+  BlockPlacer(const Redistribution& redistribution, const RankMap& rank_map, Schedule& own_schedule);
 
   /// Whether this rank's blocks to and from a peer pass through the message buffers.
   [[nodiscard]] bool needs_message(int peer) const;
@@ -37,7 +34,7 @@ class BlockPlacer {
   template <class Wanted>
   PlacedBlocks arrivals(int receiver, Wanted wanted) {
     PlacedBlocks blocks;
-    for (const int sender : global_.senders_of(receiver)) {
+    for (const int sender : global.senders_of(receiver)) {
       if (wanted(sender)) {
         collect(sender, receiver, sender, blocks);
       }
@@ -48,23 +45,23 @@ class BlockPlacer {
   /// Puts the blocks one after another in a new Area, and returns its number.
   int pack(std::span<PlacedBlock> blocks, Area area);
 
+  const Redistribution& global;
+  const RankMap& ranks;
+  Schedule& schedule;
+  bool uses_inboxes = false;  ///< Whether any rank of the node writes to another's Inbox.
+  LocalRedistribution local;
+  PlacedBlocks gathered;  ///< Those that the next Stage reads.
+
  private:
   bool any_block_stays_on_node();
 
-  const Redistribution& global_;
-  const RankMap& ranks_;
-  Schedule& schedule_;
   std::vector<Block> found_;
-  bool uses_inboxes_ = false;
 };
 
-// Each of these lays out some of a rank's blocks in `local`, and adds those that the next Stage gathers to `gathered`.
-
 /// The blocks that need no message: each is written where its receiver will read it.
-void lay_out_inboxes(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer,
-                     Schedule& schedule, LocalRedistribution& local, PlacedBlocks& gathered);
+void lay_out_inboxes(BlockPlacer& placer);
 
-void lay_out_messages(const Redistribution& redistribution, const RankMap& ranks, BlockPlacer& placer,
-                      Schedule& schedule, LocalRedistribution& local, PlacedBlocks& gathered);
+/// The others.
+void lay_out_messages(BlockPlacer& placer);
 
 }  // namespace dtfft::detail
