@@ -64,6 +64,7 @@ TEST(OverlapSearch, ComparesNoFieldsThatInterleaveOnAnyAxis) {
       stride *= stride >= run ? fields : 1;
     }
     std::vector<PlacedView> arrays;
+    arrays.reserve(fields + 1);
     for (Index field = 0; field < fields; ++field) {
       arrays.push_back(placed_array(layout, element, field * run * element.bytes()));
     }

@@ -1,8 +1,5 @@
 // Different plans may be used from different threads at once, if MPI gives MPI_THREAD_MULTIPLE.
 #include <unistd.h>
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
 
 #include <barrier>
 #include <cfenv>
@@ -111,11 +108,13 @@ TEST(ThreadPools, WorkersTakeTheCallersFloatingPointMode) {
     EXPECT_EQ(modes, (std::array{mode, mode, mode}));
   }
 #ifdef __SSE__
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  constexpr unsigned flush_to_zero = 0x8000;
+  const unsigned usual = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(usual | flush_to_zero);
   std::array<double, 3> halves{1, 1, 1};
   const volatile double least = std::numeric_limits<double>::min();
   pool.run([&](int thread) { halves[thread] = least / 2; });
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+  __builtin_ia32_ldmxcsr(usual);
   EXPECT_EQ(halves, (std::array{0.0, 0.0, 0.0}));
 #endif
 }

@@ -17,7 +17,8 @@ struct Unsettled {
 
 // Freeing one may end another plan, so the lock is not held meanwhile.
 bool release_settled(SettledList more) noexcept {
-  static Unsettled& unsettled = *new Unsettled;  // It outlives MPI and CUDA, so it is never destroyed.
+  alignas(Unsettled) static std::array<std::byte, sizeof(Unsettled)> storage;
+  static Unsettled& unsettled = *new (storage.data()) Unsettled;  // It outlives MPI and CUDA, so it is never destroyed.
   if (unsettled.fork_watch.is_in_child()) {
     return false;
   }
