@@ -13,6 +13,7 @@
 #include "io/storage/source_files.hpp"
 #include "io/transfer/field_reading.hpp"
 #include "io/transfer/local_field.hpp"
+#include "runtime/agreement/agreement.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::hdf5 {

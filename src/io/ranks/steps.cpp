@@ -1,9 +1,6 @@
 #include "io/ranks/steps.hpp"
 
-#include <optional>
-
 #include "io/hdf5/library.hpp"
-#include "runtime/agreement/agreement.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 
@@ -26,24 +23,6 @@ void first_rank_step(const Communicator& comm, std::string_view task, const std:
   file_step(comm, task, [&] {
     if (comm.rank() == 0) {
       work();
-    }
-  });
-}
-
-void check_on_each_rank(const Communicator& comm, const std::function<void()>& check) {
-  std::optional<Error> refusal;
-  try {
-    check();
-  } catch (...) {
-    refusal = current_error();
-  }
-  const Index refusing = comm.sum(refusal ? 1 : 0);
-  if (refusing == 0) {
-    return;
-  }
-  comm.together([&] {
-    if (refusal) {
-      throw refusing == comm.size() ? *refusal : refusal_of(comm.rank(), refusal->code(), refusal->what());
     }
   });
 }

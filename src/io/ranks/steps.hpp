@@ -15,9 +15,6 @@ void file_step(const Communicator& comm, std::string_view task, const std::funct
 /// The same for work that rank 0 does for all.
 void first_rank_step(const Communicator& comm, std::string_view task, const std::function<void()>& work);
 
-/// Runs a check of what the caller gave. Its Error names the first rank that has one, unless all have.
-void check_on_each_rank(const Communicator& comm, const std::function<void()>& check);
-
 /// Throws unless all ranks give the same `value`.
 void agree_on(const Communicator& comm, std::string_view what, const std::string& value);
 

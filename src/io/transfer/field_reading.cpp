@@ -14,6 +14,7 @@
 #include "io/storage/datasets.hpp"
 #include "io/transfer/cell_count.hpp"
 #include "io/transfer/transfer.hpp"
+#include "runtime/agreement/agreement.hpp"
 
 namespace dtfft::detail {
 namespace {

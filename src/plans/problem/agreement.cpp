@@ -27,22 +27,6 @@ void agree_on(const Communicator& ranks, const NamedValues& values) {
   });
 }
 
-/// As Communicator::together(), but names the rank unless all have failed.
-void check_on_each_rank(const Communicator& ranks, const std::function<void()>& check) {
-  std::optional<Error> mine;
-  try {
-    check();
-  } catch (...) {
-    mine = current_error();
-  }
-  const bool some_passed = ranks.any(!mine);
-  ranks.together([&] {
-    if (mine) {
-      throw some_passed ? refusal_of(ranks.rank(), mine->code(), mine->what()) : *mine;
-    }
-  });
-}
-
 }  // namespace
 
 void refuse_problem(const Communicator& ranks, const Error& cause) {

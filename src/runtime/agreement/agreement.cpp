@@ -36,6 +36,24 @@ Error refusal_of(int rank, ErrorCode code, std::string_view cause) {
   return {code, fmt::format("rank {}: {}", rank, cause)};
 }
 
+void check_on_each_rank(const Communicator& comm, const std::function<void()>& check) {
+  std::optional<Error> refusal;
+  try {
+    check();
+  } catch (...) {
+    refusal = current_error();
+  }
+  const Index refusing = comm.sum(refusal ? 1 : 0);
+  if (refusing == 0) {
+    return;
+  }
+  comm.together([&] {
+    if (refusal) {
+      throw refusing == comm.size() ? *refusal : refusal_of(comm.rank(), refusal->code(), refusal->what());
+    }
+  });
+}
+
 Agreement::Agreement(const Communicators& ranks, const char* owner)
     : owner_(owner), rank_(ranks.all.rank()), ballots_(make_ballots(ranks)) {}
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <dtfft/error.hpp>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -12,6 +13,9 @@ namespace dtfft::detail {
 
 /// The Error that all ranks throw for what one has refused.
 Error refusal_of(int rank, ErrorCode code, std::string_view cause);
+
+/// As Communicator::together(), but names the rank unless all have failed.
+void check_on_each_rank(const Communicator& comm, const std::function<void()>& check);
 
 /// Finds out whether all ranks of a plan make the same call. Each rank votes once for each call, and so they pair up by
 /// their number. After the constructor nothing waits, and nothing allocates unless a call fails.
