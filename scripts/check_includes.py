@@ -59,8 +59,8 @@ def objection(file: Path, header: str) -> str | None:
             return None if str(file).startswith(SEE_INSIDE) else f"{folder} builds on the public API alone"
         if ROW.get(target, len(LAYERS)) >= ROW[folder]:
             return f"{target} is not above {folder}"
-    if file.parts[:2] == ("src", "plans") and target == "backends" and header not in SEAMS:
-        return "plans may see engines and back ends only through their seams"
+    if folder in ("plans", "advisor") and target == "backends" and header not in SEAMS:
+        return f"{folder} may see engines and back ends only through their seams"
     if file.parts[0] == "src" and target == folder and is_later_room(folder, header.split("/")[1], file.parts[2]):
         return f"that folder is not above {file.parts[2]}"
     if file.parts[0] in ("include", "src"):
@@ -80,7 +80,7 @@ def main() -> int:
     findings += [
         f"{file}: names {name[0]}, whose rules belong behind a seam in src/backends."
         for file in map(Path, sys.argv[1:])
-        if file.parts[:2] in (("src", "plans"), ("src", "geometry"))
+        if file.parts[:2] in (("src", "plans"), ("src", "geometry"), ("src", "advisor"))
         and (name := NAMES_BEHIND_SEAMS.search(file.read_text(encoding="utf-8")))
     ]
     for finding in findings:

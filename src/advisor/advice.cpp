@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "advisor/size_estimator.hpp"
+#include "plans/choose/cost.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -12,22 +13,24 @@ namespace {
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-/// The search sees one process grid and no sub-batches, so where those vary it hands on more than will be listed.
+/// The search sees no kernels, one process grid and no sub-batches, so it hands on more than will be listed.
 /// Planning on paper takes time in proportion to the ranks.
 std::size_t short_list_length(const AdviceOptions& options) {
+  constexpr int spares_for_kernels = 7;
   constexpr int most_spares = 24;
   constexpr int spare_ranks = 8192;
-  const bool exact = options.machine.ranks == 1 && options.max_memory == 0;
-  return static_cast<std::size_t>(options.count +
-                                  (exact ? 0 : std::min(most_spares, spare_ranks / options.machine.ranks)));
+  const bool has_one_plan = options.machine.ranks == 1 && options.max_memory == 0;
+  const int spares = has_one_plan ? spares_for_kernels : std::min(most_spares, spare_ranks / options.machine.ranks);
+  return static_cast<std::size_t>(options.count) + static_cast<std::size_t>(spares);
 }
 
 std::vector<Candidate> short_list(const Limits& limits, const SizeEstimator& estimator, const AdviceOptions& options) {
-  const Model model = estimator.search_model();
+  const QuickModel model = estimator.search_model();
   double most_points = unlimited;
   std::vector<Candidate> candidates;
   if (options.max_memory > 0) {
-    const Model by_points{.workload = {Device::cpu, Kind::c2c, Precision::float64}, .surcharge = 1e6};
+    QuickModel by_points({Device::cpu, Kind::c2c, Precision::float64}, with_typical_rates({}), {1, 1});
+    by_points.surcharge = 1e6;
     const Arrangement smallest = limits.fastest(by_points, 1, unlimited).front();
     const Candidate& least = candidates.emplace_back(estimator.estimate(smallest));
     if (!fits(least, options)) {

@@ -6,14 +6,13 @@
 
 namespace dtfft::detail {
 
-PrimeFactors factorise(Index length) {
-  PrimeFactors factors{.rest = length};
-  for (std::size_t i = 0; i < small_primes.size(); ++i) {
-    for (; factors.rest % small_primes[i] == 0; factors.rest /= small_primes[i]) {
-      ++factors.exponents[i];
+Index shorter_length(Index length) {
+  for (const Index prime : small_primes) {
+    if (length % prime == 0) {
+      return length / prime;
     }
   }
-  return factors;
+  return length / 2;
 }
 
 std::vector<Index> smooth_lengths(Index low, Index high) {

@@ -6,15 +6,14 @@
 
 namespace dtfft::detail {
 
-/// The primes for which both FFT engines have fast passes. A length is smooth if it has no others.
+/// The primes for which every engine has fast passes. A length is smooth if it has no others.
 inline constexpr std::array<Index, 5> small_primes{2, 3, 5, 7, 11};
 
-struct PrimeFactors {
-  std::array<int, small_primes.size()> exponents{};
-  Index rest = 1;  ///< What the small primes leave.
-};
+/// Every engine can plan lines of this length. Advice goes beyond it.
+inline constexpr Index longest_plannable = Index{1} << 29;
 
-PrimeFactors factorise(Index length);
+/// A length that is at most about half as long, and smooth if the given one is.
+Index shorter_length(Index length);
 
 /// The smooth lengths from `low` to `high`, ascending.
 std::vector<Index> smooth_lengths(Index low, Index high);

@@ -72,6 +72,13 @@ Limits::Limits(const Dims& dims, const AdviceOptions& options) : axes_(dims.size
            options.square ? "square" : "fast", options.max_change, dims_text(dims), dims_text(dims_of(nearest_)),
            change_of(nearest_));
   }
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::erase_if(space_.lengths[axis], [&](Index length) {
+      Shape shape = nearest_;
+      shape[axis] = length;
+      return points_of(shape) < space_.least_points || points_of(shape) > space_.most_points;
+    });
+  }
 }
 
 void Limits::make_square(const AdviceOptions& options) {
@@ -103,7 +110,7 @@ double Limits::change_of(const Shape& shape) const {
   return 100 * (points_of(shape) - points_of(given_)) / points_of(given_);
 }
 
-std::vector<Arrangement> Limits::fastest(const Model& model, std::size_t count, double most_points) const {
+std::vector<Arrangement> Limits::fastest(const QuickModel& model, std::size_t count, double most_points) const {
   SearchSpace space = space_;
   space.most_points = std::min(space.most_points, most_points);
   std::vector<std::pair<double, Arrangement>> found;

@@ -24,7 +24,7 @@ class Limits {
   [[nodiscard]] double change_of(const Shape& shape) const;
 
   /// The model's `count` best with at most `most_points`, best first. Axes trade places only where that clearly pays.
-  [[nodiscard]] std::vector<Arrangement> fastest(const Model& model, std::size_t count, double most_points) const;
+  [[nodiscard]] std::vector<Arrangement> fastest(const QuickModel& model, std::size_t count, double most_points) const;
 
  private:
   void make_square(const AdviceOptions& options);

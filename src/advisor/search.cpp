@@ -12,13 +12,12 @@ namespace {
 /// lengths ascend, a loop ends at the first whose bound is too slow.
 class Search {
  public:
-  Search(const SearchSpace& space, const Model& model, std::size_t count)
+  Search(const SearchSpace& space, const QuickModel& model, std::size_t count)
       : space_(space), model_(model), count_(count) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      AxisCost& least = cheapest_[axis] = model.axis_cost(axis, space.lengths[axis].front());
+      cheapest_[axis] = std::numeric_limits<double>::infinity();
       for (const Index length : space.lengths[axis]) {
-        const AxisCost cost = costs_[axis].emplace_back(model.axis_cost(axis, length));
-        least = {std::min(least.per_element, cost.per_element), std::min(least.per_call, cost.per_call)};
+        cheapest_[axis] = std::min(cheapest_[axis], model.least_cost(axis, length));
       }
     }
   }
@@ -34,7 +33,7 @@ class Search {
   }
 
  private:
-  void descend(std::size_t axis, Shape shape, const std::array<AxisCost, 3>& bound) {  // NOLINT(misc-no-recursion)
+  void descend(std::size_t axis, Shape shape, const std::array<double, 3>& bound) {  // NOLINT(misc-no-recursion)
     const std::vector<Index>& lengths = space_.lengths[axis];
     const bool tied = axis > 0 && axis < space_.equal_axes;
     for (std::size_t i = first_length(axis, shape, tied); i < lengths.size(); ++i) {
@@ -43,9 +42,8 @@ class Search {
           model_.seconds(shape, bound) >= cutoff_) {
         return;
       }
-      std::array<AxisCost, 3> costs = bound;
-      costs[axis] = costs_[axis][i];
-      costs[axis].per_element += model_.alignment_cost(axis, shape);
+      std::array<double, 3> costs = bound;
+      costs[axis] = model_.cost(axis, shape);
       if (axis < 2) {
         descend(axis + 1, shape, costs);
       } else if (points_of(shape) >= space_.least_points) {
@@ -79,10 +77,9 @@ class Search {
   }
 
   const SearchSpace& space_;
-  const Model& model_;
+  const QuickModel& model_;
   std::size_t count_;
-  std::array<std::vector<AxisCost>, 3> costs_;
-  std::array<AxisCost, 3> cheapest_;
+  std::array<double, 3> cheapest_{};
   std::set<std::pair<double, Shape>> best_;
   double cutoff_ = std::numeric_limits<double>::infinity();
 };
@@ -93,7 +90,7 @@ double points_of(const Shape& shape) {
   return static_cast<double>(shape[0]) * static_cast<double>(shape[1]) * static_cast<double>(shape[2]);
 }
 
-std::vector<Shape> fastest_shapes(const SearchSpace& space, const Model& model, std::size_t count) {
+std::vector<Shape> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count) {
   return Search(space, model, count).run();
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "advisor/model.hpp"
+#include "advisor/quick_model.hpp"
 
 namespace dtfft::detail {
 
@@ -18,6 +18,6 @@ struct SearchSpace {
 double points_of(const Shape& shape);
 
 /// The `count` shapes that the model finds fastest, best first. It skips only shapes that cannot be among them.
-std::vector<Shape> fastest_shapes(const SearchSpace& space, const Model& model, std::size_t count);
+std::vector<Shape> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count);
 
 }  // namespace dtfft::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advisor/lengths.hpp"
 #include "geometry/box.hpp"
 #include "plans/choose/paper_plan.hpp"
 #include "plans/problem/option_text.hpp"
@@ -9,36 +10,25 @@
 namespace dtfft::detail {
 namespace {
 
-/// Bytes per second of a device copy on the H200, where the GPU weights were measured.
-constexpr double fitted_gpu_bandwidth = 4.3e12;
-
 /// Beyond this, all sizes take the process grid of the nearest one: trying every grid for each would take seconds.
 constexpr int many_ranks = 1024;
 
-/// Halves a problem until it is within a plan's limits, which advice goes beyond, and returns by what factor.
+/// Shrinks a problem until it is within a plan's limits, which advice goes beyond, and returns by what factor.
 double shrink_to_plannable(Shape& shape, Index& batch) {
-  constexpr Index longest_axis = Index{1} << 30;
   constexpr double most_points = 0x1p52;
   const auto points = [&] { return points_of(shape) * static_cast<double>(batch); };
   const double before = points();
   for (;;) {
     Index& longest = *std::max_element(shape.begin(), shape.end());
-    if (longest <= longest_axis && points() <= most_points) {
+    if (longest <= longest_plannable && points() <= most_points) {
       return before / points();
     }
-    (longest <= longest_axis && batch > 1 ? batch : longest) /= 2;
+    if (longest <= longest_plannable && batch > 1) {
+      batch /= 2;
+    } else {
+      longest = shorter_length(longest);
+    }
   }
-}
-
-/// The most that cuFFT's own work area took for smooth lengths. Many take none.
-double cufft_work_fields(Kind kind, const Shape& shape) { return kind == Kind::r2c && shape[0] % 2 == 1 ? 4 : 1; }
-
-double total_seconds(const std::vector<StepReport>& steps) {
-  double seconds = 0;
-  for (const StepReport& step : steps) {
-    seconds += step.predicted_seconds;
-  }
-  return seconds;
 }
 
 }  // namespace
@@ -54,7 +44,7 @@ SizeEstimator::SizeEstimator(const Limits& limits, Kind kind, Precision precisio
     : limits_(limits), options_(options), workload_{device_of(options), kind, precision} {
   nearest_ = plan_on_paper(limits.nearest(), options.batch);
   if (options.machine.ranks > many_ranks) {
-    grid_ = nearest_.model.grid;
+    grid_ = nearest_.grid;
   }
 }
 
@@ -72,30 +62,31 @@ Candidate SizeEstimator::estimate(const Arrangement& size) const {
     cost = plan_on_paper(size.shape, candidate.batch);
   }
   candidate.memory_bytes = cost.bytes;
-  candidate.predicted_seconds = (cost.model.seconds(size.shape) + cost.exchange_seconds) *
-                                static_cast<double>(options_.batch) / static_cast<double>(candidate.batch);
+  candidate.predicted_seconds =
+      cost.seconds * static_cast<double>(options_.batch) / static_cast<double>(candidate.batch);
   return candidate;
 }
 
-Model SizeEstimator::search_model() const {
-  Model model = nearest_.model;
-  const double elements = pass_elements(workload_.kind, 0, limits_.nearest(), model.grid);
-  model.surcharge = nearest_.exchange_seconds / (3 * elements * static_cast<double>(options_.batch));
+QuickModel SizeEstimator::search_model() const {
+  QuickModel model(workload_, nearest_.machine, nearest_.grid);
+  if (options_.machine.ranks > 1) {
+    const double rest = nearest_.seconds / static_cast<double>(options_.batch) - model.seconds(limits_.nearest());
+    model.surcharge = std::max(rest, 0.0) / (3 * model.elements(0, limits_.nearest()));
+  }
   return model;
 }
 
 SizeEstimator::PlanCost SizeEstimator::plan_on_paper(Shape shape, Index batch) const {
-  Model model{.workload = workload_, .batch = batch};
   const double scale = shrink_to_plannable(shape, batch);
-  const Report report = exchanges_on_paper(
+  const auto [report, engine_fields] = forward_on_paper(
       plan_dims(limits_.dims_of(shape)), workload_.kind, workload_.precision,
       without_environment({.device = workload_.device, .batch = batch, .grid = grid_}), options_.machine);
-  model.grid = report.grid;
-  model.slowdown = workload_.device == Device::cuda ? fitted_gpu_bandwidth / report.machine.memory_bandwidth : 1;
-  const double fields = 2 + (report.engine.ends_with("cufft") ? cufft_work_fields(workload_.kind, shape) : 0);
-  const double bytes = fields * static_cast<double>(report.field_bytes) + static_cast<double>(report.workspace_bytes);
-  return {model, scale * bytes + static_cast<double>(report.backend_bytes),
-          options_.machine.ranks == 1 ? 0 : scale * total_seconds(report.steps)};
+  const double bytes =
+      (2 + engine_fields) * static_cast<double>(report.field_bytes) + static_cast<double>(report.workspace_bytes);
+  return {.grid = report.grid,
+          .machine = report.machine,
+          .bytes = scale * bytes + static_cast<double>(report.backend_bytes),
+          .seconds = scale * report.predicted_seconds};
 }
 
 }  // namespace dtfft::detail

@@ -12,7 +12,7 @@ Dims plan_dims(Dims dims);
 
 Device device_of(const AdviceOptions& options);
 
-/// Works out a size's memory and time, from the fitted model for local work and the plan's own for all else.
+/// Works out a size's memory and time, as the planner predicts them.
 class SizeEstimator {
  public:
   SizeEstimator(const Limits& limits, Kind kind, Precision precision, const AdviceOptions& options);
@@ -21,13 +21,14 @@ class SizeEstimator {
   [[nodiscard]] Candidate estimate(const Arrangement& size) const;
 
   /// A quick stand-in for estimate(): the grid and the exchange cost of the nearest size, applied to any.
-  [[nodiscard]] Model search_model() const;
+  [[nodiscard]] QuickModel search_model() const;
 
  private:
   struct PlanCost {
-    Model model;
+    Grid grid;
+    Machine machine;  ///< With all its rates.
     double bytes = 0;
-    double exchange_seconds = 0;
+    double seconds = 0;
   };
 
   [[nodiscard]] PlanCost plan_on_paper(Shape shape, Index batch) const;

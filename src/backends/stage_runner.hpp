@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <dtfft/report.hpp>
 #include <memory>
 #include <optional>
@@ -11,6 +12,13 @@
 
 namespace dtfft::detail {
 
+/// How closely the cost of a Stage is worked out.
+enum class CostDetail : std::uint8_t {
+  sizes,    ///< As if all lengths were equally good. Grids are ranked so, and a change moves programs' default layouts.
+  lengths,  ///< With the factors of the lengths, and the alignment of the rows.
+  kernels,  ///< With the kernels that will run as well, which can take milliseconds to find.
+};
+
 /// What an engine may know of a plan. It is the same on all ranks, so that they all come to the same answers.
 struct EngineContext {
   const Options& options;
@@ -20,6 +28,7 @@ struct EngineContext {
   Element spectral;
   Index elements_per_rank;   ///< Of the field with all its modes.
   int most_joined_axes = 3;  ///< Fewer leave a Stage an axis along which it can be sliced.
+  CostDetail detail = CostDetail::sizes;
 };
 
 /// A Stage that could apply the scale of `normalize`.
@@ -39,6 +48,7 @@ struct InputLayout {
 struct StageCost {
   double flops = 0;
   double extra_passes = 0;
+  double own_fields = 0;  ///< The most memory that its library takes for itself.
 };
 
 /// Who runs a Stage: an FftEngine if it transforms, and otherwise the device. Only bind() needs any library.

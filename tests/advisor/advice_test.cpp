@@ -4,14 +4,12 @@
 #include <cmath>
 #include <dtfft/advise.hpp>
 #include <dtfft/error.hpp>
-#include <fstream>
 #include <random>
-#include <sstream>
 
-#include "../../benchmarks/advisor/sample.hpp"
 #include "advisor/lengths.hpp"
 #include "advisor/search.hpp"
 #include "advisor/size_hint.hpp"
+#include "plans/choose/cost.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -46,7 +44,7 @@ TEST(Lengths, AreTheSmoothOnesAsFarAsAPowerOfTwo) {
   EXPECT_EQ(nearby_lengths(1, true), Dims{1});
 }
 
-std::vector<double> times_of_all(const SearchSpace& space, const Model& model) {
+std::vector<double> times_of_all(const SearchSpace& space, const QuickModel& model) {
   std::vector<double> times;
   for (const Index x : space.lengths[0]) {
     for (const Index y : space.lengths[1]) {
@@ -65,9 +63,8 @@ std::vector<double> times_of_all(const SearchSpace& space, const Model& model) {
 TEST(Search, FindsWhatRankingEveryShapeFinds) {
   std::mt19937 random(3);
   for (int trial = 0; trial < 48; ++trial) {
-    const Model model{
-        .workload = {devices[trial % 2], static_cast<Kind>(trial % 3), static_cast<Precision>(trial / 2 % 2)},
-        .grid = {1 + trial % 5, 1 + trial % 7}};
+    const QuickModel model({devices[trial % 2], static_cast<Kind>(trial % 3), static_cast<Precision>(trial / 2 % 2)},
+                           with_typical_rates({.gpu = trial % 2 == 0 ? "" : "h100"}), {1 + trial % 5, 1 + trial % 7});
     SearchSpace space;
     double points = 1;
     for (std::vector<Index>& lengths : space.lengths) {
@@ -87,27 +84,6 @@ TEST(Search, FindsWhatRankingEveryShapeFinds) {
   }
 }
 
-/// Fails if the terms change and the weights are not fitted again.
-TEST(Model, PredictsItsSweeps) {
-  const std::map<std::string, double> median_errors{{"cufft", 0.035}, {"native_gpu", 0.03}, {"native_cpu", 0.12}};
-  for (const auto& [engine, median_error] : median_errors) {
-    const Device device = engine == "native_cpu" ? Device::cpu : Device::cuda;
-    std::ifstream sweep(SWEEPS "/" + engine + ".txt");
-    std::vector<double> errors;
-    for (std::string line; std::getline(sweep, line);) {
-      advisor_bench::Sample sample;
-      double microseconds = 0;
-      std::istringstream fields(line);
-      ASSERT_TRUE(fields >> sample >> microseconds) << line;
-      const Model model{.workload = {device, sample.kind, sample.precision, engine == "cufft"}, .batch = sample.batch};
-      errors.push_back(std::abs(1e6 * model.seconds(sample.shape) / microseconds - 1));
-    }
-    ASSERT_GT(errors.size(), 1000U);
-    std::sort(errors.begin(), errors.end());
-    EXPECT_LT(errors[errors.size() / 2], median_error) << engine;
-  }
-}
-
 TEST(Advise, ListsSmoothSizesWithinTheLimitsBestFirst) {
   for (const Dims& dims : {Dims{1021, 769, 257}, Dims{1021, 769}, Dims{7957}, Dims{999983, 999979, 999961}}) {
     for (const int variant : {0, 1, 2, 3}) {
@@ -121,7 +97,7 @@ TEST(Advise, ListsSmoothSizesWithinTheLimitsBestFirst) {
         double growth = 1;
         ASSERT_EQ(size.dims.size(), dims.size());
         for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-          EXPECT_EQ(factorise(size.dims[axis]).rest, 1);
+          EXPECT_EQ(nearby_lengths(size.dims[axis], false).front(), size.dims[axis]) << "it is not smooth";
           EXPECT_EQ(size.dims[axis] < dims[axis], crop);
           growth *= static_cast<double>(size.dims[axis]) / static_cast<double>(dims[axis]);
         }

@@ -31,7 +31,10 @@ LineList on_typical_array(LineList list) {
     const bool halved = list.axis == 0 && side.element.complex && !is_complex(list.kind) && list.parts == 1;
     const Box own = halved ? box.with(0, 0, list.length / 2 + 1) : box;
     list.groups[0].segments.push_back(dense_view(own, natural_order, 0));
-    side = {.element = side.element, .cuts = {0, own.count[list.axis]}, .segment_of = {0}, .segments = 1};
+    side = {.element = {list.precision, side.element.complex},
+            .cuts = {0, own.count[list.axis]},
+            .segment_of = {0},
+            .segments = 1};
     side.is_contiguous = side.has_aligned_pairs = side.points_are_nearest = list.axis == 0;
   };
   make_dense(list.input);
@@ -56,6 +59,18 @@ std::vector<RankedLineKernel> rank_with(const std::vector<std::vector<int>>& all
   }
   std::ranges::stable_sort(ranked, std::greater(), &RankedLineKernel::score);
   return ranked;
+}
+
+const RankedLineKernel& best_on_typical_array(const LineList& list, const GpuProfile& gpu) {
+  // Planning asks again for every Schedule that it weighs.
+  using Key = std::tuple<int, int, Precision, LineKind, bool, int, GpuProfile>;
+  thread_local std::map<Key, RankedLineKernel> known;
+  RankedLineKernel& best =
+      known[{list.axis, list.length, list.precision, list.kind, list.second_kind.has_value(), list.parts, gpu}];
+  if (best.choice.radices.empty()) {
+    best = rank_with(radix_candidates(list.core(), list.precision), on_typical_array(list), gpu).front();
+  }
+  return best;
 }
 
 }  // namespace
@@ -91,16 +106,11 @@ double line_score(const LineTerms& terms, const LineTerms& weights) {
 }
 
 std::vector<int> default_radices(const LineList& list, const GpuProfile& gpu) {
-  // Planning asks again for every Schedule that it weighs.
-  using Key = std::tuple<int, int, Precision, LineKind, bool, int, GpuProfile>;
-  thread_local std::map<Key, std::vector<int>> known;
-  std::vector<int>& radices =
-      known[{list.axis, list.length, list.precision, list.kind, list.second_kind.has_value(), list.parts, gpu}];
-  if (radices.empty()) {
-    radices =
-        rank_with(radix_candidates(list.core(), list.precision), on_typical_array(list), gpu).front().choice.radices;
-  }
-  return radices;
+  return best_on_typical_array(list, gpu).choice.radices;
+}
+
+double typical_line_score(const LineList& list, const GpuProfile& gpu) {
+  return best_on_typical_array(list, gpu).score;
 }
 
 std::vector<RankedLineKernel> rank_default_line_kernels(const LineList& list, const GpuProfile& gpu) {

@@ -76,6 +76,9 @@ struct RankedLineKernel {
 /// not on where the lines lie or on how many there are, so neither do the bits of the result.
 std::vector<int> default_radices(const LineList& list, const GpuProfile& gpu);
 
+/// The score of the best kernel with those radices on a typical array, which depends on no more than they do.
+double typical_line_score(const LineList& list, const GpuProfile& gpu);
+
 /// The candidates with the default radices, the best first. Like the others here, it throws if there is none.
 std::vector<RankedLineKernel> rank_default_line_kernels(const LineList& list, const GpuProfile& gpu);
 

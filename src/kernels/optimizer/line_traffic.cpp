@@ -2,11 +2,14 @@
 
 #include <cmath>
 
+#include "kernels/optimizer/butterfly_cost.hpp"
+
 namespace dtfft::detail {
 namespace {
 
 constexpr int sector_bytes = 32;
 constexpr int cache_line_bytes = 128;
+constexpr double twiddle_instructions = 4;
 
 /// The tiles, and the values of a thread in them, that stand for all. Their alignments differ.
 constexpr int samples = 4;
@@ -109,17 +112,6 @@ class TileWalk {
   int warp_;
 };
 
-/// The instructions that a step takes for each value: about those of its butterfly, and a twiddle factor's.
-double step_instructions(int radix, bool first) {
-  double instructions = first ? 0 : 4;
-  for (int prime = 2, rest = radix; rest > 1; ++prime) {
-    for (; rest % prime == 0; rest /= prime) {
-      instructions += prime == 2 ? 2.8 : 2.5 + prime;
-    }
-  }
-  return instructions;
-}
-
 }  // namespace
 
 LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int warp) {
@@ -150,7 +142,7 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
         loops.push_back(read);
       }
       loops.push_back({read.follows_points, read.items, radix, done});
-      arithmetic += step_instructions(radix, done == 1) * walk.lanes(read);
+      arithmetic += butterfly_instructions(radix, done == 1 ? 0 : twiddle_instructions) * walk.lanes(read);
       done *= radix;
     }
     if (layout.turns_in_registers) {

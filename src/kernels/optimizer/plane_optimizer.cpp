@@ -5,9 +5,6 @@
 namespace dtfft::detail {
 namespace {
 
-/// The time of two line kernels in one launch, over that of the same two apart, as `fusion=none` shows it on an H200.
-constexpr double time_in_one_launch = 0.92;
-
 /// A block that waits for its ticket or its plane stalls a multiprocessor that has no other.
 constexpr int fewest_resident = 2;
 

@@ -6,6 +6,9 @@
 
 namespace dtfft::detail {
 
+/// The time of two line kernels in one launch, over that of the same two apart, as `fusion=none` shows it on an H200.
+constexpr double time_in_one_launch = 0.92;
+
 struct RankedPlaneKernel {
   PlaneChoice choice;
   double speedup = 0;  ///< As predicted, over the best line kernels one after the other.

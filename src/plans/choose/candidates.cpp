@@ -53,7 +53,7 @@ CostedChoices cost_of(const Problem& problem, const Choices& choices, const Plat
   CostedChoices costed{choices};
   for (const Operation operation : {Operation::forward(), Operation::backward()}) {
     const Schedule schedule = make_affordable_schedule(problem, spaces, choices, platform, operation);
-    const Report report = assess(schedule, problem, choices, platform);
+    const Report report = assess(schedule, problem, choices, platform, CostDetail::sizes);
     costed.seconds += report.predicted_seconds / 2;
     costed.backend_bytes = std::max(costed.backend_bytes, report.backend_bytes);
     costed.workspace_bytes = std::max(costed.workspace_bytes, schedule.workspace_bytes);

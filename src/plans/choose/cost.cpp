@@ -60,6 +60,19 @@ std::set<int> receivers_of(const Schedule& schedule) {
   return peers;
 }
 
+/// The bytes of an Operand's Views. Adds to `cost` what they are worth, given the length of their runs.
+Index traffic(const Operand& operand, double& cost) {
+  Index bytes = 0;
+  for (const View& view : operand.views) {
+    const Index own = view.box.volume() * operand.stored().bytes();
+    const Copy nest = canonical({view.box.count, view.location, view.location});
+    const Index run = (nest.to.stride[0] == 1 ? nest.count[0] : 1) * operand.stored().bytes();
+    bytes += own;
+    cost += static_cast<double>(own) * (1 + run_overhead_bytes / static_cast<double>(run));
+  }
+  return bytes;
+}
+
 /// Follows a rank's clock through the steps of its Schedule.
 class Timeline {
  public:
@@ -68,7 +81,6 @@ class Timeline {
       : schedule_(schedule),
         context_(context),
         gpu_(problem.on_gpu()),
-        threads_(problem.options.threads.value()),
         ranks_(ranks),
         machine_(std::move(rates)),
         node_ranks_(static_cast<double>(ranks.near.size())),
@@ -108,51 +120,9 @@ class Timeline {
             .predicted_seconds = 2 * (gpu_ ? launch_seconds : machine_.latency) + each * static_cast<double>(peers)};
   }
 
-  /// The bytes of an Operand's Views. Adds to `cost` what they are worth, given the length of their runs.
-  static Index traffic(const Operand& operand, double& cost) {
-    Index bytes = 0;
-    for (const View& view : operand.views) {
-      const Index own = view.box.volume() * operand.stored().bytes();
-      const Copy nest = canonical({view.box.count, view.location, view.location});
-      const Index run = (nest.to.stride[0] == 1 ? nest.count[0] : 1) * operand.stored().bytes();
-      bytes += own;
-      cost += static_cast<double>(own) * (1 + run_overhead_bytes / static_cast<double>(run));
-    }
-    return bytes;
-  }
-
   [[nodiscard]] StepReport stage_report(const Stage& stage) const {
-    StepReport report{stage.name};
     const StageCost work = runner_of(stage, ranks_.device).cost(context_, stage);
-    double cost = 0;
-    Index read = 0;
-    for (const Operand* operand : stage.operands()) {
-      read += operand == &stage.output ? 0 : traffic(*operand, cost);
-    }
-    const Index written = traffic(stage.output, cost);
-    const Index field_bytes = stage.output.box.volume() * stage.output.element.bytes();
-    const double further = work.extra_passes * 2 * static_cast<double>(field_bytes);
-    // A Stage that only copies moves what its two sides have in common.
-    const double share =
-        stage.is_copy() ? 2.0 * static_cast<double>(std::min(read, written)) / static_cast<double>(read + written) : 1;
-    report.memory_bytes = std::llround(share * static_cast<double>(read + written) + further);
-    for (const View& view : stage.output.views) {
-      const Area& area = schedule_.areas[view.location.area];
-      report.node_bytes += area.home == Area::Home::peer ? view.box.volume() * area.element.bytes() : 0;
-    }
-    const double moving = (share * cost + further) / machine_.memory_bandwidth;
-    const double computing =
-        work.flops / machine_.flops / (stage.input.element.precision == Precision::float32 ? 2 : 1);
-    if (gpu_) {
-      report.predicted_seconds =
-          launch_seconds +
-          std::max({moving, computing, static_cast<double>(report.node_bytes) / machine_.node_bandwidth});
-    } else {
-      report.predicted_seconds =
-          (moving + computing) / threads_ +
-          host_view_seconds * static_cast<double>(stage.input.views.size() + stage.output.views.size());
-    }
-    return report;
+    return assess_stage(schedule_, stage, work, context_.options, machine_);
   }
 
   /// A GPU's links and a network move data while the rank goes on. Within a node, a CPU copies messages itself.
@@ -174,7 +144,6 @@ class Timeline {
   const Schedule& schedule_;
   EngineContext context_;
   bool gpu_;
-  int threads_;
   const RankMap& ranks_;
   Machine machine_;
   double node_ranks_;
@@ -213,7 +182,40 @@ Machine with_typical_rates(Machine machine) {
   return machine;
 }
 
-Report assess(const Schedule& schedule, const Problem& problem, const Choices& choices, const Platform& platform) {
+StepReport assess_stage(const Schedule& schedule, const Stage& stage, const StageCost& work, const Options& options,
+                        const Machine& rates) {
+  StepReport report{stage.name};
+  double cost = 0;
+  Index read = 0;
+  for (const Operand* operand : stage.operands()) {
+    read += operand == &stage.output ? 0 : traffic(*operand, cost);
+  }
+  const Index written = traffic(stage.output, cost);
+  const Index field_bytes = stage.output.box.volume() * stage.output.element.bytes();
+  const double further = work.extra_passes * 2 * static_cast<double>(field_bytes);
+  // A Stage that only copies moves what its two sides have in common.
+  const double share =
+      stage.is_copy() ? 2.0 * static_cast<double>(std::min(read, written)) / static_cast<double>(read + written) : 1;
+  report.memory_bytes = std::llround(share * static_cast<double>(read + written) + further);
+  for (const View& view : stage.output.views) {
+    const Area& area = schedule.areas[view.location.area];
+    report.node_bytes += area.home == Area::Home::peer ? view.box.volume() * area.element.bytes() : 0;
+  }
+  const double moving = (share * cost + further) / rates.memory_bandwidth;
+  const double computing = work.flops / rates.flops / (stage.input.element.precision == Precision::float32 ? 2 : 1);
+  if (options.device == Device::cuda) {
+    report.predicted_seconds =
+        launch_seconds + std::max({moving, computing, static_cast<double>(report.node_bytes) / rates.node_bandwidth});
+  } else {
+    report.predicted_seconds =
+        (moving + computing) / options.threads.value() +
+        host_view_seconds * static_cast<double>(stage.input.views.size() + stage.output.views.size());
+  }
+  return report;
+}
+
+Report assess(const Schedule& schedule, const Problem& problem, const Choices& choices, const Platform& platform,
+              CostDetail detail) {
   Report report;
   report.grid = choices.grid;
   report.backend = name_of(choices.backend);
@@ -228,9 +230,9 @@ Report assess(const Schedule& schedule, const Problem& problem, const Choices& c
   report.workspace_bytes = schedule.workspace_bytes;
   report.backend_bytes = transport_named(choices.backend).own_bytes(platform.ranks, receivers_of(schedule));
   report.machine = platform.rates;
-  report.steps = Timeline(schedule, problem, engine_context(problem, platform, choices.fusion), platform.ranks,
-                          rates_with(platform, choices.backend))
-                     .steps();
+  EngineContext context = engine_context(problem, platform, choices.fusion);
+  context.detail = detail;
+  report.steps = Timeline(schedule, problem, context, platform.ranks, rates_with(platform, choices.backend)).steps();
   for (StepReport& step : report.steps) {
     for (Index* const sum : {&step.memory_bytes, &step.node_bytes, &step.network_bytes, &step.messages}) {
       *sum *= schedule.batch_parts;

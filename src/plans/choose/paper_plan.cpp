@@ -65,10 +65,6 @@ void add_kernels(Report& report, const Stage& stage, const EngineContext& contex
   }
 }
 
-void drop_transform(Report& report, const Stage& stage, const EngineContext& /*context*/) {
-  std::erase_if(report.steps, [&](const StepReport& step) { return !stage.is_copy() && step.name == stage.name; });
-}
-
 }  // namespace
 
 Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
@@ -76,9 +72,14 @@ Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Opt
   return amended_plan(dims, kind, precision, options, machine, operation, add_kernels);
 }
 
-Report exchanges_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options,
-                          const Machine& machine) {
-  return amended_plan(dims, kind, precision, options, machine, Operation::forward(), drop_transform);
+ForwardCost forward_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options,
+                             const Machine& machine) {
+  double engine_fields = 0;
+  const auto count_fields = [&](Report& /*report*/, const Stage& stage, const EngineContext& context) {
+    engine_fields = std::max(engine_fields, runner_of(stage, context.options.device).cost(context, stage).own_fields);
+  };
+  Report report = amended_plan(dims, kind, precision, options, machine, Operation::forward(), count_fields);
+  return {std::move(report), engine_fields};
 }
 
 }  // namespace dtfft::detail

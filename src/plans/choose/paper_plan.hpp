@@ -9,8 +9,13 @@ namespace dtfft::detail {
 Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
                      Operation operation);
 
-/// The same for a forward transform, with only those steps that transform nothing: messages, waits and Copies.
-Report exchanges_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options,
-                          const Machine& machine);
+struct ForwardCost {
+  Report report;         ///< Without the rankings of its kernels.
+  double engine_fields;  ///< The most memory that an engine's library takes for itself.
+};
+
+/// The same for a forward transform.
+ForwardCost forward_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options,
+                             const Machine& machine);
 
 }  // namespace dtfft::detail

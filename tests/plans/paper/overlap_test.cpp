@@ -35,7 +35,8 @@ struct Cube {
     detail::Selector model{detail::SelectorSettings{}};
     const detail::Choices choices = make_choices(problem, platform, on_paper, model);
     const detail::Spaces spaces(problem, choices.grid, 0);
-    return assess(make_affordable_schedule(problem, spaces, choices, platform, operation), problem, choices, platform);
+    return assess(make_affordable_schedule(problem, spaces, choices, platform, operation), problem, choices, platform,
+                  detail::CostDetail::lengths);
   }
 };
 

@@ -1,6 +1,9 @@
 #include "backends/fft/native_cpu/cost.hpp"
 
+#include "backends/fft/line_costs.hpp"
 #include "kernels/fft/cpu/factoring.hpp"
+#include "kernels/fft/cpu/tile_kernels.hpp"
+#include "kernels/optimizer/butterfly_cost.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -11,6 +14,11 @@ constexpr double time_per_flop = 0.7;
 
 /// Bluestein's method takes two transforms of twice the length.
 constexpr double convolution_flops = 4;
+
+/// What a long line's two turns through a matrix cost for each element. It gives the forward steps of
+/// `dtfft bench --device cpu --set transforms=dft,none` at 65536x64 and at 4096x1024 the ratio that they have on a
+/// Xeon.
+constexpr double matrix_flops = 130;
 
 /// The share of a Stage's lines that one of its FFTs transforms. It skips the padding of axes that are physical by
 /// then.
@@ -24,15 +32,64 @@ double share_outside_padding(const AxisFfts& ffts, const AxisFft& fft) {
   return share;
 }
 
-}  // namespace
-
-StageCost native_cpu_cost(const EngineContext& /*context*/, const Stage& stage) {
+double flops_by_size(const Stage& stage) {
   double flops = flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1);
   for (const AxisFft& fft : stage.ffts()) {
     flops += flops_of(stage, {fft}, 0) * share_outside_padding(stage.ffts(), fft) *
              (cpu::is_product_of_radices(fft.period()) ? 1 : convolution_flops);
   }
-  return {.flops = time_per_flop * flops};
+  return time_per_flop * flops;
+}
+
+/// The operations for one complex line, by the method that make_core_fft() takes for it.
+// NOLINTNEXTLINE(misc-no-recursion)
+double core_flops(Index length, bool is_long, const CpuCostWeights& weights) {
+  const auto points = static_cast<double>(length);
+  if (!is_long && cpu::is_product_of_radices(length)) {
+    double each = 0;
+    for (const int radix : cpu::radices_of(length)) {
+      const bool is_looped = radix > cpu::largest_unrolled_radix;
+      each += weights.step +
+              (is_looped ? weights.looped_radix * radix : weights.instruction * butterfly_instructions(radix));
+    }
+    return each * points;
+  }
+  if (const Index rows = is_long ? cpu::matrix_rows(length) : 1; rows > 1) {
+    const Index columns = length / rows;
+    return static_cast<double>(columns) * core_flops(rows, false, weights) +
+           static_cast<double>(rows) * core_flops(columns, false, weights) + matrix_flops * points;
+  }
+  const Index padded = cpu::convolution_length(length);
+  return 2 * core_flops(padded, is_long, weights) + weights.step * (2 * points + static_cast<double>(padded));
+}
+
+/// What it costs for each element that a Stage moves parts of cache lines. Rows along y mostly come from the cache.
+double moving_flops(const Stage& stage, const CpuCostWeights& weights) {
+  const int axis = stage.ffts().back().axis;
+  const Index line_bytes = stage.output.box.count[axis] * stage.output.element.bytes();
+  const bool is_ragged = axis > 0 && line_bytes % cpu::cache_line_bytes != 0;
+  const bool is_misaligned = axis == 2 && stride_alignment(stage, axis, cpu::cache_line_bytes) < cpu::cache_line_bytes;
+  return (is_ragged ? weights.ragged_lines : 0) + (is_misaligned ? weights.misaligned_rows : 0);
+}
+
+double flops_by_length(const Stage& stage, const CpuCostWeights& weights) {
+  const Operand& counted = stage.input.element.complex ? stage.input : stage.output;
+  const double elements = static_cast<double>(counted.box.volume()) * (counted.element.complex ? 1 : 0.5);
+  double flops = time_per_flop * flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1) +
+                 elements * moving_flops(stage, weights);
+  for (const AxisFft& fft : stage.ffts()) {
+    const int parts = counted.element.complex && !fft.is_fourier() ? 2 : 1;
+    const double lines = parts * static_cast<double>(counted.box.with(fft.axis, 0, 1).volume());
+    const Index core = complex_length(fft);
+    flops += lines * share_outside_padding(stage.ffts(), fft) * core_flops(core, cpu::is_long(core), weights);
+  }
+  return flops;
+}
+
+}  // namespace
+
+StageCost native_cpu_cost(const EngineContext& context, const Stage& stage, const CpuCostWeights& weights) {
+  return {.flops = context.detail == CostDetail::sizes ? flops_by_size(stage) : flops_by_length(stage, weights)};
 }
 
 }  // namespace dtfft::detail

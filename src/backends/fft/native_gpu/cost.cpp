@@ -1,6 +1,10 @@
 #include "backends/fft/native_gpu/cost.hpp"
 
+#include "backends/fft/line_costs.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
+#include "kernels/optimizer/butterfly_cost.hpp"
+#include "kernels/optimizer/line_optimizer.hpp"
+#include "kernels/optimizer/plane_optimizer.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -9,11 +13,59 @@ namespace {
 constexpr double passes_for_lines = 1.15;
 constexpr double passes_for_planes = 1.9;
 
+/// The median of typical_line_score() over the smooth lengths of a 3D field.
+constexpr double usual_line_score = 0.63;
+
+bool is_split(const Stage& stage) { return !stage.temporaries.empty(); }
+
+double usual_passes(const Stage& stage) {
+  if (takes_planes(stage)) {
+    return passes_for_planes;
+  }
+  return (is_split(stage) ? 2 : 1) * passes_for_lines;
+}
+
+/// What one kernel takes to move the lines along an axis.
+double moving_passes(const Stage& stage, int axis, double score, const GpuCostWeights& weights) {
+  return weights.pass + weights.misalignment * gpu_misalignment(stage, axis) + weights.penalty * (1 / score - 1);
+}
+
+/// What the arithmetic of one transform adds, since a kernel does not hide all of it.
+double computing_passes(const Stage& stage, const AxisFft& fft, const GpuCostWeights& weights) {
+  const double real_bytes = Element{stage.input.element.precision, false}.bytes();
+  const double reals_in_a_line = (fft.is_fourier() && !fft.halves ? 2.0 : 1.0) * static_cast<double>(fft.length);
+  const Index core = complex_length(fft);
+  const double instructions = butterfly_instructions(core) * static_cast<double>(core) / reals_in_a_line;
+  return (weights.instruction * instructions + (is_odd_and_real(fft) ? weights.odd_and_real : 0)) / real_bytes;
+}
+
+double passes_by_length(const EngineContext& context, const Stage& stage, const GpuCostWeights& weights) {
+  double passes = 0;
+  for (const AxisFft& fft : stage.ffts()) {
+    passes += computing_passes(stage, fft, weights);
+  }
+  const int axis = stage.ffts().front().axis;
+  if (takes_planes(stage)) {
+    const PlaneList planes = PlaneList::of(stage).value();
+    for (const LineList& lines : planes.axes) {
+      passes += moving_passes(stage, lines.axis, typical_line_score(lines, context.gpu), weights);
+    }
+    return passes * time_in_one_launch;
+  }
+  if (is_split(stage)) {
+    return passes + 2 * moving_passes(stage, axis, usual_line_score, weights);
+  }
+  if (context.detail == CostDetail::lengths) {
+    return passes + moving_passes(stage, axis, usual_line_score, weights);
+  }
+  return passes + moving_passes(stage, axis, typical_line_score(line_passes(stage).front(), context.gpu), weights);
+}
+
 }  // namespace
 
-StageCost native_gpu_cost(const EngineContext& /*context*/, const Stage& stage) {
-  const bool is_split = !stage.temporaries.empty();
-  const double passes = takes_planes(stage) ? passes_for_planes : (is_split ? 2 : 1) * passes_for_lines;
+StageCost native_gpu_cost(const EngineContext& context, const Stage& stage, const GpuCostWeights& weights) {
+  const double passes =
+      context.detail == CostDetail::sizes ? usual_passes(stage) : passes_by_length(context, stage, weights);
   return {.flops = flops_of(stage, stage.ffts(), stage.multiplier() == nullptr ? 0 : 1), .extra_passes = passes - 1};
 }
 

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <dtfft/advise.hpp>
+#include <dtfft/report.hpp>
+#include <fstream>
+#include <sstream>
+
+#include "plans/choose/paper_plan.hpp"
+#include "plans/problem/option_text.hpp"
+#include "support/names.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// For a text such as "64x64x64 r2c double 8 4 h100", with the ranks and those of a node.
+Report report_for(const std::string& text) {
+  std::istringstream words(text);
+  std::string dims;
+  std::string kind;
+  std::string precision;
+  Machine machine;
+  words >> dims >> kind >> precision >> machine.ranks >> machine.ranks_per_node >> machine.gpu;
+  if (machine.gpu == "cpu") {
+    machine.gpu.clear();
+  }
+  return forward_on_paper(parse_dims(dims), parse_name<Kind>(kind, "a kind"),
+                          parse_name<Precision>(precision, "a precision"), {}, machine)
+      .report;
+}
+
+TEST(CostModel, ChoosesWhatRelease2Chose) {
+  std::ifstream table(RELEASE2_CHOICES);
+  int cases = 0;
+  for (std::string line; std::getline(table, line);) {
+    if (!line.starts_with('#')) {
+      const std::string problem = line.substr(0, line.find(" :"));
+      const Report report = report_for(problem);
+      EXPECT_EQ(fmt::format("{} : {} {} {}{}{}", problem, grid_text(report.grid), report.backend, report.chunks,
+                            report.fusion.empty() ? "" : " ", report.fusion),
+                line);
+      ++cases;
+    }
+  }
+  EXPECT_EQ(cases, 61);
+}
+
+TEST(CostModel, GivesAPlanAndAdviceOneTime) {
+  const Dims dims{243, 262, 96};
+  for (const Machine& machine : {Machine{}, Machine{.ranks = 12, .ranks_per_node = 4}, Machine{.gpu = "a100"}}) {
+    const Advice advice =
+        advise(dims, Kind::r2c, Precision::float32, {.machine = machine, .fixed = {true, true, true}});
+    EXPECT_DOUBLE_EQ(advice.given.predicted_seconds,
+                     explain(dims, Kind::r2c, Precision::float32, {}, machine).predicted_seconds);
+  }
+}
+
+/// Each pair differs in what its comment names. The times are from `advisor_regret`, on a Xeon and on an H200.
+TEST(CostModel, KnowsWhatMakesASizeSlow) {
+  struct Pair {
+    const char* slow;
+    const char* fast;
+    const char* problem;
+    double measured_ratio;
+  };
+  const Pair pairs[] = {
+      {"157x97x156", "160x100x160", "c2c double 1 1 cpu", 2.60},    // Two convolutions.
+      {"145x171x123", "150x175x128", "c2c double 1 1 cpu", 1.34},   // The radices 29, 19 and 41.
+      {"385x384x384", "384x384x384", "r2c single 1 1 h200", 1.28},  // An odd number of real points.
+      {"421x197x159", "432x200x160", "c2c single 1 1 h200", 4.28},  // Large primes.
+  };
+  for (const auto& [slow, fast, problem, measured_ratio] : pairs) {
+    const double ratio = report_for(fmt::format("{} {}", slow, problem)).predicted_seconds /
+                         report_for(fmt::format("{} {}", fast, problem)).predicted_seconds;
+    const double share_of_the_loss = (ratio - 1) / (measured_ratio - 1);
+    EXPECT_GT(share_of_the_loss, 0.5) << slow << ' ' << problem;
+    EXPECT_LT(share_of_the_loss, 2) << slow << ' ' << problem;
+  }
+}
+
+}  // namespace
+}  // namespace dtfft::detail
