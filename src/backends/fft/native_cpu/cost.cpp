@@ -89,7 +89,10 @@ double flops_by_length(const Stage& stage, const CpuCostWeights& weights) {
 }  // namespace
 
 StageCost native_cpu_cost(const EngineContext& context, const Stage& stage, const CpuCostWeights& weights) {
-  return {.flops = context.detail == CostDetail::sizes ? flops_by_size(stage) : flops_by_length(stage, weights)};
+  if (context.detail == CostDetail::sizes || stage.ffts().empty()) {
+    return {.flops = flops_by_size(stage)};
+  }
+  return {.flops = flops_by_length(stage, weights)};
 }
 
 }  // namespace dtfft::detail
