@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <dtfft/advise.hpp>
 #include <dtfft/report.hpp>
 #include <fstream>
 #include <sstream>
 
+#include "plans/choose/cost.hpp"
 #include "plans/choose/paper_plan.hpp"
 #include "plans/problem/option_text.hpp"
+#include "plans/schedule/memory/affordable_schedule.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -52,6 +55,32 @@ TEST(CostModel, GivesAPlanAndAdviceOneTime) {
         advise(dims, Kind::r2c, Precision::float32, {.machine = machine, .fixed = {true, true, true}});
     EXPECT_DOUBLE_EQ(advice.given.predicted_seconds,
                      explain(dims, Kind::r2c, Precision::float32, {}, machine).predicted_seconds);
+  }
+}
+
+/// A plan on paper sees only rank 0, which always has data.
+TEST(CostModel, TakesRanksWithoutDataAndStagesWithoutAnAxis) {
+  constexpr int ranks = 6;
+  const std::vector only_x{Transform::dft, Transform::none, Transform::none};
+  const Options variants[] = {{.device = Device::cpu},
+                              {.device = Device::cpu, .transforms = only_x},
+                              {.device = Device::cuda, .engine = Engine::native},
+                              {.device = Device::cuda, .engine = Engine::cufft},
+                              {.device = Device::cuda, .transforms = only_x}};
+  for (const Options& options : variants) {
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Problem problem({2, 2, 2}, Kind::r2c, Precision::float64, options, ranks, rank);
+      const Platform platform{RankMap(rank, std::vector(ranks, 0), problem.options.device),
+                              with_typical_rates({.ranks = ranks, .gpu = problem.on_gpu() ? "h100" : ""}),
+                              named_gpu("h100")};
+      const Choices choices{.grid = {2, 3}, .backend = Backend::p2p, .chunks = 1, .fusion = Fusion::strides};
+      const Spaces spaces(problem, choices.grid, rank);
+      for (const Operation operation : {Operation::backward(), Operation::convolve()}) {
+        const Schedule schedule = make_affordable_schedule(problem, spaces, choices, platform, operation);
+        EXPECT_TRUE(std::isfinite(assess(schedule, problem, choices, platform).predicted_seconds))
+            << "variant " << &options - variants << " on rank " << rank;
+      }
+    }
   }
 }
 
