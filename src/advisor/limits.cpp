@@ -74,7 +74,7 @@ Limits::Limits(const Dims& dims, const AdviceOptions& options) : axes_(dims.size
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
     std::erase_if(space_.lengths[axis], [&](Index length) {
-      Shape shape = nearest_;
+      AxisLengths shape = nearest_;
       shape[axis] = length;
       return points_of(shape) < space_.least_points || points_of(shape) > space_.most_points;
     });
@@ -102,11 +102,11 @@ void Limits::make_square(const AdviceOptions& options) {
   space_.equal_axes = axes_;
 }
 
-Dims Limits::dims_of(const Shape& shape) const {
+Dims Limits::dims_of(const AxisLengths& shape) const {
   return {shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axes_)};
 }
 
-double Limits::change_of(const Shape& shape) const {
+double Limits::change_of(const AxisLengths& shape) const {
   return 100 * (points_of(shape) - points_of(given_)) / points_of(given_);
 }
 
@@ -120,16 +120,16 @@ std::vector<Arrangement> Limits::fastest(const QuickModel& model, std::size_t co
       space.lengths[axis] = space_.lengths[static_cast<std::size_t>(order[axis])];
     }
     const double handicap = std::is_sorted(order.begin(), order.end()) ? 1 : clear_gain;
-    for (const Shape& shape : fastest_shapes(space, model, count)) {
+    for (const AxisLengths& shape : fastest_shapes(space, model, count)) {
       found.push_back({handicap * model.seconds(shape), {shape, order}});
     }
   } while (reorder_ && std::next_permutation(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(axes_)));
   std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
 
   std::vector<Arrangement> best;
-  std::set<Shape> seen;
+  std::set<AxisLengths> seen;
   for (const auto& entry : found) {
-    Shape lengths = entry.second.shape;
+    AxisLengths lengths = entry.second.shape;
     if (reorder_) {
       std::sort(lengths.begin(), lengths.end());  // Only the best order of the same lengths is of use.
     }

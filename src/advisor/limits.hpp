@@ -8,7 +8,7 @@ namespace dtfft::detail {
 
 /// Lengths, and the given axis that each stands for.
 struct Arrangement {
-  Shape shape;
+  AxisLengths shape;
   std::array<int, 3> axes{0, 1, 2};
 };
 
@@ -18,10 +18,10 @@ class Limits {
   /// Throws for bad input, and if no size is allowed.
   Limits(const Dims& dims, const AdviceOptions& options);
 
-  [[nodiscard]] const Shape& given() const { return given_; }
-  [[nodiscard]] const Shape& nearest() const { return nearest_; }
-  [[nodiscard]] Dims dims_of(const Shape& shape) const;
-  [[nodiscard]] double change_of(const Shape& shape) const;
+  [[nodiscard]] const AxisLengths& given() const { return given_; }
+  [[nodiscard]] const AxisLengths& nearest() const { return nearest_; }
+  [[nodiscard]] Dims dims_of(const AxisLengths& shape) const;
+  [[nodiscard]] double change_of(const AxisLengths& shape) const;
 
   /// The model's `count` best with at most `most_points`, best first. Axes trade places only where that clearly pays.
   [[nodiscard]] std::vector<Arrangement> fastest(const QuickModel& model, std::size_t count, double most_points) const;
@@ -31,8 +31,8 @@ class Limits {
 
   std::size_t axes_;
   bool reorder_;
-  Shape given_{1, 1, 1};
-  Shape nearest_{1, 1, 1};
+  AxisLengths given_{1, 1, 1};
+  AxisLengths nearest_{1, 1, 1};
   SearchSpace space_;
 };
 

@@ -26,11 +26,11 @@ QuickModel::QuickModel(const Workload& workload, const Machine& machine, Grid gr
       gpu_(machine.gpu.empty() ? GpuProfile{} : named_gpu(machine.gpu)),
       grid_(grid) {}
 
-double QuickModel::seconds(const Shape& shape) const {
+double QuickModel::seconds(const AxisLengths& shape) const {
   return seconds(shape, {cost(0, shape), cost(1, shape), cost(2, shape)});
 }
 
-double QuickModel::seconds(const Shape& shape, const std::array<double, 3>& costs) const {
+double QuickModel::seconds(const AxisLengths& shape, const std::array<double, 3>& costs) const {
   double sum = 0;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     sum += elements(axis, shape) * (costs[axis] + surcharge);
@@ -38,8 +38,8 @@ double QuickModel::seconds(const Shape& shape, const std::array<double, 3>& cost
   return sum;
 }
 
-double QuickModel::elements(std::size_t axis, const Shape& shape) const {
-  Shape counts{row_elements(shape[0]), shape[1], shape[2]};
+double QuickModel::elements(std::size_t axis, const AxisLengths& shape) const {
+  AxisLengths counts{row_elements(shape[0]), shape[1], shape[2]};
   const std::size_t split_by_p = axis == 0 ? 1 : 0;
   const std::size_t split_by_q = axis == 2 ? 1 : 2;
   counts[split_by_p] = ceil_div(counts[split_by_p], grid_.p);
@@ -49,7 +49,7 @@ double QuickModel::elements(std::size_t axis, const Shape& shape) const {
 
 double QuickModel::least_cost(std::size_t axis, Index length) const { return known_cost(axis, length, full_alignment); }
 
-double QuickModel::cost(std::size_t axis, const Shape& shape) const {
+double QuickModel::cost(std::size_t axis, const AxisLengths& shape) const {
   const double least = least_cost(axis, shape[axis]);
   if (axis == 0) {
     return least;

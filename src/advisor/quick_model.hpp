@@ -11,7 +11,7 @@
 namespace dtfft::detail {
 
 /// Dims with 1 for the missing axes.
-using Shape = std::array<Index, 3>;
+using AxisLengths = std::array<Index, 3>;
 
 struct Workload {
   Device device;
@@ -29,10 +29,10 @@ class QuickModel {
   /// Seconds that are added for each element and axis, to stand for the exchanges.
   double surcharge = 0;
 
-  [[nodiscard]] double seconds(const Shape& shape) const;
+  [[nodiscard]] double seconds(const AxisLengths& shape) const;
 
   /// The elements that are transformed along an axis.
-  [[nodiscard]] double elements(std::size_t axis, const Shape& shape) const;
+  [[nodiscard]] double elements(std::size_t axis, const AxisLengths& shape) const;
 
   // The parts of seconds(), for a search that reuses them.
 
@@ -40,10 +40,10 @@ class QuickModel {
   [[nodiscard]] double least_cost(std::size_t axis, Index length) const;
 
   /// The same with the rows of `shape`, of which only this axis and the faster ones count. It is never less.
-  [[nodiscard]] double cost(std::size_t axis, const Shape& shape) const;
+  [[nodiscard]] double cost(std::size_t axis, const AxisLengths& shape) const;
 
   /// It never falls when a length or a cost grows.
-  [[nodiscard]] double seconds(const Shape& shape, const std::array<double, 3>& costs) const;
+  [[nodiscard]] double seconds(const AxisLengths& shape, const std::array<double, 3>& costs) const;
 
  private:
   [[nodiscard]] Index row_elements(Index nx) const { return workload_.kind == Kind::r2c ? nx / 2 + 1 : nx; }

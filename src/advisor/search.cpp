@@ -22,9 +22,9 @@ class Search {
     }
   }
 
-  std::vector<Shape> run() {
+  std::vector<AxisLengths> run() {
     descend(0, {space_.lengths[0].front(), space_.lengths[1].front(), space_.lengths[2].front()}, cheapest_);
-    std::vector<Shape> shapes;
+    std::vector<AxisLengths> shapes;
     shapes.reserve(best_.size());
     for (const auto& entry : best_) {
       shapes.push_back(entry.second);
@@ -33,7 +33,7 @@ class Search {
   }
 
  private:
-  void descend(std::size_t axis, Shape shape, const std::array<double, 3>& bound) {  // NOLINT(misc-no-recursion)
+  void descend(std::size_t axis, AxisLengths shape, const std::array<double, 3>& bound) {  // NOLINT(misc-no-recursion)
     const std::vector<Index>& lengths = space_.lengths[axis];
     const bool tied = axis > 0 && axis < space_.equal_axes;
     for (std::size_t i = first_length(axis, shape, tied); i < lengths.size(); ++i) {
@@ -53,7 +53,7 @@ class Search {
   }
 
   /// The place of the shortest length that the axes after this one can make up for.
-  [[nodiscard]] std::size_t first_length(std::size_t axis, Shape shape, bool tied) const {
+  [[nodiscard]] std::size_t first_length(std::size_t axis, AxisLengths shape, bool tied) const {
     for (std::size_t open = axis + 1; open < 3; ++open) {
       shape[open] = space_.lengths[open].back();
     }
@@ -65,7 +65,7 @@ class Search {
     return static_cast<std::size_t>(first - lengths.begin());
   }
 
-  void offer(const Shape& shape, double seconds) {
+  void offer(const AxisLengths& shape, double seconds) {
     if (seconds >= cutoff_) {
       return;
     }
@@ -80,17 +80,17 @@ class Search {
   const QuickModel& model_;
   std::size_t count_;
   std::array<double, 3> cheapest_{};
-  std::set<std::pair<double, Shape>> best_;
+  std::set<std::pair<double, AxisLengths>> best_;
   double cutoff_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
 
-double points_of(const Shape& shape) {
+double points_of(const AxisLengths& shape) {
   return static_cast<double>(shape[0]) * static_cast<double>(shape[1]) * static_cast<double>(shape[2]);
 }
 
-std::vector<Shape> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count) {
+std::vector<AxisLengths> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count) {
   return Search(space, model, count).run();
 }
 

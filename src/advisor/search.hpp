@@ -15,9 +15,9 @@ struct SearchSpace {
   double most_points = 0;
 };
 
-double points_of(const Shape& shape);
+double points_of(const AxisLengths& shape);
 
 /// The `count` shapes that the model finds fastest, best first. It skips only shapes that cannot be among them.
-std::vector<Shape> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count);
+std::vector<AxisLengths> fastest_shapes(const SearchSpace& space, const QuickModel& model, std::size_t count);
 
 }  // namespace dtfft::detail

@@ -14,7 +14,7 @@ namespace {
 constexpr int many_ranks = 1024;
 
 /// Shrinks a problem until it is within a plan's limits, which advice goes beyond, and returns by what factor.
-double shrink_to_plannable(Shape& shape, Index& batch) {
+double shrink_to_plannable(AxisLengths& shape, Index& batch) {
   constexpr double most_points = 0x1p52;
   const auto points = [&] { return points_of(shape) * static_cast<double>(batch); };
   const double before = points();
@@ -76,7 +76,7 @@ QuickModel SizeEstimator::search_model() const {
   return model;
 }
 
-SizeEstimator::PlanCost SizeEstimator::plan_on_paper(Shape shape, Index batch) const {
+SizeEstimator::PlanCost SizeEstimator::plan_on_paper(AxisLengths shape, Index batch) const {
   const double scale = shrink_to_plannable(shape, batch);
   const auto [report, engine_fields] = forward_on_paper(
       plan_dims(limits_.dims_of(shape)), workload_.kind, workload_.precision,

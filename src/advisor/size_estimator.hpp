@@ -31,7 +31,7 @@ class SizeEstimator {
     double seconds = 0;
   };
 
-  [[nodiscard]] PlanCost plan_on_paper(Shape shape, Index batch) const;
+  [[nodiscard]] PlanCost plan_on_paper(AxisLengths shape, Index batch) const;
 
   const Limits& limits_;
   const AdviceOptions& options_;

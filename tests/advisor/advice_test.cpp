@@ -77,7 +77,7 @@ TEST(Search, FindsWhatRankingEveryShapeFinds) {
     std::vector<double> expected = times_of_all(space, model);
     expected.resize(std::min<std::size_t>(expected.size(), 10));
     std::vector<double> found;
-    for (const Shape& shape : fastest_shapes(space, model, 10)) {
+    for (const AxisLengths& shape : fastest_shapes(space, model, 10)) {
       found.push_back(model.seconds(shape));
     }
     EXPECT_EQ(found, expected) << "trial " << trial;
