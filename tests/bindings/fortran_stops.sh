@@ -6,4 +6,4 @@ if output=$("$1" 2 "$2" stop 2>&1); then
   exit 1
 fi
 echo "$output"
-grep -q "dtfft: the input has 1 elements, but the plan needs" <<<"$output"
+grep -q "dtfft: rank 0: the input has 1 elements, but the plan needs" <<<"$output"

@@ -36,7 +36,9 @@ class Agreement : public OnDevice {
 
   static Arguments short_on_one_rank(Job& job) {
     Arguments arguments = job.arguments();
-    arguments.out_size = is_culprit() ? 1 : arguments.out_size;
+    if (is_culprit()) {
+      arguments.in_size = arguments.out_size = 1;
+    }
     return arguments;
   }
 

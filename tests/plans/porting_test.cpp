@@ -81,9 +81,7 @@ TEST_P(Porting, TheTypedPlanTransposesRealFields) {
   field.from_host(numbered(Space::physical));
   typed.transpose(Space::physical, Space::physical_z_pencil, field, pencil);
   EXPECT_EQ(pencil.to_host(), numbered(Space::physical_z_pencil));
-  if (typed.layout(Space::x_pencil).volume() > 0) {
-    expect_error(error_of([&] { typed.transpose(Space::x_pencil, Space::y_pencil, field, pencil); }), {"complex"});
-  }
+  expect_shared_error([&] { typed.transpose(Space::x_pencil, Space::y_pencil, field, pencil); }, {"complex"});
 }
 
 TEST_P(Porting, FieldsInArraysOfTheirOwn) {

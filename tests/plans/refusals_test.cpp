@@ -217,8 +217,9 @@ TEST_P(Refusals, BadCallsLeaveThePlanUsable) {
   expect_call_refused(job.operation(), {nullptr, good.out}, {"null"});
   expect_call_refused(job.operation(), {good.in, nullptr}, {"null"});
   expect_call_refused(job.operation(), {job.input().data() + 1, good.out}, {"aligned"});
+  const Index of_first_rank = largest_of(rank_in() == 0 ? good.out_size : 0);
   expect_call_refused(job.operation(), {.in = good.in, .out = good.out, .out_size = good.out_size - 1},
-                      {std::to_string(good.out_size), std::to_string(good.out_size - 1)});
+                      {std::to_string(of_first_rank), std::to_string(of_first_rank - 1)});
   expect_call_refused(Operation::convolve(), {good.in, good.out}, {"multiplier"});
   expect_call_refused(Operation::transpose(Space::physical, Space::y_pencil), good, {"physical", "y_pencil"});
   expect_error(error_of([&] { (void)made.layout(static_cast<Space>(9)); }), {}, invalid);

@@ -113,9 +113,9 @@ class Planted(ProgramTest):
         noticed = self.start(f"error text 100 {self.halos_only} alltoall p2p", ranks=2)
         self.assertEqual(noticed.returncode, 1)
         self.assertIn("checking cpu direct halo\n  FAILED: a planted error", noticed.stdout)
-        awaited = self.start(f"error text 2 {self.halos_only} alltoall direct", ranks=2)
+        awaited = self.start(f"error text 2 {self.halos_only} p2p direct", ranks=2)
         self.assertEqual(awaited.returncode, 1)
-        self.assertIn("rank 1 failed in 'cpu p2p halo': a planted error", awaited.stderr)
+        self.assertIn("rank 1 failed in 'cpu alltoall halo': a planted error", awaited.stderr)
 
     def test_the_last_name_before_a_crash_is_its_check(self) -> None:
         run = self.start(f"crash text 100 {self.halos_only}", ranks=2)

@@ -118,8 +118,8 @@ TEST_P(Gpu, SmallPlansReplayAGraphUnasked) {
   EXPECT_FALSE(plan({.dims = {16, 12, 12}, .options = "backend=direct batch=4096"}).report().graph);
 }
 
-TEST_P(Gpu, AnOperationReturnsBeforeItsPeersHaveBegun) {
-  const Problem cube = problem({.dims = {16, 12, 12}, .options = "backend=direct graph=off engine=native"});
+TEST_P(Gpu, AnUncheckedOperationReturnsBeforeItsPeersHaveBegun) {
+  const Problem cube = problem({.dims = {16, 12, 12}, .options = "backend=direct graph=off engine=native check=false"});
   AnyPlan made = make_plan(cube);
   Job job(cube, made, MPI_COMM_WORLD, Operation::convolve(), 1);
   made.prepare(job.operation());
