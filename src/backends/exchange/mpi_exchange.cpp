@@ -19,6 +19,15 @@ void copy_messages(std::byte* to, const std::byte* from, std::span<const Message
 
 }  // namespace
 
+bool have_ended(std::span<MPI_Request> requests) noexcept {
+  int done = 1;
+  if (!requests.empty() && mpi_is_active()) {
+    done = 0;
+    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  }
+  return done != 0;
+}
+
 void MpiTransport::Mirror::reserve(std::span<const Exchange> exchanges, Index Exchange::*position,
                                    std::vector<Message> Exchange::*messages) {
   Index needed = 0;
@@ -100,14 +109,7 @@ void MpiTransport::abandon() noexcept {
   posted_ = 0;
 }
 
-bool MpiTransport::has_settled() noexcept {
-  int done = 1;
-  if (!abandoned_.empty() && mpi_is_active()) {
-    done = 0;
-    MPI_Testall(static_cast<int>(abandoned_.size()), abandoned_.data(), &done, MPI_STATUSES_IGNORE);
-  }
-  return done != 0 && !lost_requests_;
-}
+bool MpiTransport::has_settled() noexcept { return have_ended(abandoned_) && !lost_requests_; }
 
 MpiExchange::MpiExchange(Exchange exchange, MpiTransport& transport)
     : exchange_(std::move(exchange)), transport_(transport) {

@@ -12,6 +12,9 @@ namespace dtfft::detail {
 inline bool is_staged(const RankMap& map) { return map.device == Device::cuda && !map.gpu_aware_mpi; }
 inline bool takes_device_pointers(const RankMap& map) { return map.device == Device::cuda && map.gpu_aware_mpi; }
 
+/// Whether MPI is done with requests that nobody waits for any more.
+bool have_ended(std::span<MPI_Request> requests) noexcept;
+
 class MpiExchange;
 
 /// Hands MPI the Exchanges that were started, in their order, each once the GPU has written its blocks.

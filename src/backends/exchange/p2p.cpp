@@ -22,14 +22,6 @@ Memory make_sink(Index bytes) {
 
 /// The requests that stand in for an Exchange that a rank forgoes.
 struct StandInRequests {
-  bool have_ended() {
-    int done = 1;
-    if (mpi_is_active()) {
-      MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
-    }
-    return done != 0;
-  }
-
   std::vector<MPI_Request> requests;
   std::vector<Memory> sinks;
 };
@@ -74,7 +66,7 @@ class P2pExchange final : public MpiExchange {
     for (std::size_t i = 0; i < stand_ins->sinks.size() && stand_ins->sinks[i].get() != nullptr; ++i) {
       receive(i, stand_ins->sinks[i].get(), request++);
     }
-    keep_until_settled([stand_ins] { return stand_ins->have_ended(); });
+    keep_until_settled([stand_ins] { return have_ended(stand_ins->requests); });
   } catch (const std::bad_alloc&) {  // The peers' messages stay untaken then.
   }
 

@@ -26,14 +26,11 @@ void FileCalls::begin(const std::string& call, const std::function<void()>& chec
   if (fork_watch_.is_in_child()) {
     fail(ErrorCode::invalid_state, "a forked process cannot use its parent's {}. Open the file again.", owner_);
   }
-  std::optional<Error> refusal;
-  try {
+  const std::string name = fmt::format("{}::{}", owner_, call);
+  const Agreement::Round round = agreement_->vote([&] {
     check();
-  } catch (...) {
-    refusal = current_error();
-  }
-  const Agreement::Round round =
-      refusal ? agreement_->vote_against(*refusal) : agreement_->vote_for(fmt::format("{}::{}", owner_, call));
+    return std::string_view(name);
+  });
   while (!agreement_->is_counted(round)) {
     comm_.make_progress();
     std::this_thread::yield();

@@ -62,6 +62,16 @@ Agreement::~Agreement() {
   keep_until_settled([ballots = std::move(ballots_)] { return ballots->has_settled(); });
 }
 
+Agreement::Round Agreement::vote(const std::function<std::string_view()>& check) {
+  std::string_view call;
+  try {
+    call = check();
+  } catch (...) {
+    return vote_against(current_error());
+  }
+  return vote_for(call);
+}
+
 Agreement::Round Agreement::vote_for(std::string_view call) { return cast({Vote::Kind::call, rank_, call}); }
 
 Agreement::Round Agreement::vote_against(const Error& cause) {

@@ -34,6 +34,9 @@ class Agreement {
   /// False while the other ranks are many calls behind this one. Only calls that it refused can take it that far ahead.
   [[nodiscard]] bool can_vote() { return is_counted(cast_ - Ballots::most_uncounted); }
 
+  /// Votes for the call whose name `check` returns, or against it if that throws.
+  Round vote(const std::function<std::string_view()>& check);
+
   Round vote_for(std::string_view call);
   Round vote_against(const Error& cause);
 

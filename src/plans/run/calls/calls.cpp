@@ -105,12 +105,10 @@ Agreement::Round Calls::vote(const std::function<void()>& check) {
       move_others(Place::last);
     }
   }
-  try {
+  return agreement_->vote([&] {
     check();
-  } catch (...) {
-    return agreement_->vote_against(current_error());
-  }
-  return agreement_->vote_for(call_);
+    return std::string_view(call_);
+  });
 }
 
 void Calls::agree_on(const std::function<void()>& check) {

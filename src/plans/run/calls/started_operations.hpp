@@ -24,10 +24,10 @@ class StartedOperation {
   /// Whether another plan's call may move it now.
   [[nodiscard]] virtual bool is_movable() const = 0;
 
-  /// Takes it as far as it gets without blocking. It keeps any error for its own next call, and so does the next.
+  /// Takes it as far as it gets without blocking. An error is kept for the plan's own test() or wait().
   virtual void move() noexcept = 0;
 
-  /// Takes it further, waiting if need be. If called again and again, it ends the operation.
+  /// Takes it further, waiting if need be. Repeated calls end the operation. An error is kept likewise.
   virtual void push() noexcept = 0;
 
   /// Held during each call of the plan. Another thread may have started it, and be moving it.
@@ -49,8 +49,8 @@ class StartedOperation {
   struct List;
   static List& list();
 
-  /// Calls `visit` for each operation of this one's sequence that began before `end`, with its plan locked, or for null
-  /// if another thread holds it.
+  /// Calls `visit` for each operation of this one's sequence that began before `end`, with its plan locked. If
+  /// another thread holds that lock, `visit` gets null.
   template <class Visit>
   void visit_before(long end, Place place, const Visit& visit);
 
