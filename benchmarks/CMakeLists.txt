@@ -10,8 +10,9 @@ if(NOT DTFFT_HAS_FFTW OR NOT FFTW_MPI_LIBRARY OR NOT FFTWF_MPI_LIBRARY)
                       "or set DTFFT_BUILD_BENCHMARKS=OFF.")
 endif()
 
-add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp main.cpp memory.cpp
-                               ${PROJECT_SOURCE_DIR}/src/support/atomic_file.cpp) # The library does not export it.
+# The library does not export its atomic file.
+add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp layouts.cpp main.cpp
+                               memory.cpp ${PROJECT_SOURCE_DIR}/src/support/atomic_file.cpp)
 set_source_files_properties(comparison.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0) # They parse flags and write JSON.
 target_link_libraries(dtfft_benchmark PRIVATE dtfft_cli ${FFTW_MPI_LIBRARY} ${FFTWF_MPI_LIBRARY} PkgConfig::FFTW
                                               MPI::MPI_C)

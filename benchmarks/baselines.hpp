@@ -5,9 +5,21 @@
 
 namespace dtfft::cli {
 
-/// FFTW-MPI with FFTW_MEASURE and a transposed spectrum, in place if the options say so. Unless `wisdom` is empty, what
+/// Which of its layouts FFTW-MPI takes.
+struct FftwForm {
+  bool is_transposed = true;
+  Index fields = 1;  ///< They interleave.
+};
+
+/// The same answer for fields that interleave.
+inline Answer interleaved(Answer answer) {
+  answer.in.interleaves = answer.out.interleaves = true;
+  return answer;
+}
+
+/// FFTW-MPI with FFTW_MEASURE, in place if the options say so. Unless `wisdom` is empty, what
 /// it measures is kept in files whose names start so, and read from there the next time.
-Entry fftw_mpi_baseline(const std::string& wisdom);
+Entry fftw_mpi_baseline(const std::string& wisdom, FftwForm form = {});
 
 /// So that no plan profits from the planning of another: FFTW keeps its wisdom for the whole process.
 void forget_fftw_wisdom();

@@ -152,15 +152,18 @@ Comparison::Comparison(std::string name, const BenchmarkFlags& flags)
 
 Comparison::~Comparison() = default;  // Here, where Json is a complete type.
 
-void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subject, const Entry& baseline) {
+void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subject, const Entry& baseline,
+                     const Entry& rival) {
   Rig rig(comm, device(), device() == Device::cuda ? gpu_inspector() : host_inspector(Device::cpu));
   std::vector<Row> rows;
-  rows.reserve(variants_.size() + 1);
+  rows.reserve(variants_.size() + 2);
   for (const Variant& variant : variants_) {
     rows.push_back(enter({variant.name, subject}, rig, spec, variant.options));
   }
-  if (baseline.make) {
-    rows.push_back(enter(baseline, rig, spec, options_));
+  for (const Entry* other : {&rival, &baseline}) {
+    if (other->make) {
+      rows.push_back(enter(*other, rig, spec, options_));
+    }
   }
   measure(rows, rig, device(), spec.precision, flags_);
 
@@ -178,6 +181,9 @@ void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subj
     if (r < variants_.size()) {
       variants_[r].speedups.push_back(speedup);
     }
+    if (r < variants_.size() && rival.make) {
+      sheet.add_to_last(rows[r], {{"speedup_over_rival", rows[variants_.size()].timing.best / rows[r].timing.best}});
+    }
   }
   Json members = labels_;
   members.update(json_of(spec));
@@ -186,11 +192,19 @@ void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subj
     members["baseline"] = sheet.items.back();
     sheet.items.pop_back();
   }
+  if (rival.make) {
+    members["rival"] = sheet.items.back();
+    sheet.items.pop_back();
+  }
   members["variants"] = sheet.items;
   cases_.push_back(members);
   if (!flags_.json) {
-    print(fmt::format("{}: {} on {}, ranks: {}\n{}{}\n", name_, name_of(spec), name_of(device()), rank_count(comm),
-                      table_text(sheet.table, 2), sheet.notes));
+    std::string labels;
+    for (const auto& [name, value] : labels_) {
+      labels += fmt::format(", {}: {}", name, value);
+    }
+    print(fmt::format("{}: {} on {}, ranks: {}{}\n{}{}\n", name_, name_of(spec), name_of(device()), rank_count(comm),
+                      labels, table_text(sheet.table, 2), sheet.notes));
   }
   together([&] { store(); }, comm);
 }

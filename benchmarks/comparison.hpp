@@ -38,6 +38,7 @@ struct BenchmarkFlags {
 
   // Only some commands have these.
   std::string fftw_wisdom{};
+  std::vector<std::string> layouts{};
   Index batch = 8;
   int min_ranks = 1;
   bool no_baseline = false;
@@ -61,8 +62,10 @@ class Comparison {
 
   void add_figures(FigureMaker figures) { figures_ = std::move(figures); }
 
-  /// One case. A baseline without a Maker is left out. Collective on `comm`, which holds the root rank.
-  void run(MPI_Comm comm, const TransformSpec& spec, const Maker& subject, const Entry& baseline);
+  /// One case. A `rival` is another library, which is timed as well. An Entry without a Maker is left out.
+  /// Collective on `comm`, which holds the root rank.
+  void run(MPI_Comm comm, const TransformSpec& spec, const Maker& subject, const Entry& baseline,
+           const Entry& rival = {});
 
   /// Every case that the flags name, on all ranks, and then finish().
   void run_all(const Maker& subject, const Entry& baseline);

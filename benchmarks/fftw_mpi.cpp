@@ -9,45 +9,62 @@
 namespace dtfft::cli {
 namespace {
 
-/// FFTW-MPI's layouts: slabs of z, and in the spectrum slabs of y with z next. Real rows are padded.
+/// FFTW-MPI's layouts: slabs of z, and in a transposed spectrum slabs of y with z next. Real rows are padded.
 struct Slabs {
   Layout physical;
   Layout spectral;
   Index elements = 0;  ///< Complex ones to allocate, with room for the steps between.
 };
 
+Layout for_each_of(Index fields, Layout layout) {
+  for (Index& stride : layout.stride) {
+    stride *= fields;
+  }
+  layout.size *= fields;
+  return layout;
+}
+
 template <class Real>
-Slabs find_slabs(MPI_Comm comm, const Dims& n, bool real) {
+Slabs find_slabs(MPI_Comm comm, const Dims& n, bool real, FftwForm form) {
   const Index modes = real ? n[0] / 2 + 1 : n[0];
   const Index row = real ? 2 * modes : modes;
+  const ptrdiff_t extents[] = {n[2], n[1], modes};
   ptrdiff_t z_count = 0;
   ptrdiff_t z_start = 0;
   ptrdiff_t y_count = 0;
   ptrdiff_t y_start = 0;
   const Index elements =
-      DTFFT_FFTW(mpi_local_size_3d_transposed)(n[2], n[1], modes, comm, &z_count, &z_start, &y_count, &y_start);
-  return {{{0, 0, z_start}, {n[0], n[1], z_count}, {1, row, row * n[1]}, 0, row * n[1] * z_count},
-          {{0, y_start, 0}, {modes, y_count, n[2]}, {1, modes * n[2], modes}, 0, modes * n[2] * y_count},
+      DTFFT_FFTW(mpi_local_size_many_transposed)(3, extents, form.fields, FFTW_MPI_DEFAULT_BLOCK,
+                                                 FFTW_MPI_DEFAULT_BLOCK, comm, &z_count, &z_start, &y_count, &y_start);
+  const Layout physical{{0, 0, z_start}, {n[0], n[1], z_count}, {1, row, row * n[1]}, 0, row * n[1] * z_count};
+  const Layout in_order{{0, 0, z_start}, {modes, n[1], z_count}, {1, modes, modes * n[1]}, 0, modes * n[1] * z_count};
+  const Layout transposed{{0, y_start, 0}, {modes, y_count, n[2]}, {1, modes * n[2], modes}, 0, modes * n[2] * y_count};
+  return {for_each_of(form.fields, physical), for_each_of(form.fields, form.is_transposed ? transposed : in_order),
           elements};
 }
 
 template <class Real>
-std::function<void(void*, void*)> plan_call(Rig& rig, const Dims& n, bool real, bool forward, bool in_place) {
+std::function<void(void*, void*)> plan_call(Rig& rig, const TransformSpec& spec, FftwForm form, bool forward,
+                                            bool in_place) {
   const auto as_complex = [](void* p) {
     return static_cast<std::conditional_t<std::is_same_v<Real, float>, fftwf_complex, fftw_complex>*>(p);
   };
+  const bool real = spec.kind == Kind::r2c;
+  const ptrdiff_t n[] = {spec.dims[2], spec.dims[1], spec.dims[0]};
+  const ptrdiff_t block = FFTW_MPI_DEFAULT_BLOCK;
   const auto [from, to] = rig.buffers(forward ? 0 : 1, in_place);
-  const unsigned flags = FFTW_MEASURE | (forward ? FFTW_MPI_TRANSPOSED_OUT : FFTW_MPI_TRANSPOSED_IN);
+  const unsigned transposed = forward ? FFTW_MPI_TRANSPOSED_OUT : FFTW_MPI_TRANSPOSED_IN;
+  const unsigned flags = FFTW_MEASURE | (form.is_transposed ? transposed : 0);
   decltype(DTFFT_FFTW(mpi_plan_dft_3d)(0, 0, 0, nullptr, nullptr, rig.comm(), 0, 0)) made = nullptr;
   if (!real) {
-    made = DTFFT_FFTW(mpi_plan_dft_3d)(n[2], n[1], n[0], as_complex(from), as_complex(to), rig.comm(),
-                                       forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+    made = DTFFT_FFTW(mpi_plan_many_dft)(3, n, form.fields, block, block, as_complex(from), as_complex(to), rig.comm(),
+                                         forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
   } else if (forward) {
-    made =
-        DTFFT_FFTW(mpi_plan_dft_r2c_3d)(n[2], n[1], n[0], static_cast<Real*>(from), as_complex(to), rig.comm(), flags);
+    made = DTFFT_FFTW(mpi_plan_many_dft_r2c)(3, n, form.fields, block, block, static_cast<Real*>(from), as_complex(to),
+                                             rig.comm(), flags);
   } else {
-    made =
-        DTFFT_FFTW(mpi_plan_dft_c2r_3d)(n[2], n[1], n[0], as_complex(from), static_cast<Real*>(to), rig.comm(), flags);
+    made = DTFFT_FFTW(mpi_plan_many_dft_c2r)(3, n, form.fields, block, block, as_complex(from), static_cast<Real*>(to),
+                                             rig.comm(), flags);
   }
   if (made == nullptr) {
     throw Error(ErrorCode::unsupported, "FFTW-MPI has no plan for this transform.");
@@ -66,12 +83,11 @@ std::function<void(void*, void*)> plan_call(Rig& rig, const Dims& n, bool real, 
 
 // fftw_set_timelimit cannot shorten the planning: ranks run out of time at different points, and MPI then fails.
 template <class Real>
-Implementation make_fftw(Rig& rig, const TransformSpec& spec, bool in_place, const std::string& wisdom) {
-  const bool real = spec.kind == Kind::r2c;
+Implementation make_fftw(Rig& rig, const TransformSpec& spec, FftwForm form, bool in_place, const std::string& wisdom) {
   DTFFT_FFTW(mpi_init)();
-  const Slabs slabs = find_slabs<Real>(rig.comm(), spec.dims, real);
+  const Slabs slabs = find_slabs<Real>(rig.comm(), spec.dims, spec.kind == Kind::r2c, form);
   rig.reserve(slabs.elements * 2 * static_cast<Index>(sizeof(Real)), in_place);
-  const Waves waves(spec, {}, slabs.physical, slabs.spectral);
+  const Waves waves(spec, {.batch = form.fields}, slabs.physical, slabs.spectral);
 
   Implementation implementation;
   const double start = MPI_Wtime();
@@ -80,8 +96,8 @@ Implementation make_fftw(Rig& rig, const TransformSpec& spec, bool in_place, con
     DTFFT_FFTW(import_wisdom_from_filename)(file.c_str());  // Without it, FFTW measures.
   }
   DTFFT_FFTW(mpi_broadcast_wisdom)(rig.comm());
-  implementation.sequence.calls = {{waves.forward(), plan_call<Real>(rig, spec.dims, real, true, in_place)},
-                                   {waves.backward(), plan_call<Real>(rig, spec.dims, real, false, in_place)}};
+  implementation.sequence.calls = {{interleaved(waves.forward()), plan_call<Real>(rig, spec, form, true, in_place)},
+                                   {interleaved(waves.backward()), plan_call<Real>(rig, spec, form, false, in_place)}};
   implementation.sequence.in_place = in_place;
   implementation.plan_seconds = largest(MPI_Wtime() - start, rig.comm());
 
@@ -97,12 +113,12 @@ Implementation make_fftw(Rig& rig, const TransformSpec& spec, bool in_place, con
 
 }  // namespace
 
-Entry fftw_mpi_baseline(const std::string& wisdom) {
+Entry fftw_mpi_baseline(const std::string& wisdom, FftwForm form) {
   return {wisdom.empty() ? "FFTW-MPI" : "FFTW-MPI, wisdom kept",
-          [wisdom](Rig& rig, const TransformSpec& spec, const Options& options) {
+          [wisdom, form](Rig& rig, const TransformSpec& spec, const Options& options) {
             expect_plain(spec, options, Device::cpu);
             const auto make = spec.precision == Precision::float32 ? make_fftw<float> : make_fftw<double>;
-            return make(rig, spec, options.in_place, wisdom);
+            return make(rig, spec, form, options.in_place, wisdom);
           }};
 }
 

@@ -15,6 +15,7 @@ constexpr int grid_blocks = 4096;
 struct DevicePattern {
   Layout layout;
   Index batch;
+  Index field_stride;
   int parts;
   double scale;
   const Complex<double>* factors[3];
@@ -38,7 +39,7 @@ __global__ void visit(DevicePattern pattern, Real* numbers, double* sums) {
     for (Index field = 0; field < pattern.batch; ++field) {
       for (int part = 0; part < pattern.parts; ++part) {
         const double value = (field + 1) * pattern.scale * (part == 0 ? product.real() : product.imag());
-        Real& number = numbers[(field * pattern.layout.size + cell.index) * pattern.parts + part];
+        Real& number = numbers[(field * pattern.field_stride + cell.index) * pattern.parts + part];
         if (sums == nullptr) {
           number = static_cast<Real>(value);
         } else {
@@ -55,7 +56,7 @@ __global__ void visit(DevicePattern pattern, Real* numbers, double* sums) {
 }
 
 Deviation launch(const Pattern& pattern, void* field, bool comparing) {
-  DevicePattern copy{pattern.layout, pattern.batch, pattern.complex ? 2 : 1, pattern.scale, {}};
+  DevicePattern copy{pattern.layout, pattern.batch, pattern.field_stride(), pattern.complex ? 2 : 1, pattern.scale, {}};
   std::array<Buffer<std::complex<double>>, 3> factors;
   for (int axis = 0; axis < 3; ++axis) {
     factors[axis] = {Device::cuda, pattern.factors[axis].size()};

@@ -9,6 +9,7 @@
 #include "cli/ranks.hpp"
 #include "exchange.hpp"
 #include "features.hpp"
+#include "layouts.hpp"
 #include "memory.hpp"
 
 namespace dtfft::cli {
@@ -131,6 +132,21 @@ void add_wisdom_flag(const Benchmark& benchmark) {
       ->type_name("PATH");
 }
 
+void add_layouts_benchmark(CLI::App& program) {
+  const Benchmark layouts =
+      add_benchmark(program, "layouts", "In the layouts of other libraries, against the default ones and FFTW-MPI",
+                    compare_layouts, {.specs = {.kinds = {Kind::r2c}}, .batch = 3, .workspace_fields = 0});
+  repeatable(layouts.command.add_option("--layout", layouts.flags.layouts, "A layout to time"))
+      ->transform(one_of(layout_names()))
+      ->default_str("all");
+  add_count(layouts.command, "--batch", layouts.flags.batch, "The fields that interleave in fftw_many");
+  add_number(layouts.command, "--fields", layouts.flags.workspace_fields,
+             "max_workspace, in local fields. Above 0, the baseline is the same layout without a limit")
+      ->type_name("F");
+  layouts.command.add_flag("--no-fftw", layouts.flags.no_baseline, "Leave out FFTW-MPI, which takes long to plan");
+  add_wisdom_flag(layouts);
+}
+
 void add_commands(CLI::App& program) {
   const BenchmarkFlags real{.specs = {.kinds = {Kind::r2c}}};
   add_wisdom_flag(add_benchmark(program, "fftw", "Against FFTW-MPI, measured and with a transposed spectrum",
@@ -151,6 +167,7 @@ void add_commands(CLI::App& program) {
                                          compare_memory, real);
   add_number(memory.command, "--fields", memory.flags.workspace_fields, "max_workspace, in local fields")
       ->type_name("F");
+  add_layouts_benchmark(program);
   add_benchmark(program, "cosine", "dct2 on the last axis, against dft", compare_cosine, real);
   const Benchmark exchange =
       add_benchmark(program, "exchange", "Against one message per peer, and the link's own time", compare_exchange);

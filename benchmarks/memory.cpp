@@ -17,19 +17,9 @@ double resident_bytes() {
   return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-/// A rank's share of the spectrum.
-double local_field_bytes(const TransformSpec& spec, int ranks) {
-  double bytes = (spec.precision == Precision::float32 ? 4.0 : 8.0) * (spec.kind == Kind::r2r ? 1 : 2) / ranks;
-  for (std::size_t axis = 0; axis < spec.dims.size(); ++axis) {
-    const Index modes = axis == 0 && spec.kind == Kind::r2c ? spec.dims[0] / 2 + 1 : spec.dims[axis];
-    bytes *= static_cast<double>(modes);
-  }
-  return bytes;
-}
-
 /// On the CPU, also notes by how much the process grows from making the plan and running it.
 Implementation plan_within(double fields, Rig& rig, const TransformSpec& spec, Options options) {
-  const double field_bytes = local_field_bytes(spec, rank_count(rig.comm())) * static_cast<double>(options.batch);
+  const double field_bytes = local_field_bytes(spec, options, rank_count(rig.comm()));
   options.max_workspace = static_cast<Index>(fields * field_bytes);
   if (options.device == Device::cuda) {
     return plain_fft(rig, spec, options);
@@ -43,6 +33,15 @@ Implementation plan_within(double fields, Rig& rig, const TransformSpec& spec, O
 }
 
 }  // namespace
+
+double local_field_bytes(const TransformSpec& spec, const Options& options, int ranks) {
+  double bytes = (spec.precision == Precision::float32 ? 4.0 : 8.0) * (spec.kind == Kind::r2r ? 1 : 2) / ranks;
+  for (std::size_t axis = 0; axis < spec.dims.size(); ++axis) {
+    const Index modes = axis == 0 && spec.kind == Kind::r2c ? spec.dims[0] / 2 + 1 : spec.dims[axis];
+    bytes *= static_cast<double>(modes);
+  }
+  return bytes * static_cast<double>(options.batch);
+}
 
 void compare_memory(const BenchmarkFlags& flags) {
   BenchmarkFlags in_place = flags;

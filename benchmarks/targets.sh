@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Usage: targets.sh GROUP...
-# Runs the library's speed targets, each beside its baseline. The cpu, engines and features groups need 16 cores.
+# Runs the library's speed targets, each beside its baseline. The cpu, engines, layouts and features groups need 16 cores.
 #   cpu       against FFTW-MPI, and estimate against patient
 #   engines   the native CPU engine against engine=fftw. mkl.py compares it with MKL
-#   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU
+#   layouts   the layouts of other libraries, against the default ones and FFTW-MPI
+#   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU; interleaved fields
 #   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
 #   checks    what the agreement on each call costs, on the CPU
 #   planning  with estimate, with measure, and from a stored table and kernel cache
@@ -53,6 +54,19 @@ engines() {
   run engines_planning "planning under 20 ms" 16 planning --device cpu --dims 512x512x512 --set workspace=caller
 }
 
+layouts() {
+  local all=(layouts --device cpu --kind c2c --kind r2c --no-fftw) ranks
+  local transposed=(layouts --device cpu --layout fftw_transposed)
+  local sizes=(--dims 128x128x128 --dims 256x256x256 --dims 384x384x384)
+  for ranks in 16 2; do
+    run "layouts_$ranks" "a time ratio of 1.10 in the geometric mean, and 1.25 at worst" "$ranks" \
+      "${all[@]}" "${sizes[@]}" --dims 512x512x512 --dims 250x270x198
+  done
+  run layouts_fftw "a speed-up over the rival of 1.5, 2 and 3" 16 \
+    "${transposed[@]}" "${sizes[@]}" ${FFTW_WISDOM:+--fftw-wisdom "$FFTW_WISDOM"}
+  run layouts_memory "a time ratio of at most 1.25" 16 "${transposed[@]}" "${sizes[@]}" --no-fftw --fields 0.3
+}
+
 # against_cufft NAME TARGET RANKS DIMS...: complex in double precision, and real in both.
 against_cufft() {
   local name=$1 target=$2 ranks=$3 size dims=()
@@ -77,6 +91,9 @@ gpu() {
   run gpu_convolve_single "7.0 passes" 1 convolve --device cuda --dims 384x384x384 --precision single
   run gpu_support "a speed-up of 2, in half the memory" 1 support --device cuda --dims 1024x1024x1024
   run gpu_arrays "a time ratio of at most 1.05" 1 arrays --device cuda --dims 256x256x256 --dims 512x512x512 --batch 3
+  local many=(layouts --device cuda --layout fftw_many --kind c2c --kind r2c --dims 256x256x256 --dims 384x384x384)
+  run gpu_interleaved_3 "a time ratio of at most 1.15" 1 "${many[@]}" --batch 3
+  run gpu_interleaved_9 "a time ratio of at most 1.15" 1 "${many[@]}" --batch 9
 }
 
 features() {
@@ -110,7 +127,7 @@ planning() {
 }
 
 for group in "${@:-none}"; do
-  if [[ ! $group =~ ^(cpu|engines|gpu|features|checks|planning)$ ]]; then
+  if [[ ! $group =~ ^(cpu|engines|layouts|gpu|features|checks|planning)$ ]]; then
     sed -n '2,/^set/s/^# //p' "$0" >&2
     exit 2
   fi
@@ -120,6 +137,7 @@ for group in "$@"; do
   case $group in
     cpu) cpu ;;
     engines) engines ;;
+    layouts) layouts ;;
     gpu) gpu ;;
     features) features ;;
     checks) checks ;;

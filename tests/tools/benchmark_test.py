@@ -42,6 +42,18 @@ class Benchmarks(ProgramTest):
             with self.subTest(name):
                 self.assertEqual(len(self.cases(f"{name} --dims 12x9x7 {EVERY_TYPE}", ranks=2)), 4)
 
+    def test_layouts(self) -> None:
+        cases = self.cases("layouts --dims 9x7x6 --kind c2c --kind r2c --device cpu", ranks=4)
+        self.assertEqual(len({case["layout"] for case in cases}), 6)
+        rivals = [case["rival"] for case in cases if case["layout"].startswith("fftw")]
+        self.assertEqual(len(rivals), 6)
+        self.assertLess(max(rival["error"] for rival in rivals), 2e-15)
+
+    def test_a_layout_in_little_memory(self) -> None:
+        (case,) = self.cases("layouts --dims 32x32x32 --device cpu --layout fftw_transposed --fields 0.5 --no-fftw", 2)
+        self.assertLessEqual(case["variants"][0]["workspace_fields"], 0.5)
+        self.assertGreater(case["baseline"]["workspace_fields"], 0.5)
+
     def test_memory(self) -> None:
         (case,) = self.cases("memory --dims 32x32x32 --device cpu --fields 0.5", ranks=2)
         self.assertLessEqual(case["variants"][0]["workspace_fields"], 0.5)

@@ -24,7 +24,7 @@ void for_each_number(const Pattern& pattern, Visit visit) {
       }
       for (Index i = 0; i < layout.count[fast]; ++i) {
         const std::complex<double> value = row * pattern.factors[fast][point[fast] + i];
-        const Index element = field * layout.size + first.index + i * layout.stride[fast];
+        const Index element = field * pattern.field_stride() + first.index + i * layout.stride[fast];
         visit(pattern.complex ? 2 * element : element, value.real());
         if (pattern.complex) {
           visit(2 * element + 1, value.imag());

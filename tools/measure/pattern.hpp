@@ -19,12 +19,18 @@ struct Pattern {
   Precision precision = Precision::float64;
   Factors factors;
   double scale = 1;
+  bool interleaves = false;  ///< Each field begins one element after the last, and `layout.size` holds them all.
+
+  [[nodiscard]] Index element_bytes() const {
+    return Index{complex ? 2 : 1} * (precision == Precision::float32 ? 4 : 8);
+  }
+
+  /// The elements from one field of the batch to the next.
+  [[nodiscard]] Index field_stride() const { return interleaves ? 1 : layout.size; }
 
   /// The bytes of one field of the batch.
-  [[nodiscard]] Index field_bytes() const {
-    return layout.size * (complex ? 2 : 1) * (precision == Precision::float32 ? 4 : 8);
-  }
-  [[nodiscard]] Index bytes() const { return field_bytes() * batch; }
+  [[nodiscard]] Index field_bytes() const { return layout.size * element_bytes(); }
+  [[nodiscard]] Index bytes() const { return field_bytes() * (interleaves ? 1 : batch); }
 };
 
 /// Sums of squares over this rank's elements.
