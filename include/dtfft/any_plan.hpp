@@ -122,6 +122,7 @@ class DTFFT_API AnyPlan {
   [[nodiscard]] std::string describe() const;
 
  private:
+  friend class Formula;
   friend struct Like;
 
   [[nodiscard]] detail::PlanState& state() const;

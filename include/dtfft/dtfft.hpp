@@ -6,6 +6,7 @@
 #include <dtfft/buffer.hpp>
 #include <dtfft/error.hpp>
 #include <dtfft/field.hpp>
+#include <dtfft/formula.hpp>
 #include <dtfft/hdf5.hpp>
 #include <dtfft/layout.hpp>
 #include <dtfft/options.hpp>

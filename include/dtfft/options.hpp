@@ -45,6 +45,9 @@ struct Ghost {
   Index high = low;
 };
 
+/// `.modes = {two_thirds}` keeps the most modes for which a product of two fields does not alias.
+inline constexpr Index two_thirds = INT64_MIN;
+
 class AnyPlan;
 
 namespace detail {

@@ -5,6 +5,7 @@
 #include <dtfft/options.hpp>
 #include <dtfft/types.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -73,6 +74,10 @@ struct StepTime {
 /// Plans on paper, without MPI or a GPU, and reports on the largest rank. A `machine.gpu` implies `device=cuda`.
 DTFFT_API Report explain(const Dims& dims, Kind kind, Precision precision, const Options& options,
                          const Machine& machine, Operation operation = Operation::forward());
+
+/// The same for the text of a Formula.
+DTFFT_API Report explain(const Dims& dims, Kind kind, Precision precision, const Options& options,
+                         const Machine& machine, std::string_view formula);
 
 /// The choices and a table of the steps, as `log=plan` prints them.
 DTFFT_API std::string to_string(const Report& report);

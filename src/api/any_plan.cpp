@@ -80,14 +80,16 @@ void AnyPlan::prepare(Operation operation, const Arguments& arguments) {
   state().calls().prepare({operation, arguments});
 }
 void AnyPlan::execute(Operation operation, const Arguments& arguments) {
-  state().calls().execute(operation, arguments);
+  state().calls().execute({operation, arguments}, arguments);
 }
-void AnyPlan::start(Operation operation, const Arguments& arguments) { state().calls().start(operation, arguments); }
+void AnyPlan::start(Operation operation, const Arguments& arguments) {
+  state().calls().start({operation, arguments}, arguments);
+}
 bool AnyPlan::test() { return state().calls().test(); }
 void AnyPlan::wait() { state().calls().wait(); }
 
 std::vector<StepTime> AnyPlan::profile(Operation operation, const Arguments& arguments) {
-  return state().calls().profile(operation, arguments);
+  return state().calls().profile({operation, arguments}, arguments);
 }
 
 void AnyPlan::agree(std::string_view call) { state().calls().agree(call); }
@@ -107,6 +109,6 @@ void AnyPlan::synchronize() const { state().calls().synchronize(); }
 Index AnyPlan::workspace_bytes() const { return state().workspace_bytes(); }
 void AnyPlan::set_workspace(void* memory, Index bytes) { state().calls().set_workspace(memory, bytes); }
 Report AnyPlan::report(Operation operation) const { return state().report(operation); }
-std::string AnyPlan::describe() const { return state().describe(); }
+std::string AnyPlan::describe() const { return state().describe(Operation::forward()); }
 
 }  // namespace dtfft

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <dtfft/options.hpp>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "geometry/stage.hpp"
@@ -29,6 +31,8 @@ struct RunContext {
   Stream stream = nullptr;
   std::byte* scratch = nullptr;                 ///< At least scratch_bytes(). All Stages of a plan share it.
   const std::function<void()>* poll = nullptr;  ///< Set while messages are in flight. It does not throw.
+  std::span<const double> numbers{};            ///< Of a formula, in host memory. They may change after run() returns.
+  std::uint64_t* totals = nullptr;  ///< Of a formula, on the plan's device: see geometry/formula/totals.hpp.
 
   /// MPI moves data only inside its calls, so every thread of a CPU Stage calls this after each cache block.
   void between_blocks(int thread) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -8,6 +9,8 @@
 #include "geometry/stage.hpp"
 
 namespace dtfft::detail {
+
+class CallNumbers;
 
 /// One of the caller's arrays. A Schedule has any number of inputs and outputs.
 struct CallerArray {
@@ -93,9 +96,14 @@ struct CloseInbox {
   int inbox;
 };
 
+/// Combines the totals of all ranks, and calculates the numbers that depend on them.
+struct CombineTotals {
+  bool is_last = false;  ///< It then hands the caller those that are results.
+};
+
 struct Step {
   std::string name;
-  std::variant<RunStage, StartExchange, FinishExchange, OpenInbox, CloseInbox> action;
+  std::variant<RunStage, StartExchange, FinishExchange, OpenInbox, CloseInbox, CombineTotals> action;
 
   template <class Action>
   [[nodiscard]] bool is() const {
@@ -111,7 +119,8 @@ struct Schedule {
   std::vector<Exchange> exchanges;
   std::vector<Inbox> inboxes;
   std::vector<Step> steps;
-  Index batch_parts = 1;  ///< The same steps take so many parts of the batch, one after another.
+  std::shared_ptr<const CallNumbers> numbers;  ///< Null unless a formula has numbers among its arguments.
+  Index batch_parts = 1;                       ///< The same steps take so many parts of the batch, one after another.
   Index workspace_bytes = 0;
   Index field_bytes = 0;  ///< The most that the rank holds at any point.
   int chunks = 1;         ///< The most Exchanges that one Redistribution has.

@@ -7,11 +7,22 @@ const Operand* Stage::multiplier() const {
   return multiply == nullptr ? nullptr : &multiply->factors;
 }
 
+bool Stage::has_work() const {
+  if (const Pointwise* const step = pointwise()) {
+    return !step->points.empty();
+  }
+  return !input.views.empty() && !output.views.empty();
+}
+
 std::vector<const Operand*> Stage::operands() const {
   std::vector<const Operand*> all{&input, &output};
   for (const StageStep& step : steps) {
     if (const auto* const multiply = std::get_if<Multiply>(&step)) {
       all.push_back(&multiply->factors);
+    } else if (const auto* const pointwise = std::get_if<Pointwise>(&step)) {
+      for (const Operand& array : pointwise->arrays) {
+        all.push_back(&array);
+      }
     }
   }
   return all;
@@ -19,6 +30,25 @@ std::vector<const Operand*> Stage::operands() const {
 
 Stage copy_stage(std::string name, const Box& box, Element element, Views from, Views to) {
   return {.name = std::move(name), .input = {box, element, std::move(from)}, .output = {box, element, std::move(to)}};
+}
+
+Stage with_multiply(Stage stage) {
+  StageSteps steps;
+  for (const StageStep& step : stage.steps) {
+    const auto* const pointwise = std::get_if<Pointwise>(&step);
+    if (pointwise == nullptr || !pointwise->program->is_product) {
+      steps.append(step);
+      continue;
+    }
+    Operand factors = pointwise->arrays.front();
+    for (const AxisFft& fft : stage.steps.ffts_before()) {
+      factors.views = to_all_modes(factors.views, fft);
+      factors.box.count[fft.axis] = fft.full();
+    }
+    steps.append(Multiply{std::move(factors)});
+  }
+  stage.steps = std::move(steps);
+  return stage;
 }
 
 StageCopies copies_of(const Stage& stage) {

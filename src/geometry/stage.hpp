@@ -27,7 +27,13 @@ struct Stage {
   [[nodiscard]] bool is_copy() const { return steps.empty(); }
   [[nodiscard]] const AxisFfts& ffts() const { return steps.ffts(); }
 
-  /// Null unless it multiplies.
+  /// Null unless it has such a step.
+  [[nodiscard]] const Pointwise* pointwise() const { return steps.find<Pointwise>(); }
+
+  /// Whether it has anything to do on this rank.
+  [[nodiscard]] bool has_work() const;
+
+  /// The factors of its Multiply step, or null.
   [[nodiscard]] const Operand* multiplier() const;
 
   /// The input, the output, and then those of its steps.
@@ -36,6 +42,9 @@ struct Stage {
 
 /// A Stage that only copies.
 Stage copy_stage(std::string name, const Box& box, Element element, Views from, Views to);
+
+/// The same Stage with a Multiply in place of a Pointwise product.
+Stage with_multiply(Stage stage);
 
 /// The Copies of a Stage that only copies. Those that read one sender's message stand together.
 struct StageCopies {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "geometry/axis_fft.hpp"
+#include "geometry/formula/program.hpp"
 
 namespace dtfft::detail {
 
@@ -23,7 +25,18 @@ struct Operand {
   [[nodiscard]] Index bytes() const { return box.volume() * stored().bytes(); }
 };
 
-/// Multiplies each element by that of `factors`.
+/// Runs a Program at each point. Its fields stand one after another along the batch axis of the Stage's input and
+/// output. A side without fields has no Views, and a Box with a batch of 1. A Stage has at most one such step.
+///
+/// Its indices are those of the caller: of the points that are stored, and of the slots of the modes that are kept. The
+/// Program also runs in a zero slot. There the fields arrive as zeros, and are ignored when they leave.
+struct Pointwise {
+  std::shared_ptr<const Program> program;
+  Box points{};                   ///< Unless the Program works field by field, its batch is 1.
+  std::vector<Operand> arrays{};  ///< Those of the Program, each one View of `points`. Its stride on the batch is 0.
+};
+
+/// Multiplies each element by that of `factors`. An engine that calls a library may make this of a Pointwise product.
 struct Multiply {
   Operand factors{};
 };
@@ -40,8 +53,7 @@ struct RealToRealMap {
   [[nodiscard]] bool spreads() const { return side == Side::spread; }
 };
 
-/// A transform, or a pointwise step: one that makes each element from one or two others.
-using StageStep = std::variant<AxisFft, Multiply, RealToRealMap>;
+using StageStep = std::variant<AxisFft, Pointwise, Multiply, RealToRealMap>;
 
 /// What a Stage does between reading and writing, in order.
 class StageSteps {
@@ -59,6 +71,13 @@ class StageSteps {
   /// The transforms among them.
   [[nodiscard]] const AxisFfts& ffts() const { return ffts_; }
 
+  /// Those before the Pointwise step, which are all if there is none, and those after it.
+  [[nodiscard]] AxisFfts ffts_before() const { return {ffts_.begin(), ffts_.begin() + ffts_before_}; }
+  [[nodiscard]] AxisFfts ffts_after() const { return {ffts_.begin() + ffts_before_, ffts_.end()}; }
+
+  /// Null unless it has a Pointwise step.
+  [[nodiscard]] const Program* program() const;
+
   /// The first step of a type, or null.
   template <class Type>
   [[nodiscard]] const Type* find() const {
@@ -73,12 +92,13 @@ class StageSteps {
   /// Whether a step needs all of an axis at once. The work may be cut along any other axis.
   [[nodiscard]] bool needs_whole(int axis) const;
 
-  /// "dft z, multiply, idft z".
+  /// "dft z, multiply, idft z", or "c2r x, formula 6>3, r2c x" for a Program that makes 3 fields of 6.
   [[nodiscard]] std::string text() const;
 
  private:
   std::vector<StageStep> steps_;
   AxisFfts ffts_;
+  Index ffts_before_ = 0;
 };
 
 }  // namespace dtfft::detail

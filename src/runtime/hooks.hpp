@@ -17,6 +17,7 @@ struct TestHooks {
   bool gpus_are_distinct = false;        ///< Plans choose as if each rank had a GPU of its own.
   bool host_always_streams = false;      ///< As if every output were too large for the cache.
   bool cufft_refuses_callbacks = false;
+  bool formulas_are_unfused = false;
   std::function<void()> before_step;                    ///< Called before every step of an execution, to inject delays.
   std::function<bool(std::string_view what)> fails;     ///< Asked at every fault_point().
   std::function<bool(std::string_view choice)> spoils;  ///< Whether a tuning candidate's output is to be made wrong.

@@ -2,7 +2,8 @@
 // DTFFT_TEST_SEED upwards; one that fails is repeated by its own seed and a count of 1, on as many ranks.
 // DTFFT_TEST_LENGTH=90 draws axes up to that long, for fields that outgrow the caches. DTFFT_TEST_LINE=1500
 // makes one axis up to that long, for lengths at which the FFT engines change algorithm. DTFFT_TEST_ODDS=2 uses
-// each feature in at least every second plan, for faults that need many at once.
+// each feature in at least every second plan, for faults that need many at once. DTFFT_TEST_FORMULAS=1 gives each plan
+// a random formula.
 #include <fmt/format.h>
 
 #include "support/on_device.hpp"
@@ -23,6 +24,7 @@ class CaseDraw {
     draw_circumstances();
     draw_planning(gpu);
     draw_habits();
+    draw_formula();
   }
 
   [[nodiscard]] const Case& test() const { return test_; }
@@ -168,6 +170,14 @@ class CaseDraw {
     }
     test_.mistakes = uses_feature(3) && shares_errors;
     test_.forks = uses_feature(8);
+  }
+
+  void draw_formula() {
+    test_.formula = uses_feature(2) || from_environment("DTFFT_TEST_FORMULAS", 0) != 0;
+    test_.unfused = test_.formula && random_.one_in(5);
+    if (test_.formula && test_.saving) {
+      test_.saving = random_.between(0, 11);
+    }
   }
 
   Index longest_ = from_environment("DTFFT_TEST_LENGTH", 10);

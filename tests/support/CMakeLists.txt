@@ -1,5 +1,5 @@
 # The oracle, and the harness that compares plans with it.
-add_library(dtfft_harness OBJECT EXCLUDE_FROM_ALL bricks.cpp calling.cpp case.cpp job.cpp on_device.cpp oracle.cpp
+add_library(dtfft_harness OBJECT EXCLUDE_FROM_ALL bricks.cpp calling.cpp case.cpp formula_job.cpp job.cpp random_formula.cpp on_device.cpp oracle.cpp
                                                   plane_wave.cpp)
 target_link_libraries(dtfft_harness PUBLIC dtfft_test_support)
 # Sums in long double take most of the tests' time, so these are optimised in every build.

@@ -9,6 +9,7 @@
 #include "runtime/hooks.hpp"
 #include "support/bricks.hpp"
 #include "support/calling.hpp"
+#include "support/formula_job.hpp"
 #include "support/job.hpp"
 #include "support/on_device.hpp"
 #include "support/text.hpp"
@@ -212,6 +213,7 @@ void set_hooks(const Case& test) {
   detail::TestHooks& hooks = detail::test_hooks();
   hooks.host_always_streams = test.streamed;
   hooks.saving = test.saving;
+  hooks.formulas_are_unfused = test.unfused;
   if (!test.nodes.empty()) {
     hooks.node_of = [nodes = test.nodes](int rank) { return nodes[rank % nodes.size()]; };
   }
@@ -239,13 +241,14 @@ std::string to_string(const Case& test) {
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
       "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
       "saving {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, aliased {}, mistakes {}, forks "
-      "{}, seed {}",
+      "{}, formula {}, unfused {}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
       test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
       test.some_sides, test.like, test.saving ? std::to_string(*test.saving) : "none", test.profiled, test.prepared,
-      test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes, test.forks, test.seed);
+      test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes, test.forks, test.formula, test.unfused,
+      test.seed);
 }
 
 std::string to_string(const Layout& layout) {
@@ -323,6 +326,7 @@ std::string faults_of(const Case& test, const Problem& problem, AnyPlan& plan) {
     if (workspace && !workspace->guards_intact()) {
       found += "\nThe workspace's guard words were written.";
     }
+    found += test.formula ? formula_faults(test, problem, plan) : "";
   }
   for (const Space space : found.empty() ? std::vector<Space>{} : problem.spaces()) {
     found += fmt::format("\n  {}: {}", to_string(space), to_string(plan.layout(space)));

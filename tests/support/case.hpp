@@ -38,6 +38,8 @@ struct Case {
   bool aliased = false;   ///< Operations also run with one input for all fields, or with the input as the multiplier.
   bool mistakes = false;  ///< Before some calls, one rank gets the call wrong.
   bool forks = false;     ///< Before the first call, a forked child uses its copy of the plan, and destroys it.
+  bool formula = false;   ///< A random formula runs after the operations.
+  bool unfused = false;   ///< Each pointwise step is a Stage of its own.
   std::uint64_t seed = 1;
   MPI_Comm comm = MPI_COMM_WORLD;
 };

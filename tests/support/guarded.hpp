@@ -29,6 +29,7 @@ class Guarded {
   /// Where data() lies in the image and in a download.
   [[nodiscard]] Index front() const { return front_; }
   [[nodiscard]] Bytes& image() { return image_; }
+  [[nodiscard]] const Bytes& image() const { return image_; }
 
   void upload() { memory_.from_host(image_); }
   [[nodiscard]] Bytes download() const { return memory_.to_host(); }

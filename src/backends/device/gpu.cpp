@@ -18,7 +18,7 @@ class GpuRunner final : public StageRunner {
 
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
                                          Schedule& schedule) const override {
-    return stage.is_copy() ? std::vector{stage} : lower_pointwise(stage, schedule);
+    return stage.is_copy() ? std::vector{stage} : lower_pointwise(with_multiply(stage), schedule);
   }
 
   [[nodiscard]] std::vector<KernelCandidate> explain(const EngineContext& context, const Stage& stage) const override {

@@ -24,9 +24,9 @@ struct OfferedFusion {
 };
 
 struct EngineTraits {
-  bool convolves_in_one_stage = false;  ///< One Stage can go forward, multiply and come back.
-  bool takes_any_order = false;         ///< The engine of the neighbouring Stage may choose the order between them.
-  bool writes_over_input = false;       ///< A Stage that keeps its Box and its type is best run on one View.
+  bool takes_any_order = false;     ///< The engine of the neighbouring Stage may choose the order between them.
+  bool writes_over_input = false;   ///< A Stage that keeps its points and its type, and makes no more fields than it
+                                    ///< gets, is best run in place.
   bool has_stable_bits = false;     ///< A line's result depends on nothing else, so the axes should go in one order.
   bool promises_same_bits = false;  ///< They do so even if that takes a pass, or sends modes that are dropped.
 };
@@ -61,6 +61,10 @@ class FftEngine : public StageRunner {
 
   /// Whether the forward transform `next` can be done in the same Stage as `group`. Backward Stages mirror these.
   [[nodiscard]] virtual bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const = 0;
+
+  /// Whether one Stage can take some steps: a Pointwise one, with one of this engine's Stages before it, after it or
+  /// both. If both, the second mirrors the first. The Pointwise step has only its Program so far.
+  [[nodiscard]] virtual bool fuses(const EngineContext& context, const StageSteps& steps) const = 0;
 
   /// Whether one Stage should take all fields that lie in arrays of their own, rather than one field at a time.
   [[nodiscard]] virtual bool joins_fields(const EngineContext& /*context*/) const { return false; }

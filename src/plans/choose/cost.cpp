@@ -63,7 +63,10 @@ std::set<int> receivers_of(const Schedule& schedule) {
 /// The bytes of an Operand's Views. Adds to `cost` what they are worth, given the length of their runs.
 Index traffic(const Operand& operand, double& cost) {
   Index bytes = 0;
-  for (const View& view : operand.views) {
+  for (View view : operand.views) {
+    for (int axis = 0; axis < batch_axis; ++axis) {  // A table is read once, and then lies in a cache.
+      view.box.count[axis] = view.location.stride[axis] == 0 ? 1 : view.box.count[axis];
+    }
     const Index own = view.box.volume() * operand.stored().bytes();
     const Copy nest = canonical({view.box.count, view.location, view.location});
     const Index run = (nest.to.stride[0] == 1 ? nest.count[0] : 1) * operand.stored().bytes();
@@ -92,7 +95,8 @@ class Timeline {
                             [&](const StartExchange& start) { add(start_report(step.name, start.exchange)); },
                             [&](const FinishExchange& finish) { add_finish(step.name, finish); },
                             [&](const OpenInbox& open) { add(signal_report(step.name, open.inbox)); },
-                            [&](const CloseInbox& close) { add(signal_report(step.name, close.inbox)); }},
+                            [&](const CloseInbox& close) { add(signal_report(step.name, close.inbox)); },
+                            [&](const CombineTotals& /*combine*/) { add(combine_report(step.name)); }},
                  step.action);
     }
     return std::move(steps_);
@@ -118,6 +122,11 @@ class Timeline {
     const double each = gpu_ ? machine_.latency : host_signal_seconds;
     return {.name = name,
             .predicted_seconds = 2 * (gpu_ ? launch_seconds : machine_.latency) + each * static_cast<double>(peers)};
+  }
+
+  [[nodiscard]] StepReport combine_report(const std::string& name) const {
+    return {.name = name,
+            .predicted_seconds = (gpu_ ? 2 * launch_seconds : 0) + machine_.latency * std::log2(ranks_.size())};
   }
 
   [[nodiscard]] StepReport stage_report(const Stage& stage) const {
@@ -189,6 +198,11 @@ StepReport assess_stage(const Schedule& schedule, const Stage& stage, const Stag
   Index read = 0;
   for (const Operand* operand : stage.operands()) {
     read += operand == &stage.output ? 0 : traffic(*operand, cost);
+  }
+  if (const Pointwise* const step = stage.pointwise()) {
+    for (const Program::Store& store : step->program->stores) {
+      read += step->program->arrays[store.array].is_read ? traffic(step->arrays[store.array], cost) : 0;
+    }
   }
   const Index written = traffic(stage.output, cost);
   const Index field_bytes = stage.output.box.volume() * stage.output.element.bytes();

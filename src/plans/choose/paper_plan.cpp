@@ -1,5 +1,6 @@
 #include "plans/choose/paper_plan.hpp"
 
+#include "geometry/formula/parser.hpp"
 #include "plans/choose/cost.hpp"
 #include "plans/choose/planner.hpp"
 #include "plans/schedule/memory/affordable_schedule.hpp"
@@ -31,7 +32,7 @@ Platform platform_on_paper(Machine machine, Device device) {
 using Amend = std::function<void(Report& report, const Stage& stage, const EngineContext& context)>;
 
 Report amended_plan(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
-                    Operation operation, const Amend& amend) {
+                    const std::function<Task(const Problem&)>& task_for, const Amend& amend) {
   if (!options.layouts.empty() || options.like.boxes) {
     fail(ErrorCode::unsupported,
          "a plan on paper cannot take a caller's layouts, or be like another, since it has only one rank's.");
@@ -41,14 +42,15 @@ Report amended_plan(const Dims& dims, Kind kind, Precision precision, const Opti
   on_paper.device = platform.ranks.device;
   Problem problem(dims, kind, precision, on_paper, platform.ranks.size(), 0);
   problem.options.effort = Effort::estimate;
-  problem.check(operation);
+  const Task task = task_for(problem);
+  problem.check(task);
   platform.ranks.gpu_aware_mpi = problem.options.gpu_aware_mpi != GpuAwareMpi::off;
 
   PlanningRanks ranks;
   Selector model{SelectorSettings{}};
   const Choices choices = make_choices(problem, platform, ranks, model);
   const Schedule schedule =
-      make_affordable_schedule(problem, Spaces(problem, choices.grid, 0), choices, platform, operation);
+      make_affordable_schedule(problem, Spaces(problem, choices.grid, 0), choices, platform, task);
   Report report = assess(schedule, problem, choices, platform);
   report.workspace_bytes = std::max(report.workspace_bytes, cost_of(problem, choices, platform).workspace_bytes);
   const EngineContext context = engine_context(problem, platform, choices.fusion);
@@ -69,7 +71,16 @@ void add_kernels(Report& report, const Stage& stage, const EngineContext& contex
 
 Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
                      Operation operation) {
-  return amended_plan(dims, kind, precision, options, machine, operation, add_kernels);
+  return amended_plan(
+      dims, kind, precision, options, machine, [&](const Problem& /*problem*/) { return operation; }, add_kernels);
+}
+
+Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
+                     std::string_view formula) {
+  const auto parsed = [&](const Problem& problem) {
+    return Task(std::make_shared<const FormulaGraph>(parse_formula(formula, problem.formula_setting())), 1);
+  };
+  return amended_plan(dims, kind, precision, options, machine, parsed, add_kernels);
 }
 
 ForwardCost forward_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options,
@@ -78,7 +89,8 @@ ForwardCost forward_on_paper(const Dims& dims, Kind kind, Precision precision, c
   const auto count_fields = [&](Report& /*report*/, const Stage& stage, const EngineContext& context) {
     engine_fields = std::max(engine_fields, runner_of(stage, context.options.device).cost(context, stage).own_fields);
   };
-  Report report = amended_plan(dims, kind, precision, options, machine, Operation::forward(), count_fields);
+  const auto forward = [](const Problem& /*problem*/) { return Operation::forward(); };
+  Report report = amended_plan(dims, kind, precision, options, machine, forward, count_fields);
   return {std::move(report), engine_fields};
 }
 

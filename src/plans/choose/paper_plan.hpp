@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dtfft/report.hpp>
+#include <string_view>
 
 namespace dtfft::detail {
 
@@ -8,6 +9,8 @@ namespace dtfft::detail {
 /// no GPU.
 Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
                      Operation operation);
+Report plan_on_paper(const Dims& dims, Kind kind, Precision precision, const Options& options, const Machine& machine,
+                     std::string_view formula);
 
 struct ForwardCost {
   Report report;         ///< Without the rankings of its kernels.

@@ -105,6 +105,22 @@ struct Extents {
   static std::string write(const Dims& value, Text /*key*/) { return value.empty() ? "all" : dims_text(value); }
 };
 
+struct Modes {
+  static Dims read(Text text, Text key) {
+    const std::string folded = canonical_text(text);
+    if (folded.find('/') == std::string::npos) {
+      return Extents::read(text, key);
+    }
+    if (folded != "2/3") {
+      refuse("'{}' is not a value of modes. Use all, 2/3, or one size per axis.", trim(text));
+    }
+    return {two_thirds};
+  }
+  static std::string write(const Dims& value, Text key) {
+    return value == Dims{two_thirds} ? "2/3" : Extents::write(value, key);
+  }
+};
+
 struct ProcessGrid {
   static Grid read(Text text, Text key) {
     refuse_thousands_separators(text);
@@ -200,7 +216,7 @@ constexpr std::array keys{
     key<&Options::transforms, PerAxis<Named<Transform>>>("transforms"),
     key<&Options::batch, Count<Index, largest_int>>("batch"),
     key<&Options::spectrum, Named<Spectrum>>("spectrum"),
-    key<&Options::modes, Extents>("modes"),
+    key<&Options::modes, Modes>("modes"),
     key<&Options::support, Extents>("support"),
     key<&Options::multiplier, Named<Multiplier>>("multiplier"),
     key<&Options::ghost, PerAxis<Widths>>("ghost"),

@@ -93,6 +93,35 @@ Index padding_of(const Problem& problem, int axis) {
   return length - points;
 }
 
+/// A product of two fields has twice their highest wavenumber K. The grid takes that for the period less 2K, which must
+/// be above K. The wavenumbers of the cosine and sine transforms are the index plus 0, 1/2 or 1.
+Index modes_without_aliasing(Transform transform, Index length) {
+  const Index period = AxisFft{.transform = transform, .length = length}.period();
+  switch (transform) {
+    case Transform::none:
+      return length;
+    case Transform::dft:
+    case Transform::r2hc:
+      return 2 * ((period - 1) / 3) + 1;
+    case Transform::dct1:
+    case Transform::dct2:
+      return (period - 1) / 3 + 1;
+    case Transform::dst1:
+    case Transform::dst2:
+      return (period - 1) / 3;
+    default:
+      return ((2 * period - 1) / 3 + 1) / 2;
+  }
+}
+
+Dims modes_without_aliasing(const Problem& problem) {
+  Dims modes;
+  for (std::size_t axis = 0; axis < problem.dims.size(); ++axis) {
+    modes.push_back(std::max<Index>(modes_without_aliasing(problem.options.transforms[axis], problem.dims[axis]), 1));
+  }
+  return modes;
+}
+
 AxisFft fft_for(const Problem& problem, int axis) {
   const Transform transform = problem.options.transforms[axis];
   AxisFft fft{.axis = axis, .transform = transform, .halves = problem.kind == Kind::r2c && axis == 0};
@@ -189,6 +218,9 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
   fill_per_axis(options.ghost, Ghost{}, "ghost", dims);
   fill_per_axis(options.pencil_ghost, Ghost{}, "pencil_ghost", dims);
   fill_per_axis(options.periodic, true, "periodic", dims);
+  if (options.modes == Dims{two_thirds}) {
+    options.modes = modes_without_aliasing(*this);
+  }
   if (!options.modes.empty()) {
     fill_per_axis(options.modes, Index{}, "modes", dims);
   }
@@ -300,6 +332,14 @@ double Problem::scale(Operation::Type type) const {
   }
   const Normalize this_direction = type == Operation::Type::forward ? Normalize::forward : Normalize::backward;
   return options.normalize == this_direction ? 1 / n : 1;
+}
+
+FormulaSetting Problem::formula_setting() const {
+  return {.dimensions = static_cast<int>(dims.size()),
+          .kind = kind,
+          .ffts = ffts,
+          .forward_scale = scale(Operation::Type::forward),
+          .backward_scale = scale(Operation::Type::backward)};
 }
 
 void Problem::check(const Task& task) const {

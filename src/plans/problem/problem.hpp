@@ -87,6 +87,8 @@ struct Problem {
   /// What `normalize` makes an operation multiply by.
   [[nodiscard]] double scale(Operation::Type type) const;
 
+  [[nodiscard]] FormulaSetting formula_setting() const;
+
   /// Throws unless this Problem can do it.
   void check(const Task& task) const;
 

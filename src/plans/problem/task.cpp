@@ -1,5 +1,7 @@
 #include "plans/problem/task.hpp"
 
+#include <utility>
+
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -11,15 +13,25 @@ Task::Task(Operation what, const Arguments& arguments) : operation(what), fields
   }
 }
 
-int Task::input_count() const {
-  if (is_halo()) {
-    return 0;
+Task::Task(std::shared_ptr<const FormulaGraph> graph, Index number)
+    : operation(Operation::convolve()), formula(std::move(graph)), formula_number(number) {}
+
+int Task::parameter_count() const {
+  if (formula) {
+    return static_cast<int>(formula->declarations.size());
   }
-  return operation.type == Operation::Type::convolve ? 2 : 1;
+  if (is_halo()) {
+    return 1;
+  }
+  return operation.type == Operation::Type::convolve ? 3 : 2;
 }
 
 Parameter Task::parameter(int index) const {
-  if (index >= input_count()) {
+  if (formula) {
+    const Declaration& declared = formula->declarations[index];
+    return {declared.is_written ? Parameter::Role::output : Parameter::Role::input, declared.space, &declared};
+  }
+  if (index + 1 == parameter_count()) {
     return {Parameter::Role::output, operation.to};
   }
   return index == 0 ? Parameter{Parameter::Role::input, operation.from}
@@ -35,6 +47,9 @@ Index Task::buffer_count() const {
 }
 
 std::string Task::text() const {
+  if (formula) {
+    return fmt::format("formula {} of the plan", formula_number);
+  }
   std::string text =
       fmt::format("{} from {} to {}", name_of(operation.type), name_of(operation.from), name_of(operation.to));
   text += fields ? fmt::format(", of {} arrays", *fields) : "";

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <dtfft/any_plan.hpp>
+#include <memory>
 #include <optional>
 #include <string>
+
+#include "geometry/formula/formula_graph.hpp"
 
 namespace dtfft::detail {
 
@@ -12,19 +15,24 @@ struct Parameter {
 
   Role role;
   Space space;
+  const Declaration* declared =
+      nullptr;  ///< In a formula. If that writes it, it is an output, even if it is also read.
 
   [[nodiscard]] bool is_output() const { return role == Role::output; }
 
   /// Whether it holds one field, which serves all fields of the batch.
-  [[nodiscard]] bool is_shared() const { return role == Role::multiplier; }
+  [[nodiscard]] bool is_shared() const { return role == Role::multiplier || declared != nullptr; }
 };
 
 /// All about a call that its Schedule depends on. It is the same on all ranks.
 struct Task {
   Task(Operation what) : operation(what) {}  // NOLINT(google-explicit-constructor): the whole batch, and all sides.
   Task(Operation what, const Arguments& arguments);
+  Task(std::shared_ptr<const FormulaGraph> graph, Index number);
 
-  Operation operation;
+  Operation operation;  ///< For a formula, that of a convolution, which is the smallest one.
+  std::shared_ptr<const FormulaGraph> formula;
+  Index formula_number = 0;     ///< A plan counts its formulas from 1.
   std::optional<Index> fields;  ///< If set, so many fields lie in arrays of their own.
   Sides sides = Sides::all;
 
@@ -35,10 +43,10 @@ struct Task {
   [[nodiscard]] bool has(Sides some) const { return (static_cast<unsigned>(sides) & static_cast<unsigned>(some)) != 0; }
   [[nodiscard]] bool has_side(int axis, bool high) const { return has(Sides{(high ? 2U : 1U) << 2 * axis}); }
 
-  [[nodiscard]] int input_count() const;
-  [[nodiscard]] int parameter_count() const { return input_count() + 1; }
+  [[nodiscard]] int parameter_count() const;
 
-  /// The inputs come first, and then the outputs. A halo's field is an output, although it is also read.
+  /// The inputs come first, and then the output, except in a formula. A halo's field is an output, although it is also
+  /// read.
   [[nodiscard]] Parameter parameter(int index) const;
 
   /// Whether each field of a Parameter lies in an array of its own.

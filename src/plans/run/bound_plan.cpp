@@ -103,8 +103,8 @@ void BoundPlan::check_limit(const Task& task, const Schedule& schedule) const {
       fail(ErrorCode::out_of_memory,
            "the {} does not fit the {} bytes that max_workspace allows on rank {}. Create the plan with "
            "max_workspace={} grid={} backend={}.",
-           name_of(task.operation.type), limit, ranks_.all.rank(), enough, grid_text(choices_.grid),
-           name_of(choices_.backend));
+           task.formula ? "formula" : name_of(task.operation.type), limit, ranks_.all.rank(), enough,
+           grid_text(choices_.grid), name_of(choices_.backend));
     }
   });
 }
@@ -120,7 +120,7 @@ void BoundPlan::prepare(const Task& task) {
     Prepared next{task, task.text(), nullptr,
                   std::make_unique<BoundSchedule>(std::move(schedule), ranks_, *transport_, resources)};
     ranks_.all.together([&] {
-      if (choices_.graph) {
+      if (choices_.graph && !next.schedule->schedule().numbers) {  // A graph would keep the numbers of its first call.
         const bool sends = !next.schedule->schedule().exchanges.empty();
         const bool collective = sends && transport_named(choices_.backend).traits(ranks_.map).graphs_are_collective;
         next.graphs = std::make_unique<GraphCache>(
@@ -141,6 +141,14 @@ void BoundPlan::prepare(const Task& task) {
     throw;
   }
   share_out_memory();
+}
+
+void BoundPlan::forget(const Task& task) {
+  ranks_.all.together([&] { synchronize(); });
+  if (const auto found = std::ranges::find(prepared_, task, &Prepared::task); found != prepared_.end()) {
+    std::rotate(found, found + 1, prepared_.end());  // Its parts then end in their order.
+    prepared_.pop_back();
+  }
 }
 
 void BoundPlan::reserve_workspace(Index bytes) {
@@ -211,6 +219,11 @@ BoundSchedule& BoundPlan::ready(const Task& task) {
          "the stream is capturing a CUDA graph, which cannot hold the MPI messages or host signals of backend={} here. "
          "End the capture first, or use another back end.",
          name_of(choices_.backend));
+  }
+  const bool reduces = schedule.numbers && schedule.numbers->total_count() > 0;
+  if (reduces && problem_.on_gpu() && cuda().is_capturing(problem_.options.stream)) {
+    fail(ErrorCode::unsupported,
+         "the stream is capturing a CUDA graph, but a formula that reduces must wait for it. End the capture first.");
   }
   return *found.schedule;
 }

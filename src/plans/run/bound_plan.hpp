@@ -36,6 +36,9 @@ class BoundPlan {
 
   void prepare(const Task& task);
 
+  /// Frees what was prepared for a Task, if anything. The workspace stays.
+  void forget(const Task& task);
+
   /// The BoundSchedule of a prepared operation. Throws if the caller has not lent it enough workspace, or is capturing
   /// a graph that cannot hold it.
   BoundSchedule& ready(const Task& task);

@@ -76,6 +76,9 @@ BoundSchedule::BoundSchedule(Schedule schedule, const Communicators& ranks, Boun
   }
   exchanges_ = transport.bind(schedule_.exchanges);
   learn_peer_offsets(schedule_, ranks);
+  if (schedule_.numbers) {
+    numbers_.emplace(schedule_.numbers, ranks);
+  }
 }
 
 void BoundSchedule::bind_stages_of(const StageRunner& runner, const StageResources& resources) {
@@ -119,6 +122,9 @@ void BoundSchedule::set_memory(std::byte* workspace, std::byte* scratch) {
 void BoundSchedule::begin(Buffers buffers) {
   buffers_ = buffers;
   step_after_local_.reset();
+  if (numbers_) {
+    numbers_->begin(buffers);
+  }
   begin_part(0);
 }
 
@@ -165,6 +171,7 @@ void BoundSchedule::begin_step(const Step& step, const RunContext& context) {
       [&](const CloseInbox& close) {
         transport_.send(Signal::filled, schedule_.inboxes[close.inbox].targets, context.stream);
       },
+      [&](const CombineTotals& /*combine*/) { numbers_.value().start_combining(context.stream); },
   };
   std::visit(begin, step.action);
 }
@@ -191,6 +198,14 @@ bool BoundSchedule::try_end_step(const Step& step, const RunContext& context) {
       [&](const CloseInbox& close) {
         return transport_.try_receive(Signal::filled, schedule_.inboxes[close.inbox].writers, context.stream);
       },
+      [&](const CombineTotals& combine) {
+        transport_.poll();
+        const bool are_combined = numbers_.value().try_combining();
+        if (are_combined && combine.is_last) {
+          numbers_.value().write_results(buffers_);
+        }
+        return are_combined;
+      },
   };
   return std::visit(try_end, step.action);
 }
@@ -201,10 +216,17 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
     return false;
   }
   const NamedRange range(step.name);
-  const RunContext context{addresses_, stream, scratch_, in_flight_ > 0 && step.is<RunStage>() ? &poll_ : nullptr};
+  RunContext context{addresses_, stream, scratch_, in_flight_ > 0 && step.is<RunStage>() ? &poll_ : nullptr};
+  if (numbers_) {
+    context.numbers = numbers_->values();
+    context.totals = numbers_->totals();
+  }
   if (!std::exchange(step_has_begun_, true)) {
     if (const auto& before_step = test_hooks().before_step) {
       before_step();
+    }
+    if (numbers_ && next_step_ == 0) {
+      numbers_->clear_totals(stream);
     }
     begin_step(step, context);
   }

@@ -10,6 +10,7 @@
 
 #include "backends/exchange/transport.hpp"
 #include "backends/fft/engine.hpp"
+#include "plans/run/bound_numbers.hpp"
 #include "plans/run/graph_cache.hpp"
 
 namespace dtfft::detail {
@@ -76,6 +77,7 @@ class BoundSchedule {
   BoundTransport& transport_;
   std::vector<std::unique_ptr<BoundStage>> stages_;
   std::vector<std::unique_ptr<BoundExchange>> exchanges_;
+  std::optional<BoundNumbers> numbers_;
   std::vector<std::byte*> addresses_;
   std::byte* scratch_ = nullptr;
   Buffers buffers_;

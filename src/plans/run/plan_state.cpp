@@ -156,19 +156,19 @@ Calls& PlanState::calls() {
   return calls_.value();
 }
 
-Report PlanState::report(Operation operation) const {
-  problem_.check(operation);
+Report PlanState::report(const Task& task) const {
+  problem_.check(task);
   const DeviceScope scope(communicators_.gpu);
-  const BoundSchedule* const bound = plan_->find(operation);
+  const BoundSchedule* const bound = plan_->find(task);
   const Schedule schedule =
       bound != nullptr ? bound->with_methods()
-                       : make_affordable_schedule(problem_, plan_->spaces(), plan_->choices(), platform_, operation);
+                       : make_affordable_schedule(problem_, plan_->spaces(), plan_->choices(), platform_, task);
   Report report = assess(schedule, problem_, plan_->choices(), platform_);
   report.workspace_bytes = std::max(report.workspace_bytes, plan_->workspace_bytes());
   report.engine_bytes = plan_->engine_bytes();
   return report;
 }
 
-std::string PlanState::describe() const { return problem_.text() + '\n' + report_text(report(Operation::forward())); }
+std::string PlanState::describe(const Task& task) const { return problem_.text() + '\n' + report_text(report(task)); }
 
 }  // namespace dtfft::detail

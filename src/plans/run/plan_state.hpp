@@ -6,6 +6,7 @@
 
 #include "plans/run/bound_plan.hpp"
 #include "plans/run/calls/calls.hpp"
+#include "plans/run/formulas.hpp"
 #include "plans/run/live_ranks.hpp"
 #include "runtime/host/fork_watch.hpp"
 #include "tuning/selector.hpp"
@@ -41,8 +42,10 @@ class PlanState {
   /// Binds a valid Task that is not prepared yet. Collective.
   void prepare(const Task& task);
 
-  [[nodiscard]] Report report(Operation operation) const;
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] PlanFormulas& formulas() { return formulas_; }
+
+  [[nodiscard]] Report report(const Task& task) const;
+  [[nodiscard]] std::string describe(const Task& task) const;
 
  private:
   void save_tuning();
@@ -61,6 +64,7 @@ class PlanState {
   LiveRanks planning_ranks_;
   std::unique_ptr<BoundPlan> plan_;
   std::optional<Calls> calls_;
+  PlanFormulas formulas_{*this};
   ForkWatch fork_watch_;
 };
 

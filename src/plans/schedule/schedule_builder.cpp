@@ -73,7 +73,7 @@ void ScheduleBuilder::add_stage(Stage stage, std::optional<int> inbox) {
     return;
   }
   std::vector<Stage> parts;
-  if (!stage.input.views.empty() && !stage.output.views.empty()) {
+  if (stage.has_work()) {
     parts = runner_of(stage, ranks_.device).lower(context_, stage, schedule_);
   }
   for (std::size_t i = 0; i + 1 < parts.size(); ++i) {

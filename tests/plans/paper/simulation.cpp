@@ -260,6 +260,7 @@ class Simulation {
     const detail::Overloaded take{
         [&](const AxisFft& fft) { grid = transformed(grid, fft); },
         [&](const detail::RealToRealMap& map) { grid = apply_map(grid, map, stage.output.box); },
+        [](const detail::Pointwise& /*step*/) { require(false, "a Program cannot be simulated"); },
         [&](const detail::Multiply& multiply) {
           Grid4 factors = read(multiply.factors.views, grid.box, multiply.factors.element);
           each_point(grid.box, [&](const Point& p) { grid[p] *= factors[p]; });
@@ -416,9 +417,8 @@ class Simulation {
               return try_finish(finish.exchange) && (!finish.unpack || run_stage(*finish.unpack));
             },
             [&](const detail::OpenInbox& open) { return try_signals(open.inbox, &Inbox::targets, &Inbox::writers); },
-            [&](const detail::CloseInbox& close) {
-              return try_signals(close.inbox, &Inbox::writers, &Inbox::targets);
-            }},
+            [&](const detail::CloseInbox& close) { return try_signals(close.inbox, &Inbox::writers, &Inbox::targets); },
+            [](const detail::CombineTotals& /*combine*/) { return true; }},
         step.action);
   }
 

@@ -21,6 +21,11 @@ class CufftEngine final : public FftEngine {
            next.padding == 0 && next.axis == last.axis + 1;
   }
 
+  /// A callback, or the kernel that stores the modes anyway, can multiply them.
+  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
+    return steps.program()->is_product && steps.ffts_after().empty() && steps.ffts().front().forward();
+  }
+
   /// With the strided axis slowest, every other axis joins cuFFT's one batch dimension. The blocks are then runs of
   /// what it reads or writes, and need no Copy on that side.
   [[nodiscard]] Order block_order(const StagePair& stages) const override {
@@ -35,8 +40,7 @@ class CufftEngine final : public FftEngine {
   /// cuFFT cannot scale, so a Stage that has a kernel or a callback anyway should.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override {
     const auto needs_kernel = [](const AxisFft& fft) { return !fft.is_fourier() || !fft.is_whole(); };
-    const bool computes =
-        stage.steps.find<Multiply>() != nullptr || std::ranges::any_of(stage.steps.ffts(), needs_kernel);
+    const bool computes = stage.steps.program() != nullptr || std::ranges::any_of(stage.steps.ffts(), needs_kernel);
     return (stage.packs ? 1 : 0) + (computes ? 2 : 0);
   }
 
@@ -46,7 +50,7 @@ class CufftEngine final : public FftEngine {
 
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
                                          Schedule& schedule) const override {
-    return lower_for_cufft(context, stage, schedule);
+    return lower_for_cufft(context, with_multiply(stage), schedule);
   }
 
   [[nodiscard]] std::vector<OfferedFusion> fusions() const override {

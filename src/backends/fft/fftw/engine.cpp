@@ -14,7 +14,7 @@ class FftwEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::fftw; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
-  [[nodiscard]] EngineTraits traits() const override { return {.convolves_in_one_stage = true}; }
+  [[nodiscard]] EngineTraits traits() const override { return {}; }
   [[nodiscard]] bool converts() const override { return true; }
 
   [[nodiscard]] std::string why_not(const EngineContext& /*context*/, const AxisFft& /*fft*/) const override {
@@ -28,6 +28,16 @@ class FftwEngine final : public FftEngine {
 
   [[nodiscard]] bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const override {
     return joins_in_host_cache(context, group, next);
+  }
+
+  /// A block can go forward, be multiplied and come back while it is in cache.
+  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
+    return steps.program()->is_product && steps.ffts().front().forward() && !steps.ffts().back().forward();
+  }
+
+  [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
+                                         Schedule& /*schedule*/) const override {
+    return {with_multiply(stage)};
   }
 
   /// FFTW is fastest from strided to contiguous lines, and in this order neither Stage has to transpose.

@@ -24,9 +24,7 @@ class NativeCpuEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::native; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
-  [[nodiscard]] EngineTraits traits() const override {
-    return {.convolves_in_one_stage = true, .has_stable_bits = true, .promises_same_bits = true};
-  }
+  [[nodiscard]] EngineTraits traits() const override { return {.has_stable_bits = true, .promises_same_bits = true}; }
 
   [[nodiscard]] bool converts() const override { return true; }
 
@@ -36,6 +34,15 @@ class NativeCpuEngine final : public FftEngine {
 
   [[nodiscard]] bool joins(const EngineContext& context, const AxisFfts& group, const AxisFft& next) const override {
     return joins_in_host_cache(context, group, next);
+  }
+
+  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
+    return steps.program()->is_product && steps.ffts().front().forward() && !steps.ffts().back().forward();
+  }
+
+  [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
+                                         Schedule& /*schedule*/) const override {
+    return {with_multiply(stage)};
   }
 
   [[nodiscard]] Order block_order(const StagePair& stages) const override { return host_block_order(stages); }

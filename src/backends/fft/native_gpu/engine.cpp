@@ -47,8 +47,7 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] Device device() const override { return Device::cuda; }
 
   [[nodiscard]] EngineTraits traits() const override {
-    return {
-        .convolves_in_one_stage = true, .takes_any_order = true, .writes_over_input = true, .has_stable_bits = true};
+    return {.takes_any_order = true, .writes_over_input = true, .has_stable_bits = true};
   }
 
   [[nodiscard]] bool converts() const override { return true; }
@@ -83,6 +82,10 @@ class NativeGpuEngine final : public FftEngine {
     return false;
   }
 
+  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
+    return steps.program()->is_product && steps.ffts().front().forward() && !steps.ffts().back().forward();
+  }
+
   /// That saves launches. In place it would take a pass more, and large fields gain more from the plane kernel.
   [[nodiscard]] bool joins_fields(const EngineContext& context) const override {
     return !context.options.in_place && context.options.batch <= most_joined_fields &&
@@ -104,9 +107,9 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
                                          Schedule& schedule) const override {
     const AxisFft& fft = stage.ffts().front();
-    const bool splits = stage.multiplier() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
+    const bool splits = stage.pointwise() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
     return splits ? lower_for_split_lines(stage, context.options.in_place, schedule)
-                  : lower_for_line_kernel(stage, schedule);
+                  : lower_for_line_kernel(with_multiply(stage), schedule);
   }
 
   [[nodiscard]] std::optional<Stage> merged(const EngineContext& context, const Stage& first,

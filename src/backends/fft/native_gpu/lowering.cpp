@@ -58,7 +58,7 @@ constexpr Index planes_in_l2 = 10;
 bool is_plain_complex(const Stage& stage) {
   const AxisFfts& ffts = stage.ffts();
   return ffts.size() == 1 && ffts[0].axis < 2 && ffts[0].is_fourier() && !ffts[0].halves && ffts[0].is_whole() &&
-         stage.temporaries.empty();
+         stage.temporaries.empty() && stage.pointwise() == nullptr;
 }
 
 bool are_one_view(const Operand& one, const Operand& other) {

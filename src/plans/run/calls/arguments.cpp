@@ -1,7 +1,9 @@
 #include "plans/run/calls/arguments.hpp"
 
+#include <cstring>
 #include <utility>
 
+#include "plans/run/calls/formula_arguments.hpp"
 #include "plans/schedule/memory/caller_arrays.hpp"
 #include "support/names.hpp"
 
@@ -12,6 +14,9 @@ using Argument = CallerBuffers::Argument;
 using Role = Parameter::Role;
 
 std::string name_of_array(const Argument& argument) {
+  if (argument.declared != nullptr) {
+    return fmt::format("argument '{}'", argument.declared->name);
+  }
   return argument.field < 0 ? argument.role : fmt::format("{} {}", argument.role, argument.field);
 }
 
@@ -58,6 +63,26 @@ Argument form_of(const Problem& problem, const Spaces& spaces, const Task& task,
   return argument;
 }
 
+Argument form_of(const Problem& problem, const Spaces& spaces, Parameter parameter, Index size) {
+  const Declaration& declared = *parameter.declared;
+  const Element element = element_of(problem, parameter);
+  const View view = declared_view(problem, spaces, declared, 0);
+  Argument argument{.role = declared.name.c_str(),
+                    .kind = parameter.role,
+                    .space = declared.space,
+                    .given = size,
+                    .cells = {view, element, 0},
+                    .interleaves = declared.type == Declaration::Type::field && may_interleave(problem, declared.space),
+                    .declared = &declared};
+  if ((declared.is_read || declared.is_written) && (declared.is_on_host() || !view.box.empty())) {
+    argument.bytes = argument.interleaves ? bytes_spanned(view, element)
+                                          : ByteRange{0, needed_elements(problem, spaces, declared) * element.bytes()};
+  }
+  return argument;
+}
+
+bool is_on_host(const Argument& argument) { return argument.declared != nullptr && argument.declared->is_on_host(); }
+
 Argument placed_at(Argument form, const void* data, Index field = -1) {
   form.field = field;
   form.data = static_cast<std::byte*>(const_cast<void*>(data));
@@ -72,21 +97,32 @@ void check_argument(const Argument& argument, bool on_gpu) {
     refuse("the {} is a null pointer, but this rank needs {} elements there.", name_of_array(argument), needed);
   }
   if (argument.given >= 0 && argument.given < needed) {
+    if (argument.declared != nullptr) {
+      refuse("the {} has {} elements, but this rank needs {}.", name_of_array(argument), argument.given, needed);
+    }
     refuse("{} {} has {} elements, but the {} layout needs {} on this rank.",
            argument.field < 0 ? "the" : "the shortest", argument.role, argument.given, name_of(argument.space), needed);
   }
   if (argument.cells.address % element.real_bytes() != 0) {
     refuse("the {} is not aligned to the {} bytes of its numbers.", name_of_array(argument), element.real_bytes());
   }
-  if (on_gpu) {
-    check_gpu_reaches(cuda().facts_of(argument.data), argument.role);
+  if (!on_gpu) {
+    return;
+  }
+  const PointerFacts facts = cuda().facts_of(argument.data);
+  if (!is_on_host(argument)) {
+    check_gpu_reaches(facts, argument.role);
+  } else if (!facts.is_host_memory) {
+    refuse("the {} lies on a GPU, but numbers and bins are in host memory.", name_of_array(argument));
   }
 }
 
 /// A GPU loads a complex number whole, and its engines take pairs of real numbers for one, unless fields interleave.
 bool gpu_can_address(const Argument& argument, const Task& task) {
   const bool transforms = !task.is_halo() && task.operation.type != Operation::Type::transpose;
-  const bool pairs = transforms && argument.kind != Role::multiplier && !argument.interleaves;
+  const bool takes_pairs = argument.declared == nullptr ? argument.kind != Role::multiplier && !argument.interleaves
+                                                        : !argument.cells.view.may_be_odd;
+  const bool pairs = transforms && takes_pairs;
   const Element unit{argument.cells.element.precision, argument.cells.element.complex || pairs};
   return argument.bytes.bytes() == 0 || argument.cells.address % unit.bytes() == 0;
 }
@@ -95,9 +131,9 @@ bool gpu_can_address(const Argument& argument, const Task& task) {
 bool may_share(const Argument& a, const Argument& b, const Problem& problem, const Task& task) {
   const Options& options = problem.options;
   if (a.kind != Role::output && b.kind != Role::output) {
-    return options.preserve_input || options.in_place;  // Otherwise an input may serve as workspace.
+    return task.formula || options.preserve_input || options.in_place;  // Otherwise an input may serve as workspace.
   }
-  if (a.kind != Role::input || !options.in_place) {
+  if (task.formula || a.kind != Role::input || !options.in_place) {
     return false;
   }
   const bool is_own_input = a.field == b.field && a.data == b.data;
@@ -109,10 +145,12 @@ bool may_share(const Argument& a, const Argument& b, const Problem& problem, con
 void check_pair(const Argument& a, const Argument& b, const Problem& problem, const Task& task) {
   const bool only_interleave = a.interleaves && b.interleaves && !overlap(a.cells, b.cells);
   if (!only_interleave && !may_share(a, b, problem, task)) {
-    const bool are_only_read = a.kind != Role::output && b.kind != Role::output;
+    const char* advice = task.formula ? " To update an array in place, declare it once and assign to it." : "";
+    if (a.kind != Role::output && b.kind != Role::output) {
+      advice = " With preserve_input=false the plan may overwrite an input. Give it a copy.";
+    }
     refuse("the {} ({} bytes at {}) and the {} ({} bytes at {}) overlap.{}", name_of_array(a), a.bytes.end,
-           static_cast<const void*>(a.data), name_of_array(b), b.bytes.end, static_cast<const void*>(b.data),
-           are_only_read ? " With preserve_input=false the plan may overwrite an input. Give it a copy." : "");
+           static_cast<const void*>(a.data), name_of_array(b), b.bytes.end, static_cast<const void*>(b.data), advice);
   }
   const bool needs_stand_in = problem.on_gpu() && !(gpu_can_address(a, task) && gpu_can_address(b, task));
   if (needs_stand_in && b.kind == Role::output && a.field != b.field) {
@@ -128,6 +166,7 @@ void CallerBuffers::reserve_for(const Task& task) {
   arguments_.reserve(count);
   buffers_.reserve(count);
   footprints_.reserve(count);
+  numbers_.resize(std::max(numbers_.size(), count));
   stand_ins_.resize(std::max(stand_ins_.size(), count));
 }
 
@@ -192,10 +231,17 @@ std::byte* CallerBuffers::stand_in_for(std::size_t index, Stream stream) {
   return stand_in.memory.get();
 }
 
-Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, const Task& task,
-                              const Arguments& arguments) {
-  reserve_for(task);
-  arguments_.clear();
+void CallerBuffers::list(const Problem& problem, const Spaces& spaces, const Task& task, FormulaArguments arguments) {
+  check_types(problem, *task.formula, arguments);
+  for (int index = 0; index < task.parameter_count(); ++index) {
+    const FormulaArgument& given = arguments[index];
+    numbers_[index] = given.value.value_or(0);
+    arguments_.push_back(placed_at(form_of(problem, spaces, task.parameter(index), given.size),
+                                   given.value ? &numbers_[index] : given.data, index));
+  }
+}
+
+void CallerBuffers::list(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& arguments) {
   for (int index = 0; index < task.parameter_count(); ++index) {
     const Parameter parameter = task.parameter(index);
     const Passed passed = passed_for(parameter, task, arguments);
@@ -209,6 +255,13 @@ Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, cons
     }
   }
   check_in_place(problem, spaces, task);
+}
+
+Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, const Task& task,
+                              const CallArguments& arguments) {
+  reserve_for(task);
+  arguments_.clear();
+  std::visit([&](const auto& given) { list(problem, spaces, task, given); }, arguments);
   for (const Argument& argument : arguments_) {
     if (argument.bytes.bytes() > 0) {
       check_argument(argument, problem.on_gpu());
@@ -219,6 +272,11 @@ Buffers CallerBuffers::accept(const Problem& problem, const Spaces& spaces, cons
   buffers_.clear();
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     stand_ins_[i].delivery = {};
+    if (Argument& number = arguments_[i];
+        is_on_host(number) && number.kind == Role::input && number.bytes.bytes() > 0) {
+      std::memmove(&numbers_[i], number.data, sizeof(double));
+      number.data = reinterpret_cast<std::byte*>(&numbers_[i]);
+    }
     const bool is_usable = !problem.on_gpu() || gpu_can_address(arguments_[i], task);
     buffers_.push_back(is_usable ? arguments_[i].data : stand_in_for(i, problem.options.stream));
   }

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <dtfft/any_plan.hpp>
+#include <dtfft/formula.hpp>
+#include <variant>
 
 #include "geometry/overlap.hpp"
 #include "plans/run/bound_schedule.hpp"
 #include "plans/schedule/route/spaces.hpp"
 
 namespace dtfft::detail {
+
+/// What a caller passes to an operation, or to a formula.
+using CallArguments = std::variant<Arguments, FormulaArguments>;
 
 /// Checks a caller's buffers, and stands in for those that a GPU cannot address.
 class CallerBuffers {
@@ -18,7 +23,7 @@ class CallerBuffers {
 
   /// The buffers for a BoundSchedule to run on, until the next call. Throws for arguments that are wrong on this rank.
   /// Does not communicate.
-  Buffers accept(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& arguments);
+  Buffers accept(const Problem& problem, const Spaces& spaces, const Task& task, const CallArguments& arguments);
 
   /// Throws if an array of the latest call lies in the workspace that the caller has lent.
   void check_outside(std::span<const std::byte> workspace) const;
@@ -37,6 +42,7 @@ class CallerBuffers {
     PlacedView cells;
     bool interleaves = false;  ///< Whether the gaps between the cells may belong to other arrays.
     ByteRange bytes{};         ///< From `data` on. Empty if the operation does not touch it on this rank.
+    const Declaration* declared = nullptr;
   };
 
  private:
@@ -46,6 +52,8 @@ class CallerBuffers {
     std::span<std::byte> delivery;
   };
 
+  void list(const Problem& problem, const Spaces& spaces, const Task& task, const Arguments& arguments);
+  void list(const Problem& problem, const Spaces& spaces, const Task& task, FormulaArguments arguments);
   void check_in_place(const Problem& problem, const Spaces& spaces, const Task& task) const;
   void check_apart(const Problem& problem, const Task& task);
   std::byte* stand_in_for(std::size_t index, Stream stream);
@@ -53,6 +61,7 @@ class CallerBuffers {
   std::vector<Argument> arguments_;  ///< In the order of the Buffers, as are the next two.
   std::vector<std::byte*> buffers_;
   std::vector<StandIn> stand_ins_;
+  std::vector<double> numbers_;  ///< Those that a formula only reads, which the caller need not keep.
   std::vector<Footprint> footprints_;
 };
 

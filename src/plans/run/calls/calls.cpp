@@ -75,7 +75,7 @@ void Calls::name_call(std::string_view kind, const Task& task) {
   }
 }
 
-Buffers Calls::accept(const Task& task, const Arguments& arguments) {
+Buffers Calls::accept(const Task& task, const CallArguments& arguments) {
   const Buffers buffers = buffers_.accept(state_.problem(), plan().spaces(), task, arguments);
   if (is_prepared(task)) {
     expect_ready(task);
@@ -149,13 +149,29 @@ void Calls::prepare(const Task& task) {
   }
 }
 
+std::shared_ptr<const FormulaState> Calls::create_formula(std::string_view text) {
+  const auto held = begin_call();
+  if (!checks()) {
+    expect_idle();
+  }
+  agree_on([&] {
+    expect_idle();
+    call_ = "creation of a formula";
+  });
+  take_turn_to_block();
+  const DeviceScope scope(state_.ranks().gpu);
+  std::shared_ptr<const FormulaState> formula = state_.formulas().create(text);
+  buffers_.reserve_for(formula->task);
+  return formula;
+}
+
 void Calls::take_turn_to_block() {
   if (agreement_) {
     take_turn(Place::last, true);
   }
 }
 
-Buffers Calls::accept_together(std::string_view kind, const Task& task, const Arguments& arguments) {
+Buffers Calls::accept_together(std::string_view kind, const Task& task, const CallArguments& arguments) {
   ended_in_test_ = false;
   Buffers buffers;
   const auto check = [&] {
@@ -191,10 +207,9 @@ void Calls::fail_halfway(BoundSchedule* schedule, const Error& error) {
   }
 }
 
-void Calls::execute(Operation operation, const Arguments& arguments) {
+void Calls::execute(const Task& task, const CallArguments& arguments) {
   const auto held = begin_call();
   const DeviceScope scope(state_.ranks().gpu);
-  const Task task(operation, arguments);
   const Buffers buffers = accept_together("", task, arguments);
   BoundSchedule& schedule = plan().ready(task);
   run(&schedule, [&] {
@@ -210,10 +225,9 @@ void Calls::execute(Operation operation, const Arguments& arguments) {
   });
 }
 
-std::vector<StepTime> Calls::profile(Operation operation, const Arguments& arguments) {
+std::vector<StepTime> Calls::profile(const Task& task, const CallArguments& arguments) {
   const auto held = begin_call();
   const DeviceScope scope(state_.ranks().gpu);
-  const Task task(operation, arguments);
   const Buffers buffers = accept_together("profile of ", task, arguments);
   take_turn_to_block();
   BoundSchedule& schedule = plan().ready(task);

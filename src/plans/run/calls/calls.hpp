@@ -25,13 +25,14 @@ class Calls final : private StartedOperation {
   ~Calls() override;
 
   void prepare(const Task& task);
-  void execute(Operation operation, const Arguments& arguments);
-  std::vector<StepTime> profile(Operation operation, const Arguments& arguments);
+  void execute(const Task& task, const CallArguments& arguments);
+  std::vector<StepTime> profile(const Task& task, const CallArguments& arguments);
+  std::shared_ptr<const FormulaState> create_formula(std::string_view text);
   void set_workspace(void* memory, Index bytes);
   void agree(std::string_view call);
   [[noreturn]] void refuse(const Error& cause);
 
-  void start(Operation operation, const Arguments& arguments);
+  void start(const Task& task, const CallArguments& arguments);
   [[noreturn]] void refuse_start(const Error& cause);
   void keep_while_started(std::shared_ptr<void> buffers);
   bool test();
@@ -76,7 +77,7 @@ class Calls final : private StartedOperation {
   void expect_idle() const;
   void expect_ready(const Task& task);
   void name_call(std::string_view kind, const Task& task);
-  Buffers accept(const Task& task, const Arguments& arguments);
+  Buffers accept(const Task& task, const CallArguments& arguments);
 
   // Agreeing.
 
@@ -87,7 +88,7 @@ class Calls final : private StartedOperation {
   void agree_on(const std::function<void()>& check);
 
   /// The checks, the agreement and the preparation of a call that runs an operation to its end.
-  Buffers accept_together(std::string_view kind, const Task& task, const Arguments& arguments);
+  Buffers accept_together(std::string_view kind, const Task& task, const CallArguments& arguments);
   void take_turn_to_block();
   void prepare_agreed(const Task& task);
 

@@ -1,4 +1,5 @@
 // An operation that is started, moved by the calls of any plan, and ended by its own test() or wait().
+#include <algorithm>
 #include <utility>
 
 #include "plans/run/calls/calls.hpp"
@@ -9,6 +10,10 @@ namespace {
 
 /// Whether the operation can be repeated after some of its steps have run.
 bool keeps_its_input(const Task& task, const Options& options) {
+  if (task.formula) {
+    return std::ranges::none_of(task.formula->declarations,
+                                [](const Declaration& declared) { return declared.is_read && declared.is_written; });
+  }
   if (task.is_halo()) {
     return task.operation.type == Operation::Type::halo_fill;
   }
@@ -17,10 +22,9 @@ bool keeps_its_input(const Task& task, const Options& options) {
 
 }  // namespace
 
-void Calls::start(Operation operation, const Arguments& arguments) {
+void Calls::start(const Task& task, const CallArguments& arguments) {
   const auto held = begin_call();
   const DeviceScope scope(state_.ranks().gpu);
-  const Task task(operation, arguments);
   ended_in_test_ = false;
   Buffers buffers;
   bool is_captured = false;

@@ -74,7 +74,11 @@ Chunking chunking_of(const StageGap& gap, const Problem& problem, const Choices&
   if (count > 1 && problem.options.chunks == 0 && ranks.nodes > 1) {
     count = crosses_nodes(gap.group(), choices.grid, ranks) ? useful_chunks(gap, problem, count) : 1;
   }
-  const int early = overlap == Overlap::both_sides ? count / 2 : count - 1;
+  const auto can_be_cut = [&](const GlobalStage& stage) {
+    return can_be_sliced(stage, slicing_axis(stage, gap.order, count));
+  };
+  count = can_be_cut(gap.from) ? count : 1;
+  const int early = overlap == Overlap::both_sides && can_be_cut(gap.to) ? count / 2 : count - 1;
   return {.early = early,
           .late = count - early,
           .sender_axis = slicing_axis(gap.from, gap.order, count),

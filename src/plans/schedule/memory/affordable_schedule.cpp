@@ -48,8 +48,29 @@ std::vector<Index> divisors_of(Index number) {
   return divisors;
 }
 
+/// Thinner Slices cost the least, and rounds the most.
+std::vector<WorkspaceSaving> formula_savings(const Problem& problem) {
+  std::vector<WorkspaceSaving> savings;
+  for (const bool separately : {false, true}) {
+    for (const int slices : {4, 8, 32}) {
+      savings.push_back({.overlap = Overlap::none, .slices = slices, .separately = separately});
+    }
+  }
+  for (const int rounds : round_counts) {
+    for (const bool separately : {false, true}) {
+      if (rounds <= std::ranges::max(problem.dims)) {
+        savings.push_back({.overlap = Overlap::none, .rounds = rounds, .slices = rounds, .separately = separately});
+      }
+    }
+  }
+  return savings;
+}
+
 /// What to try if the whole batch at once needs too much workspace, the fastest first.
 std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& task) {
+  if (task.formula) {
+    return formula_savings(problem);
+  }
   const Index fields = task.fields.value_or(problem.options.batch);
   std::vector<WorkspaceSaving> savings;
   if (fields > 1 && !fields_are_independent(problem, task)) {

@@ -21,6 +21,9 @@ Views add_arrays(const Problem& problem, const Spaces& spaces, const Task& task,
   const Element element = element_of(problem, parameter);
   const Index batch = problem.options.batch;
   CallerArray array{.is_output = parameter.is_output(), .buffer = buffer};
+  if (parameter.declared != nullptr) {
+    return {declared_view(problem, spaces, *parameter.declared, schedule.add_array(array, element))};
+  }
   if (parameter.is_shared()) {
     View view = view_of(layout, batch, schedule.add_array(array, element));
     view.location.stride[batch_axis] = 0;
@@ -66,7 +69,29 @@ bool fields_are_independent(const Problem& problem, const Task& task) {
                      : family_of(operation.from) == family_of(operation.to);
 }
 
+View declared_view(const Problem& problem, const Spaces& spaces, const Declaration& declared, int area) {
+  View view = view_of(spaces.layout(declared.space), 1, area);
+  const bool is_plain = declared.type == Declaration::Type::field && !problem.element(declared.space).complex;
+  view.may_be_odd = !declared.is_complex && (!is_plain || may_interleave(problem, declared.space));
+  if (declared.axes.empty()) {
+    return view;
+  }
+  if (declared.type == Declaration::Type::table) {
+    view.box = Box{{}, problem.extents(declared.space)}.with(batch_axis, 0, 1);
+  }
+  view.location = {.area = area};
+  Index stride = 1;
+  for (const int axis : declared.axes) {
+    view.location.stride[axis] = stride;
+    stride *= view.box.count[axis];
+  }
+  return view;
+}
+
 Element element_of(const Problem& problem, Parameter parameter) {
+  if (const Declaration* const declared = parameter.declared) {
+    return {declared->is_on_host() ? Precision::float64 : problem.precision, declared->is_complex};
+  }
   return parameter.role == Parameter::Role::multiplier ? problem.multiplier_element()
                                                        : problem.element(parameter.space);
 }
@@ -83,18 +108,19 @@ CallerArrays::CallerArrays(const Problem& problem, const Spaces& spaces, const T
   }
 }
 
-const Views& CallerArrays::views_of(Parameter::Role role) const {
-  for (int index = 0; index < task_.parameter_count(); ++index) {
-    if (task_.parameter(index).role == role) {
-      return views_[index];
-    }
-  }
-  static const Views none;
-  return none;
-}
-
 SpareMemory CallerArrays::spare_memory() const {
-  if (are_split()) {
+  if (task_.formula) {
+    SpareMemory spare;
+    for (int index = 0; index < task_.parameter_count(); ++index) {
+      const Parameter parameter = task_.parameter(index);
+      if (parameter.is_output() && !parameter.declared->is_read && !parameter.declared->is_on_host()) {
+        const View& result = views_[index][0];
+        spare.parts.push_back({result.location.area, spare_bytes(result, element_of(problem_, parameter))});
+      }
+    }
+    return spare;
+  }
+  if (output().size() > 1) {
     return {};
   }
   const View& in = input()[0];
@@ -121,10 +147,10 @@ bool CallerArrays::output_gaps_are_padding() const {
   return problem_.options.in_place && !problem_.options.layouts.contains(task_.operation.to) && !has_ghosts;
 }
 
-ByteRange CallerArrays::spare_output_with_padding() const {
-  const View& box = output()[0];
-  const Element element = problem_.element(task_.operation.to);
-  if (box.box.empty() || box.may_be_odd) {
+ByteRange CallerArrays::spare_with_padding(const View& output) const {
+  const int parameter = task_.formula ? output.location.area : task_.parameter_count() - 1;
+  const Element element = element_of(problem_, task_.parameter(parameter));
+  if (output.box.empty() || output.may_be_odd) {
     return {};
   }
   if (output_gaps_are_padding()) {
@@ -133,13 +159,13 @@ ByteRange CallerArrays::spare_output_with_padding() const {
   // A caller's own real rows, padded as ours would be.
   const Ghost ghost = problem_.ghosts(task_.operation.to)[0];
   if (problem_.options.in_place && problem_.kind == Kind::r2c && task_.operation.to == Space::physical &&
-      ghost.low + ghost.high == 0 && box.box.count[0] == problem_.dims[0] && box.location.stride[0] == 1) {
-    const ByteRange padded = spare_bytes(box.part(box.box.with(0, 0, 2 * (problem_.dims[0] / 2 + 1))), element);
+      ghost.low + ghost.high == 0 && output.box.count[0] == problem_.dims[0] && output.location.stride[0] == 1) {
+    const ByteRange padded = spare_bytes(output.part(output.box.with(0, 0, 2 * (problem_.dims[0] / 2 + 1))), element);
     if (padded.bytes() > 0 && padded.end <= output_bytes_) {
       return padded;
     }
   }
-  return spare_bytes(box, element);
+  return spare_bytes(output, element);
 }
 
 }  // namespace dtfft::detail

@@ -81,6 +81,7 @@ Uses uses_of(const Schedule& schedule) {
       },
       [&](const OpenInbox& open) { use(schedule.inboxes[open.inbox].area); },
       [&](const CloseInbox& close) { use(schedule.inboxes[close.inbox].area); },
+      [](const CombineTotals& /*combine*/) {},
   };
   for (; now < std::ssize(schedule.steps); ++now) {
     std::visit(use_step, schedule.steps[now].action);

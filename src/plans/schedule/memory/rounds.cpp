@@ -28,20 +28,20 @@ struct SlowestAxes {
   int usual_input;  ///< The same on all ranks.
 };
 
-SlowestAxes slowest_axes(const ScheduleInputs& inputs, const CallerArrays& arrays, const GlobalStage& first) {
+SlowestAxes slowest_axes(const ScheduleInputs& inputs, const Itinerary& itinerary) {
   const Options& options = inputs.problem.options;
   const bool has_shared_order = !options.like.boxes && options.layouts.empty();
-  const Order usual_order = has_shared_order ? inputs.spaces.order(inputs.task.operation.from) : natural_order;
-  const View& input = arrays.input()[0];
-  const View& output = arrays.output()[0];
-  return {.input = slowest_axis(order_of(input), input.box),
-          .output = slowest_axis(order_of(output), output.box),
-          .usual_input = slowest_axis(usual_order, first.before[0])};
+  const Order usual_order = has_shared_order ? inputs.spaces.order(itinerary.from) : natural_order;
+  const int usual_input = slowest_axis(usual_order, itinerary.stages.front().before[0]);
+  const auto of_array = [](const View& view) { return slowest_axis(order_of(view), view.box); };
+  return {.input = itinerary.input.empty() ? usual_input : of_array(itinerary.input[0]),
+          .output = of_array(itinerary.output[0]),
+          .usual_input = usual_input};
 }
 
 /// The axis that suits the run which begins with a Stage. Until the last exchange, it must be the same on all ranks.
 std::optional<int> preferred_axis(const GlobalStages& stages, std::size_t first, const SlowestAxes& slowest) {
-  const bool is_sent_on = last_sliced_along(stages, first, batch_axis) + 1 < stages.size();
+  const bool is_sent_on = last_on_same_ranks(stages, first) + 1 < stages.size();
   if (first == 0) {
     return is_sent_on ? slowest.usual_input : slowest.input;
   }
@@ -52,9 +52,9 @@ std::optional<int> preferred_axis(const GlobalStages& stages, std::size_t first,
 }
 
 /// Cuts the Stages into runs. Where the first or the last cannot go along the caller's slowest axis, a Copy does.
-std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const CallerArrays& arrays, int rounds) {
-  const GlobalStages stages = global_stages(inputs.problem, inputs.spaces, inputs.context, inputs.task.operation);
-  const SlowestAxes slowest = slowest_axes(inputs, arrays, stages.front());
+std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const Itinerary& itinerary, int rounds) {
+  const GlobalStages& stages = itinerary.stages;
+  const SlowestAxes slowest = slowest_axes(inputs, itinerary);
   std::vector<SlicedRun> runs;
   for (std::size_t first = 0; first < stages.size(); first += runs.back().stages.size()) {
     const std::optional<int> preferred = preferred_axis(stages, first, slowest);
@@ -65,6 +65,7 @@ std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const CallerArr
   }
   if (inputs.problem.options.in_place && runs.front().axis != slowest.input) {
     runs.insert(runs.begin(), {{GlobalStage::idle(stages.front().before, stages.front().pencil)}, slowest.input});
+    runs.front().stages.front().ignores_zero_slots = stages.front().ignores_zero_slots;
   }
   if (runs.back().axis != slowest.output || runs.size() == 1) {
     runs.push_back({{GlobalStage::idle(stages.back().after, stages.back().pencil)}, slowest.output});
@@ -86,32 +87,33 @@ Index volume_of(const std::vector<Box>& boxes) {
   return std::transform_reduce(boxes.begin(), boxes.end(), Index{0}, std::plus(), std::mem_fn(&Box::volume));
 }
 
-GlobalStages stages_in(const std::vector<SlicedRun>& runs) {
-  GlobalStages stages;
+Itinerary with_stages_of(const std::vector<SlicedRun>& runs, Itinerary itinerary) {
+  itinerary.stages.clear();
   for (const SlicedRun& run : runs) {
-    stages.insert(stages.end(), run.stages.begin(), run.stages.end());
+    itinerary.stages.insert(itinerary.stages.end(), run.stages.begin(), run.stages.end());
   }
-  return stages;
+  return itinerary;
 }
 
 class RoundScheduler {
  public:
-  RoundScheduler(const ScheduleInputs& inputs, int rounds, const CallerArrays& arrays, Schedule& schedule)
+  RoundScheduler(const ScheduleInputs& inputs, int rounds, Itinerary itinerary, const CallerArrays& arrays,
+                 Schedule& schedule)
       : inputs_(inputs),
         rounds_(rounds),
-        arrays_(arrays),
         schedule_(schedule),
         builder_(schedule, inputs),
-        runs_(sliced_runs(inputs, arrays, rounds)),
-        chain_(inputs, stages_in(runs_), arrays.multiplier()),
-        tiles_(schedule, arrays.output()[0].location.area, arrays.spare_output_with_padding()) {
+        runs_(sliced_runs(inputs, itinerary, rounds)),
+        itinerary_(with_stages_of(runs_, std::move(itinerary))),
+        chain_(inputs, itinerary_),
+        tiles_(schedule, itinerary_.output[0].location.area, arrays.spare_with_padding(itinerary_.output[0])) {
     for (int round = 0; round < rounds; ++round) {
-      results_.push_back(bytes_of(arrays.output()[0], {runs_.back().axis, 0, round + 1, rounds}));
+      results_.push_back(bytes_of(itinerary_.output[0], {runs_.back().axis, 0, round + 1, rounds}));
     }
   }
 
   void add_steps() {
-    schedule_.field_bytes = chain_.field_bytes();
+    schedule_.field_bytes = std::max(schedule_.field_bytes, chain_.field_bytes());
     schedule_.rounds = rounds_;
     keep_input_from(0);
     for (run_ = 0; run_ < runs_.size(); ++run_) {
@@ -134,7 +136,7 @@ class RoundScheduler {
 
   void keep_input_from(int round) {
     if (inputs_.problem.options.in_place) {
-      tiles_.set_unread_input(bytes_of(arrays_.input()[0], {runs_.front().axis, round, rounds_, rounds_}));
+      tiles_.set_unread_input(bytes_of(itinerary_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
     }
   }
 
@@ -142,7 +144,7 @@ class RoundScheduler {
   ScheduleBuilder::SlicedStages stages_of(int round) {
     return [this, round](const Slice& /*whole*/, const Views& scatter) {
       const Slice slice = slice_of(run_, round);
-      Views input = run_ == 0 ? chain_.first_gather(arrays_.input()) : tiles_.views_for({run_, round});
+      Views input = run_ == 0 ? itinerary_.input : tiles_.views_for({run_, round});
       std::vector<Stage> stages;
       for (std::size_t i = first_; i < last_; ++i) {
         const StageGap gap = chain_.gap_after(i);
@@ -190,7 +192,7 @@ class RoundScheduler {
     const int me = inputs_.ranks.rank;
     if (chain_.is_last(last_)) {
       builder_.add_stage(tiles_.make_room(results_, round));
-      builder_.add_receiving(stages_of(round), arrays_.output());
+      builder_.add_receiving(stages_of(round), itinerary_.output);
       release_input_of(round);
     } else if (chain_.sends(last_)) {
       const Redistribution redistribution = chain_.redistribution_after(last_, slice);
@@ -209,10 +211,10 @@ class RoundScheduler {
 
   const ScheduleInputs& inputs_;
   int rounds_;
-  const CallerArrays& arrays_;
   Schedule& schedule_;
   ScheduleBuilder builder_;
   std::vector<SlicedRun> runs_;
+  Itinerary itinerary_;
   StageChain chain_;
   TileStore tiles_;
   std::vector<ByteRange> results_;  ///< By round of the last run, the bytes of the output that are written by its end.
@@ -225,10 +227,9 @@ class RoundScheduler {
 
 }  // namespace
 
-void add_rounds(ScheduleInputs inputs, int rounds, const CallerArrays& arrays, Schedule& schedule) {
-  const auto long_axes = std::ranges::count_if(inputs.problem.dims, [](Index size) { return size > 1; });
-  inputs.context.most_joined_axes = static_cast<int>(long_axes) - 1;
-  RoundScheduler(inputs, rounds, arrays, schedule).add_steps();
+void add_rounds(const ScheduleInputs& inputs, int rounds, Itinerary itinerary, const CallerArrays& arrays,
+                Schedule& schedule) {
+  RoundScheduler(inputs, rounds, std::move(itinerary), arrays, schedule).add_steps();
 }
 
 }  // namespace dtfft::detail

@@ -5,9 +5,10 @@
 
 namespace dtfft::detail {
 
-/// Adds the steps of a transform, convolution or transpose of one field that needs little workspace. Its Stages run in
+/// Adds the steps of an Itinerary of one field that needs little workspace. Its Stages run in
 /// `rounds` Slices, each with an exchange of its own, and what they make waits for the next Stage in the caller's
 /// output.
-void add_rounds(ScheduleInputs inputs, int rounds, const CallerArrays& arrays, Schedule& schedule);
+void add_rounds(const ScheduleInputs& inputs, int rounds, Itinerary itinerary, const CallerArrays& arrays,
+                Schedule& schedule);
 
 }  // namespace dtfft::detail

@@ -17,6 +17,9 @@ struct GlobalStage {
   StageSteps steps{};                 ///< Their Operands are empty, since those are each rank's own.
   const FftEngine* engine = nullptr;  ///< Null unless it transforms.
 
+  /// Whether it takes the zero slots of its input, on all axes, for zeros, whatever they hold.
+  bool ignores_zero_slots = false;
+
   /// One that leaves the data as it is, and so only copies.
   static GlobalStage idle(const Decomposition& boxes, int pencil = -1) { return {boxes, boxes, pencil}; }
 
@@ -29,6 +32,14 @@ struct GlobalStage {
   void append(const AxisFft& fft) {
     steps.append(fft);
     after = after.resized(fft.axis, fft.forward() ? fft.slots : fft.points());
+  }
+
+  /// Where its Pointwise step runs, given what a rank has before the Stage.
+  [[nodiscard]] Box points_in(Box box) const {
+    for (const AxisFft& fft : steps.ffts_before()) {
+      box.count[fft.axis] = fft.forward() ? fft.slots : fft.points();
+    }
+    return steps.needs_whole(batch_axis) ? box.with(batch_axis, 0, 1) : box;
   }
 };
 

@@ -36,86 +36,12 @@ GlobalStages in_axis_order(GlobalStages route, const EngineContext& context) {
   return route;
 }
 
-/// Cuts each stop of the route where the engine changes, or cannot do the next axis in the same Stage.
-GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) {
-  GlobalStages stages;
-  for (const GlobalStage& stop : in_axis_order(spaces.route(), context)) {
-    stages.push_back(GlobalStage::idle(stop.before, stop.pencil));
-    for (const AxisFft& fft : stop.ffts()) {
-      const FftEngine& engine = engine_for(context, fft);
-      const GlobalStage& last = stages.back();
-      const bool has_room = std::ssize(last.ffts()) < context.most_joined_axes;
-      if (!last.ffts().empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts(), fft))) {
-        stages.push_back(GlobalStage::idle(last.after, stop.pencil));
-      }
-      stages.back().engine = &engine;
-      stages.back().append(fft);
-    }
-  }
-  return stages;
-}
-
-GlobalStages mirrored(const GlobalStages& stages) {
-  GlobalStages back;
-  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    back.push_back({.before = stage->after, .after = stage->after, .pencil = stage->pencil, .engine = stage->engine});
-    for (auto fft = stage->ffts().rbegin(); fft != stage->ffts().rend(); ++fft) {
-      back.back().append(fft->reversed());
-    }
-  }
-  return back;
-}
-
-GlobalStages convolution_stages(GlobalStages stages) {
-  GlobalStages back = mirrored(stages);
-  GlobalStage& turn = stages.back();
-  turn.steps.append(Multiply{});
-  if (turn.ffts().empty() || turn.engine->traits().convolves_in_one_stage) {
-    for (const AxisFft& fft : back.front().ffts()) {
-      turn.append(fft);
-    }
-    back.erase(back.begin());
-  }
-  stages.insert(stages.end(), back.begin(), back.end());
-  return stages;
-}
-
 GlobalStages transpose_stages(const Spaces& spaces, Operation operation) {
   GlobalStages stages{spaces.at(operation.from), spaces.at(operation.to)};
   if (!stages[0].sends_to(stages[1])) {
     stages.pop_back();
   }
   return stages;
-}
-
-/// Puts a Stage that only copies between a Redistribution and each Stage that cannot convert to or from floats itself.
-GlobalStages with_converting_copies(const GlobalStages& stages, const EngineContext& context) {
-  GlobalStages all;
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    const GlobalStage& stage = stages[i];
-    const bool converts = stage.only_copies() || runner_of(stage, context.options.device).converts();
-    if (!converts && i > 0 && stages[i - 1].sends_to(stage)) {
-      all.push_back(GlobalStage::idle(stage.before, stage.pencil));
-    }
-    all.push_back(stage);
-    if (!converts && i + 1 < stages.size() && stage.sends_to(stages[i + 1])) {
-      all.push_back(GlobalStage::idle(stage.after, stage.pencil));
-    }
-  }
-  return all;
-}
-
-GlobalStages stages_of(const Spaces& spaces, const EngineContext& context, Operation operation) {
-  switch (operation.type) {
-    case Operation::Type::transpose:
-      return transpose_stages(spaces, operation);
-    case Operation::Type::backward:
-      return mirrored(forward_stages(spaces, context));
-    case Operation::Type::convolve:
-      return convolution_stages(forward_stages(spaces, context));
-    default:
-      return forward_stages(spaces, context);
-  }
 }
 
 }  // namespace
@@ -159,10 +85,65 @@ const StageRunner& runner_of(const GlobalStage& stage, Device device) {
   return stage.engine != nullptr ? *stage.engine : device_runner(device);
 }
 
+GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) {
+  GlobalStages stages;
+  for (const GlobalStage& stop : in_axis_order(spaces.route(), context)) {
+    stages.push_back(GlobalStage::idle(stop.before, stop.pencil));
+    for (const AxisFft& fft : stop.ffts()) {
+      const FftEngine& engine = engine_for(context, fft);
+      const GlobalStage& last = stages.back();
+      const bool has_room = std::ssize(last.ffts()) < context.most_joined_axes;
+      if (!last.ffts().empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts(), fft))) {
+        stages.push_back(GlobalStage::idle(last.after, stop.pencil));
+      }
+      stages.back().engine = &engine;
+      stages.back().append(fft);
+    }
+  }
+  return stages;
+}
+
+GlobalStages mirrored(const GlobalStages& stages) {
+  GlobalStages back;
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    back.push_back({.before = stage->after, .after = stage->after, .pencil = stage->pencil, .engine = stage->engine});
+    for (auto fft = stage->ffts().rbegin(); fft != stage->ffts().rend(); ++fft) {
+      back.back().append(fft->reversed());
+    }
+  }
+  return back;
+}
+
+GlobalStages with_converting_copies(const GlobalStages& stages, const Problem& problem) {
+  if (!problem.narrows()) {
+    return stages;
+  }
+  GlobalStages all;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const GlobalStage& stage = stages[i];
+    const bool converts = stage.only_copies() || runner_of(stage, problem.options.device).converts();
+    if (!converts && i > 0 && stages[i - 1].sends_to(stage)) {
+      all.push_back(GlobalStage::idle(stage.before, stage.pencil));
+    }
+    all.push_back(stage);
+    if (!converts && i + 1 < stages.size() && stage.sends_to(stages[i + 1])) {
+      all.push_back(GlobalStage::idle(stage.after, stage.pencil));
+    }
+  }
+  return all;
+}
+
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
                            Operation operation) {
-  const GlobalStages stages = stages_of(spaces, context, operation);
-  return problem.narrows() ? with_converting_copies(stages, context) : stages;
+  if (operation.type == Operation::Type::transpose) {
+    return transpose_stages(spaces, operation);
+  }
+  GlobalStages stages = forward_stages(spaces, context);
+  if (operation == Operation::backward()) {
+    stages = mirrored(stages);
+    stages.front().ignores_zero_slots = true;
+  }
+  return with_converting_copies(stages, problem);
 }
 
 Order block_order(const GlobalStage& from, const GlobalStage& to) {

@@ -18,7 +18,17 @@ std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platf
 
 const StageRunner& runner_of(const GlobalStage& stage, Device device);
 
-/// The Stages of a transform, convolution or transpose, each no more than its engine does at once.
+/// Cuts each stop of the route where the engine changes, or cannot do the next axis in the same Stage.
+GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context);
+
+/// The Stages that undo some transforms.
+GlobalStages mirrored(const GlobalStages& stages);
+
+/// With `wire=single`, puts a Stage that only copies between a Redistribution and each Stage that cannot convert to or
+/// from floats itself.
+GlobalStages with_converting_copies(const GlobalStages& stages, const Problem& problem);
+
+/// The Stages of a transform or a transpose, each no more than its engine does at once.
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
                            Operation operation);
 

@@ -8,58 +8,53 @@
 namespace dtfft::detail {
 namespace {
 
-void widen_to_all_modes(Operand& spectrum, const AxisFft& fft) {
-  spectrum.views = to_all_modes(spectrum.views, fft);
-  spectrum.box.count[fft.axis] = fft.full();
+/// Gives one side of a transform all its modes, or all its points with the padding.
+void widen(Operand& side, const AxisFft& fft, bool is_spectral) {
+  if (is_spectral) {
+    side.views = to_all_modes(side.views, fft);
+  }
+  side.box.count[fft.axis] = is_spectral ? fft.full() : fft.length;
 }
 
-/// The part of the caller's multiplier that goes with `output`.
-Operand multiplier_for(const Problem& problem, const Views& factors, const AxisFfts& ffts, const Box& output) {
-  Box box = output;
-  for (const AxisFft& fft : ffts) {
-    box.count[fft.axis] = fft.slots;
+Pointwise placed(Pointwise step, const Box& points, const Views& arrays, Precision precision) {
+  step.points = points;
+  for (const Program::Array& array : step.program->arrays) {
+    View view = arrays[array.source].part(points);
+    view.location.stride[batch_axis] = 0;
+    step.arrays.push_back({points, {precision, array.is_complex}, {view}});
   }
-  Operand multiplier{box, problem.multiplier_element(), with_other_zero_slots(problem, clipped(factors, box), ffts)};
-  for (const AxisFft& fft : ffts) {
-    if (fft.forward()) {
-      widen_to_all_modes(multiplier, fft);
-    }
-  }
-  return multiplier;
+  return step;
 }
 
 }  // namespace
 
-Stage local_stage(const Problem& problem, const GlobalStage& global, Operand input, Operand output,
-                  const Views& multiplier) {
+Stage local_stage(const GlobalStage& global, Operand input, Operand output, const Views& arrays) {
   Stage stage{.name = global.steps.text(), .input = std::move(input), .output = std::move(output)};
   stage.input.views = clipped(stage.input.views, stage.input.box);
   if (stage.input.box.empty()) {
     return stage;
   }
-  const AxisFfts& ffts = global.ffts();
-  for (StageStep step : global.steps) {
-    if (auto* const multiply = std::get_if<Multiply>(&step)) {
-      multiply->factors = multiplier_for(problem, multiplier, ffts, stage.output.box);
+  for (const StageStep& step : global.steps) {
+    if (const auto* const pointwise = std::get_if<Pointwise>(&step)) {
+      stage.steps.append(placed(*pointwise, global.points_in(stage.input.box), arrays, stage.input.element.precision));
+    } else {
+      stage.steps.append(step);
     }
-    stage.steps.append(std::move(step));
   }
-  if (ffts.empty()) {
+  if (global.ffts().empty()) {
     return stage;
   }
   stage.engine = global.engine->name();
-  for (const AxisFft& fft : ffts) {
-    Operand& physical = fft.forward() ? stage.input : stage.output;
-    physical.box.count[fft.axis] = fft.length;  // With its padding.
-  }
-  if (ffts.front().forward() != ffts.back().forward()) {
-    return stage;  // A convolution's Stage has physical space on both sides.
-  }
-  for (const AxisFft& fft : ffts) {
-    widen_to_all_modes(fft.forward() ? stage.output : stage.input, fft);
+  const AxisFfts before = global.steps.ffts_before();
+  const AxisFfts after = global.steps.ffts_after();
+  for (const AxisFft& fft : before.empty() ? after : before) {
+    widen(stage.input, fft, !fft.forward());
     if (!fft.forward() && fft.drops()) {  // The zero slot is not read.
       std::erase_if(stage.input.views, [&](const View& view) { return view.box.start[fft.axis] == fft.low; });
     }
+  }
+  for (const AxisFft& fft : after.empty() ? before : after) {
+    widen(stage.output, fft, fft.forward());
   }
   return stage;
 }

@@ -6,10 +6,8 @@
 namespace dtfft::detail {
 
 /// One rank's Stage for a GlobalStage, or for a chunk of it. `input` and `output` count the modes that are kept and
-/// the points that are stored, as a GlobalStage does; the Stage's Boxes hold all. `multiplier` is all that the
-/// caller has on this rank.
-Stage local_stage(const Problem& problem, const GlobalStage& global, Operand input, Operand output,
-                  const Views& multiplier);
+/// the points that are stored, as a GlobalStage does; the Stage's Boxes hold all. `arrays` are those of a formula.
+Stage local_stage(const GlobalStage& global, Operand input, Operand output, const Views& arrays);
 
 /// Views of spectral space, with zero Views for the zero slots of the axes that `ffts` leave alone.
 Views with_other_zero_slots(const Problem& problem, Views views, const AxisFfts& ffts);

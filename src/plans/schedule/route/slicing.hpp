@@ -24,12 +24,16 @@ struct Slice {
   }
 };
 
-/// Whether a Stage can be run one Slice along an axis at a time. Any Stage can along the batch.
+/// Whether a Stage can be run one Slice along an axis at a time.
 bool can_be_sliced(const GlobalStage& stage, int axis);
 
 /// The axis along which a Stage is sliced: the slowest in `order` that has room for `slices`, so that runs stay long,
 /// or else the longest. A pencil's own axis is split among its peers, and would leave most of them out of a Slice.
+/// If there is no other, it is the batch, even if the Stage needs that whole.
 int slicing_axis(const GlobalStage& stage, const Order& order, int slices);
+
+/// The last Stage from `first` on before the data changes ranks.
+std::size_t last_on_same_ranks(std::span<const GlobalStage> stages, std::size_t first);
 
 /// The last Stage that can take a Slice along an axis in turn with those from `first` on: they follow each other on the
 /// same ranks, and each can be sliced that way. It is `first` itself if there is no other.

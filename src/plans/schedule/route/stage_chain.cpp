@@ -7,13 +7,12 @@
 
 namespace dtfft::detail {
 
-StageChain::StageChain(const ScheduleInputs& inputs, GlobalStages stages, Views multiplier)
+StageChain::StageChain(const ScheduleInputs& inputs, const Itinerary& itinerary)
     : inputs_(inputs),
       problem_(inputs.problem),
-      operation_(inputs.task.operation),
+      itinerary_(itinerary),
       me_(inputs.ranks.rank),
-      stages_(std::move(stages)),
-      multiplier_(std::move(multiplier)),
+      stages_(itinerary.stages),
       scaling_stage_(scaling_stage()) {}
 
 bool StageChain::is_last_transform(std::size_t i) const {
@@ -22,7 +21,7 @@ bool StageChain::is_last_transform(std::size_t i) const {
 }
 
 Element StageChain::element_before(std::size_t i) const {
-  Element element = problem_.element(operation_.from);
+  Element element = problem_.element(itinerary_.from);
   for (std::size_t earlier = 0; earlier < i; ++earlier) {
     for (const AxisFft& fft : stages_[earlier].ffts()) {
       element = fft.result(element);
@@ -33,11 +32,16 @@ Element StageChain::element_before(std::size_t i) const {
 
 /// The Stage that applies `normalize`. All ranks pick the same one.
 std::size_t StageChain::scaling_stage() const {
-  std::size_t best = 0;
+  std::size_t last_program = 0;  // A product is the only one that a scale can pass through.
+  for (std::size_t i = 0; i < stages_.size(); ++i) {
+    const Program* const program = stages_[i].steps.program();
+    last_program = program != nullptr && !program->is_product ? i : last_program;
+  }
+  std::size_t best = last_program;
   int best_merit = -1;
   for (std::size_t i = 0; i < stages_.size(); ++i) {
     const GlobalStage& stage = stages_[i];
-    if (stage.only_copies()) {
+    if (stage.only_copies() || i < last_program) {
       continue;
     }
     // Going backward, the blocks of a message are runs of what the sender writes, and the receiver gathers them.
@@ -57,7 +61,9 @@ AxisFfts StageChain::zero_slots_before(std::size_t i) const {
   AxisFfts found;
   for (std::size_t earlier = 0; earlier < i; ++earlier) {
     for (const AxisFft& fft : stages_[earlier].ffts()) {
-      if (fft.slots > fft.low + fft.high) {
+      if (!fft.forward()) {
+        found.clear();
+      } else if (fft.slots > fft.low + fft.high) {
         found.push_back(fft);
       }
     }
@@ -82,25 +88,24 @@ Index StageChain::field_bytes() const {
   return bytes;
 }
 
-Views StageChain::first_gather(const Views& input) const {
-  return operation_ == Operation::backward() ? with_other_zero_slots(problem_, input, stages_[0].ffts()) : input;
-}
-
 Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice) const {
   const GlobalStage& global = stages_[i];
   const Box after = slice.of(global.after[me_]);
   const Order order = is_last(i) ? natural_order : block_order(global, stages_[i + 1]);
   scatter = merged(slice.is_whole() ? std::move(scatter) : clipped(scatter, after), after, order);
-  Stage stage = local_stage(
-      problem_, global, {slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)},
-      {after, element_before(i + 1), std::move(scatter), problem_.narrows() && sends(i)}, multiplier_);
-  if (operation_ == Operation::forward()) {
+  Operand input{slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)};
+  if (global.ignores_zero_slots) {
+    input.views = with_other_zero_slots(problem_, gather, global.ffts());
+  }
+  Operand output{after, element_before(i + 1), std::move(scatter), problem_.narrows() && sends(i)};
+  Stage stage = local_stage(global, std::move(input), std::move(output), itinerary_.arrays);
+  if (!global.ffts().empty() && global.ffts().front().forward()) {
     stage.zero_slots = zero_slots_before(i);
   }
   if (global.only_copies()) {
     stage.name = name_of_copy(i);
   }
-  stage.scale = i == scaling_stage_ ? problem_.scale(operation_.type) : 1;
+  stage.scale = i == scaling_stage_ ? itinerary_.scale : 1;
   return stage;
 }
 

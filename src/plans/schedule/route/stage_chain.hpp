@@ -17,10 +17,25 @@ struct ScheduleInputs {
   Task task;
 };
 
-/// The GlobalStages of a transform, convolution or transpose, and this rank's part in them. Stages go by their place.
+/// Stages in a row, and the memory between which they lead. An operation is one, and a formula may be several.
+struct Itinerary {
+  GlobalStages stages;
+  Space from;
+  double scale = 1;
+
+  // One View for the batch, or one for each field. There is none where a Program makes the fields, or uses them up.
+  Views input{};
+  Views output{};
+
+  Views arrays{};  ///< Those of a formula, by their numbers.
+
+  [[nodiscard]] bool has_split_fields() const { return input.size() > 1 || output.size() > 1; }
+};
+
+/// The GlobalStages of an Itinerary, and this rank's part in them. Stages go by their place.
 class StageChain {
  public:
-  StageChain(const ScheduleInputs& inputs, GlobalStages stages, Views multiplier);
+  StageChain(const ScheduleInputs& inputs, const Itinerary& itinerary);
 
   [[nodiscard]] const GlobalStages& stages() const { return stages_; }
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
@@ -35,9 +50,6 @@ class StageChain {
 
   /// The most that this rank holds at any point.
   [[nodiscard]] Index field_bytes() const;
-
-  /// What the first Stage reads, given the caller's input.
-  [[nodiscard]] Views first_gather(const Views& input) const;
 
   /// This rank's Stage, or a Slice of it.
   [[nodiscard]] Stage stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice = {}) const;
@@ -57,10 +69,9 @@ class StageChain {
 
   const ScheduleInputs& inputs_;
   const Problem& problem_;
-  Operation operation_;
+  const Itinerary& itinerary_;
   int me_;
-  GlobalStages stages_;
-  Views multiplier_;
+  const GlobalStages& stages_;
   std::size_t scaling_stage_;
 };
 

@@ -1,0 +1,264 @@
+#include "plans/schedule/chain_scheduler.hpp"
+
+#include <utility>
+
+#include "plans/schedule/memory/caller_arrays.hpp"
+#include "plans/schedule/schedule_builder.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+/// Where a formula's fields grow between two Stages on a rank, they do so for one of these Slices at a time. More would
+/// save little memory, and cost launches.
+constexpr int usual_slices = 4;
+constexpr Index least_sliced_bytes = Index{32} << 20;
+
+/// Whether one field's output may lie on another's input, so that the first Stage must write none.
+bool must_read_all_first(const ScheduleInputs& inputs, const Itinerary& itinerary) {
+  return itinerary.has_split_fields() && !fields_are_independent(inputs.problem, inputs.task);
+}
+
+class ChainScheduler {
+ public:
+  ChainScheduler(const ScheduleInputs& inputs, const Itinerary& itinerary, const WorkspaceSaving& saving,
+                 Schedule& schedule)
+      : inputs_(inputs),
+        problem_(inputs.problem),
+        saving_(saving),
+        itinerary_(itinerary),
+        reads_all_first_(must_read_all_first(inputs, itinerary)),
+        schedule_(schedule),
+        builder_(schedule, inputs),
+        chain_(inputs, itinerary) {}
+
+  void add_steps() {
+    schedule_.field_bytes = std::max(schedule_.field_bytes, chain_.field_bytes());
+    Views gather = itinerary_.input;
+    for (std::size_t first = 0, last = 0; first < chain_.size(); first = last + 1) {
+      last = last_sliced_with(first);
+      gather = chain_.sends(last) ? add_sending_stages(first, last, gather) : add_keeping_stages(first, last, gather);
+    }
+  }
+
+ private:
+  /// Most engines are fastest on one array at a time. A Stage that only copies takes any number.
+  [[nodiscard]] bool joins_fields(std::size_t first, std::size_t last) const {
+    if (first == last && chain_[first].only_copies()) {
+      return true;
+    }
+    for (std::size_t i = first; i <= last; ++i) {
+      if (chain_[i].engine == nullptr || !chain_[i].engine->joins_fields(inputs_.context)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Some Views of the caller's, if each holds one of several fields.
+  [[nodiscard]] bool are_split(const Views& views, const Views& callers) const {
+    return callers.size() > 1 &&
+           std::ranges::any_of(views, [&](const View& view) { return schedule_.is_callers(view); });
+  }
+
+  /// The parts in which some Stages take a Slice: field by field, in thinner Slices, or all at once.
+  [[nodiscard]] std::vector<Slice> parts_of(const Slice& slice, std::size_t first, std::size_t last,
+                                            const Views& gather, const Views& scatter) const {
+    std::vector<Slice> parts;
+    const bool reads_split = are_split(gather, itinerary_.input);
+    const bool keeps_fields =
+        last_sliced_along(chain_.stages(), first, batch_axis) >= last && can_be_sliced(chain_[first], batch_axis);
+    if ((reads_split || are_split(scatter, itinerary_.output)) && keeps_fields && !joins_fields(first, last)) {
+      const Box fields = chain_[first].before[inputs_.ranks.rank];
+      for (Index field = 0; field < std::max<Index>(fields.count[batch_axis], 1); ++field) {
+        parts.emplace_back(slice).field = field;
+      }
+      return parts;
+    }
+    const int slices = slices_for_memory(first);
+    const int axis = slice.is_whole() ? slowest_axis() : slice.axis;
+    if (slices == 1 || first == last || last_sliced_along(chain_.stages(), first, axis) < last) {
+      return {slice};
+    }
+    const auto count = static_cast<int>(ceil_div(Index{slices} * (slice.end - slice.first), slice.shares));
+    const int width = slice.end - slice.first;
+    for (int part = 0; part < count; ++part) {
+      const int begin = slice.first * count + part * width;
+      parts.push_back({axis, begin, begin + width, slice.shares * count});
+    }
+    return parts;
+  }
+
+  [[nodiscard]] int slowest_axis() const { return static_cast<int>(problem_.dims.size()) - 1; }
+
+  /// The Slices in which the output of a Stage should pass through those after it. Rank 0 stands for all.
+  [[nodiscard]] int slices_for_memory(std::size_t i) const {
+    if (!inputs_.task.formula || (writes_over_input(i) && !chain_.receives(i) && i > 0)) {
+      return 1;
+    }
+    const Index bytes = chain_[i].after[0].volume() * chain_.element_before(i + 1).bytes();
+    return saving_.slices.value_or(bytes < least_sliced_bytes ? 1 : usual_slices);
+  }
+
+  /// Stages that follow each other on this rank, Slice by Slice.
+  ScheduleBuilder::SlicedStages sliced_stages(std::size_t first, std::size_t last, const Views& gather) {
+    return [this, first, last, &gather](const Slice& whole, const Views& scatter) {
+      std::vector<Stage> stages;
+      for (const Slice& slice : parts_of(whole, first, last, gather, scatter)) {
+        Views input = gather;
+        for (std::size_t i = first; i < last; ++i) {
+          Views output = kept_output(i, i, input, slice);
+          stages.push_back(chain_.stage_for(i, input, output, slice));
+          input = std::move(output);
+        }
+        stages.push_back(chain_.stage_for(last, input, scatter, slice));
+      }
+      return stages;
+    };
+  }
+
+  /// The last Stage from `first` on that is sliced together with it, so that all of them overlap with an exchange, or
+  /// take a field in turn while it is in cache.
+  [[nodiscard]] std::size_t last_sliced_with(std::size_t first) const {
+    const auto last_along = [&](int axis) { return last_sliced_along(chain_.stages(), first, axis); };
+    const std::size_t sender = last_on_same_ranks(chain_.stages(), first);
+    const Chunking incoming = first == 0 ? Chunking{} : chunking_after(first - 1);
+    const Chunking outgoing = chunking_after(sender);
+    if (incoming.late > 1) {
+      const std::size_t last = last_along(incoming.receiver_axis);
+      const bool is_sliced_for_sending = last == sender && outgoing.count() > 1;
+      return is_sliced_for_sending ? last - 1 : last;  // chunking_after() sees to it that this is not `first`.
+    }
+    if (outgoing.count() > 1) {
+      return last_along(outgoing.sender_axis) == sender ? sender : first;
+    }
+    const std::size_t last_by_field = last_along(batch_axis);
+    const bool touches_split =
+        (first == 0 && itinerary_.input.size() > 1) || (chain_.is_last(last_by_field) && itinerary_.output.size() > 1);
+    if (touches_split && !reads_all_first_) {
+      return last_by_field;
+    }
+    return slices_for_memory(first) > 1 ? last_along(slowest_axis()) : first;
+  }
+
+  /// A Stage between two Redistributions is sliced for the second, which hides it just as well in less memory.
+  [[nodiscard]] Chunking chunking_after(std::size_t i) const {
+    if (!chain_.sends(i) || !builder_.sends_messages()) {
+      return {};
+    }
+    const bool receiver_is_sliced = chunking_after(i + 1).count() > 1;
+    return chunking_of(chain_.gap_after(i), problem_, inputs_.choices, inputs_.ranks,
+                       receiver_is_sliced ? Overlap::sender : saving_.overlap);
+  }
+
+  [[nodiscard]] Redistribution redistribution_after(std::size_t i) const {
+    const GlobalStage& from = chain_[i];
+    const GlobalStage& to = chain_[i + 1];
+    Redistribution redistribution = chain_.redistribution_after(i);
+    redistribution.chunking = chunking_after(i);
+    redistribution.chunk_box = [&from, &to, chunking = redistribution.chunking](int sender, int receiver, int chunk) {
+      return chunking.box_of(chunk, from.after[sender], to.before[receiver]);
+    };
+    if (!to.only_copies()) {
+      const InputLayout wanted = runner_of(to, problem_.options.device).input_layout(to.steps);
+      redistribution.keeps_own = !wanted.is_one_array;
+      if (const std::optional<Order> order = wanted.inbox_order) {
+        redistribution.dense_inbox = [&to, order](int receiver, int area) {
+          return dense_view(to.before[receiver], *order, area);
+        };
+      }
+    }
+    const bool ignores_slots = from.ignores_zero_slots && !problem_.options.modes.empty();
+    const bool messages_use_callers_memory = !problem_.options.in_place && !problem_.narrows() &&
+                                             !inputs_.transport.registers_buffers && !itinerary_.has_split_fields();
+    if (messages_use_callers_memory && i == 0 && from.only_copies() && !ignores_slots) {
+      redistribution.source = itinerary_.input[0];
+    }
+    if (messages_use_callers_memory && chain_.is_last(i + 1) && to.only_copies()) {
+      redistribution.target = itinerary_.output[0];
+    }
+    return redistribution;
+  }
+
+  /// Adds Stages whose output goes to other ranks. Returns the next Stage's gather.
+  Views add_sending_stages(std::size_t first, std::size_t last, const Views& gather) {
+    const GlobalStage& next = chain_[last + 1];
+    const Redistribution redistribution = redistribution_after(last);
+    Views arrived = builder_.add_redistribution(redistribution, chain_.redistribution_name(last),
+                                                sliced_stages(first, last, gather));
+    return next.only_copies() ? arrived
+                              : merged(std::move(arrived), next.before[inputs_.ranks.rank], redistribution.order);
+  }
+
+  /// Whether some Stages end with the points and the type that they began with, and with no more fields.
+  [[nodiscard]] bool could_write_over_input(std::size_t first, std::size_t last) const {
+    const GlobalStage& stage = chain_[last];
+    const Box before = chain_[first].before[inputs_.ranks.rank];
+    const Box after = stage.after[inputs_.ranks.rank];
+    const Program* const program = stage.steps.program();
+    const bool passes_fields_on = program == nullptr || (program->inputs > 0 && !program->outputs.empty());
+    return !stage.ffts().empty() && stage.engine->traits().writes_over_input && passes_fields_on &&
+           !chain_.sends(last) && !(problem_.narrows() && chain_.receives(first)) &&
+           chain_[first].before.resized(batch_axis, 1) == stage.after.resized(batch_axis, 1) &&
+           after.count[batch_axis] <= before.count[batch_axis] &&
+           chain_.element_before(first) == chain_.element_before(last + 1);
+  }
+
+  [[nodiscard]] bool writes_over_input(std::size_t i) const {
+    return could_write_over_input(i, i) && chain_[i].before == chain_[i].after;
+  }
+
+  /// Whether a Stage can write the caller's output already, because all later ones work on it where it lies.
+  [[nodiscard]] bool reaches_output(std::size_t i, const Views& gather) const {
+    for (std::size_t later = i + 1; later < chain_.size(); ++later) {
+      if (!writes_over_input(later) || (reads_all_first_ && i == 0)) {
+        return false;
+      }
+    }
+    const Slice one_array{.field = itinerary_.has_split_fields() ? std::optional<Index>(0) : std::nullopt};
+    return chain_.is_last(i) ||
+           !builder_.overwrites_own_input(chain_.stage_for(i, gather, itinerary_.output, one_array));
+  }
+
+  /// Where some Stages put an output that stays on this rank.
+  Views kept_output(std::size_t first, std::size_t last, const Views& gather, const Slice& slice = {}) {
+    if (reaches_output(last, first == last ? gather : Views{})) {
+      return itinerary_.output;
+    }
+    const Box box = slice.of(chain_[last].after[inputs_.ranks.rank]);
+    const Order order = block_order(chain_[last], chain_[last + 1]);
+    const std::optional<View> input = sole_view(gather, slice.of(chain_[first].before[inputs_.ranks.rank]));
+    if (could_write_over_input(first, last) && input && !schedule_.is_callers(*input) &&
+        is_contiguous(input->part(box), order)) {
+      return {input->part(box)};
+    }
+    return {schedule_.add_temporary(box, order, chain_.element_before(last + 1))};
+  }
+
+  /// Adds Stages whose output stays on this rank. Returns that output.
+  Views add_keeping_stages(std::size_t first, std::size_t last, const Views& gather) {
+    Views output = kept_output(first, last, gather);
+    builder_.add_receiving(sliced_stages(first, last, gather), output);
+    return output;
+  }
+
+  const ScheduleInputs& inputs_;
+  const Problem& problem_;
+  WorkspaceSaving saving_;
+  const Itinerary& itinerary_;
+  bool reads_all_first_;
+  Schedule& schedule_;
+  ScheduleBuilder builder_;
+  StageChain chain_;
+};
+
+}  // namespace
+
+void add_chain(const ScheduleInputs& inputs, Itinerary itinerary, const WorkspaceSaving& saving, Schedule& schedule) {
+  GlobalStages& stages = itinerary.stages;
+  if (must_read_all_first(inputs, itinerary) && stages.size() == 1) {
+    stages.push_back(GlobalStage::idle(stages[0].after, stages[0].pencil));
+  }
+  ChainScheduler(inputs, itinerary, saving, schedule).add_steps();
+}
+
+}  // namespace dtfft::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "plans/schedule/exchange/chunking.hpp"
+
+namespace dtfft::detail {
+
+/// How much time a Schedule gives up to save workspace. It is the same on all ranks.
+struct WorkspaceSaving {
+  Overlap overlap = Overlap::both_sides;
+  Index parts = 1;  ///< Of the batch, which run one after another. It divides the number of fields.
+  int rounds = 1;   ///< Above 1, a part is one field, which stays in the caller's output between its Stages.
+
+  // For a formula.
+  std::optional<int> slices{};  ///< In which its fields pass through Stages that follow each other on a rank.
+  bool separately = false;      ///< Whether its transforms go one at a time.
+};
+
+}  // namespace dtfft::detail
