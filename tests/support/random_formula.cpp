@@ -332,7 +332,7 @@ class FormulaDraw {
     formula_.arguments.push_back({DrawnArgument::Type::bins, {new_name(), std::nullopt, false, bins}});
     say(fmt::format("number {}[{}]", formula_.arguments.back().before.text, count));
     for (std::size_t i = 0; i < weight.data.size(); ++i) {
-      if (const auto bin = static_cast<Index>(8 * index.values.data[i].real()); bin >= 0 && bin < count) {
+      if (const auto bin = static_cast<Index>(std::floor(8 * index.values.data[i].real())); bin >= 0 && bin < count) {
         bins.data[bin] += weight.data[i] * term.values.data[i];
       }
     }

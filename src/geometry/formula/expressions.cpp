@@ -273,8 +273,8 @@ Expression Expressions::reduction(const Token& function, std::span<const Express
   Instruction total{.op = Op::maximum, .index = static_cast<int>(*space), .period = 1};
   if (name == "sum" || name == "bins") {
     total.op = name == "sum" ? Op::sum : Op::bins;
-    total.operands = {half_spectrum_weighted(value, *space), name == "sum" ? no_value : real(function, arguments[0]),
-                      no_value};
+    total.operands[0] = half_spectrum_weighted(value, *space);
+    total.operands[1] = name == "sum" ? no_value : graph_.apply(Op::floor, real(function, arguments[0]));
     total.period = bins;
   } else {
     total.operands[0] = name == "minimum" ? graph_.apply(Op::negate, value) : value;

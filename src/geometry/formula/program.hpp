@@ -28,7 +28,7 @@ struct Program {
   struct Reduction {
     Op op;
     int value;
-    int bin = no_value;  ///< It is rounded towards 0, and counts only if it is above -1 and below `count`.
+    int bin = no_value;  ///< A whole number or a NaN. It counts only if it is at least 0 and below `count`.
     Index first = 0;     ///< Its place among the totals.
     Index count = 1;
   };
