@@ -1,4 +1,5 @@
 // Gives any bytes to each parser. It must take them or throw an Error, and what it takes must read back the same.
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <dtfft/error.hpp>
@@ -6,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "geometry/formula/parser.hpp"
+#include "geometry/formula/phases.hpp"
 #include "kernels/optimizer/kernel_report.hpp"
 #include "support/text.hpp"
 #include "tuning/table.hpp"
@@ -48,6 +51,30 @@ void set_options(std::string_view text) {
   }
 }
 
+/// A formula that is taken must become Programs that use only what they have.
+void read_formula(std::string_view text) {
+  const AxisFft x{.halves = true, .length = 8, .low = 3, .slots = 4};
+  FormulaPhases all;
+  try {
+    all = phases_of(parse_formula(text, {.kind = dtfft::Kind::r2c, .ffts = {x}, .forward_scale = 0.125}),
+                    text.size() % 2 == 1);
+  } catch (const dtfft::Error&) {
+    return;
+  }
+  for (const PhaseChain& chain : all.chains) {
+    for (const Phase& phase : chain.phases) {
+      for (int i = 0; phase.program && i < std::ssize(phase.program->instructions); ++i) {
+        const Instruction& value = phase.program->instructions[i];
+        if (value.op > Op::where || std::ranges::max(value.operands) >= i ||
+            (is_arithmetic(value.op) && value.operands[0] == no_value) ||
+            (value.op == Op::field && value.index >= phase.program->inputs)) {
+          std::abort();
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -56,5 +83,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   expect_stable(text, checked_kernel_pin);
   expect_stable(text, canonical_table);
   set_options(text);
+  read_formula(text);
   return 0;
 }
