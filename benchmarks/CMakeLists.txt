@@ -11,9 +11,10 @@ if(NOT DTFFT_HAS_FFTW OR NOT FFTW_MPI_LIBRARY OR NOT FFTWF_MPI_LIBRARY)
 endif()
 
 # The library does not export its atomic file.
-add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp layouts.cpp main.cpp
-                               memory.cpp ${PROJECT_SOURCE_DIR}/src/support/atomic_file.cpp)
+add_executable(dtfft_benchmark comparison.cpp exchange.cpp features.cpp fftw_mpi.cpp formulas.cpp layouts.cpp main.cpp
+                               memory.cpp solver_terms.cpp ${PROJECT_SOURCE_DIR}/src/support/atomic_file.cpp)
 set_source_files_properties(comparison.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0) # They parse flags and write JSON.
+set_source_files_properties(solver_terms.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fopenmp-simd") # A baseline's loops.
 target_link_libraries(dtfft_benchmark PRIVATE dtfft_cli ${FFTW_MPI_LIBRARY} ${FFTWF_MPI_LIBRARY} PkgConfig::FFTW
                                               MPI::MPI_C)
 
@@ -24,7 +25,7 @@ endif()
 if(DTFFT_HAS_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows this from 3.25.2 on.
-  target_sources(dtfft_benchmark PRIVATE cufft.cpp gpu_patterns.cu)
+  target_sources(dtfft_benchmark PRIVATE cufft.cpp gpu_patterns.cu hand_kernels.cu)
   target_link_libraries(dtfft_benchmark PRIVATE CUDA::cufft CUDA::cudart)
   set_target_properties(dtfft_benchmark PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared
                                                    CUDA_ARCHITECTURES "75-virtual;90-real")

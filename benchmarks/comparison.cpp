@@ -36,15 +36,16 @@ Row enter(const Entry& entry, Rig& rig, const TransformSpec& spec, const Options
   return row;
 }
 
-void measure(std::vector<Row>& rows, Rig& rig, Device device, Precision precision, const BenchmarkFlags& flags) {
+void measure(std::vector<Row>& rows, Rig& rig, Device device, Precision precision, const BenchmarkFlags& flags,
+             const Checker& checker) {
   for (const Row& row : rows) {
     rig.reserve(row.implementation.sequence);
   }
   std::vector<const CallSequence*> sequences;
   for (Row& row : rows) {
     if (row.failure.empty()) {
-      row.error = rig.check(row.implementation.sequence);
-      if (row.error > tolerance(row.implementation, precision)) {
+      row.error = checker ? checker(row.implementation, rig) : rig.check(row.implementation.sequence);
+      if (std::isnan(row.error) || row.error > tolerance(row.implementation, precision)) {
         row.failure = fmt::format("the result is wrong, with a relative error of {:.1e}.", row.error);
       } else {
         sequences.push_back(&row.implementation.sequence);
@@ -165,7 +166,7 @@ void Comparison::run(MPI_Comm comm, const TransformSpec& spec, const Maker& subj
       rows.push_back(enter(*other, rig, spec, options_));
     }
   }
-  measure(rows, rig, device(), spec.precision, flags_);
+  measure(rows, rig, device(), spec.precision, flags_, checker_);
 
   Sheet sheet;
   for (std::size_t r = 0; r < rows.size(); ++r) {

@@ -25,6 +25,9 @@ Implementation plain_fft(Rig& rig, const TransformSpec& spec, const Options& opt
 using Figures = std::map<std::string, double>;
 using FigureMaker = std::function<Figures(const Implementation& implementation, const Timing& timing, Rig& rig)>;
 
+/// The relative error of an implementation whose answer is no Pattern. Collective.
+using Checker = std::function<double(const Implementation& implementation, Rig& rig)>;
+
 /// The flags of dtfft_benchmark.
 struct BenchmarkFlags {
   SpecLists specs{};
@@ -39,6 +42,7 @@ struct BenchmarkFlags {
   // Only some commands have these.
   std::string fftw_wisdom{};
   std::vector<std::string> layouts{};
+  std::vector<std::string> terms{};
   Index batch = 8;
   int min_ranks = 1;
   bool no_baseline = false;
@@ -61,6 +65,8 @@ class Comparison {
   void label_cases(std::map<std::string, std::string> labels) { labels_ = std::move(labels); }
 
   void add_figures(FigureMaker figures) { figures_ = std::move(figures); }
+
+  void check_with(Checker checker) { checker_ = std::move(checker); }
 
   /// One case. A `rival` is another library, which is timed as well. An Entry without a Maker is left out.
   /// Collective on `comm`, which holds the root rank.
@@ -89,6 +95,7 @@ class Comparison {
   std::vector<Variant> variants_;
   std::map<std::string, std::string> labels_;
   FigureMaker figures_;
+  Checker checker_;
   std::vector<Json> cases_;
   int failures_ = 0;
 };

@@ -1,4 +1,6 @@
 #include "baselines.hpp"
+#include "hand_kernels.hpp"
+#include "solver_terms.hpp"
 
 namespace dtfft::cli {
 namespace {
@@ -15,5 +17,11 @@ void multiply_on_gpu(void* /*spectrum*/, const void* /*factors*/, Index /*count*
 }
 
 Entry cufft_baseline() { refuse_gpu(); }
+
+SolverTransforms cufft_transforms(const TransformSpec& /*spec*/, Index /*batch*/) { refuse_gpu(); }
+
+void run_on_gpu(const HandKernel& /*kernel*/) { refuse_gpu(); }
+
+Deviation measure_on_gpu(const Difference& /*difference*/, Precision /*precision*/) { refuse_gpu(); }
 
 }  // namespace dtfft::cli

@@ -9,6 +9,7 @@
 #include "cli/ranks.hpp"
 #include "exchange.hpp"
 #include "features.hpp"
+#include "formulas.hpp"
 #include "layouts.hpp"
 #include "memory.hpp"
 
@@ -147,6 +148,16 @@ void add_layouts_benchmark(CLI::App& program) {
   add_wisdom_flag(layouts);
 }
 
+void add_formula_benchmark(CLI::App& program) {
+  const Benchmark formula = add_benchmark(
+      program, "formula", "A solver's step as a formula, against separate calls with hand-written kernels",
+      compare_formulas, {.times_a_copy = false});
+  repeatable(formula.command.add_option("--term", formula.flags.terms, "A step to time, which also sets the kind"))
+      ->transform(one_of(term_names()))
+      ->default_str(term_names().front());
+  formula.command.add_flag("--no-cufft", formula.flags.no_baseline, "Leave out cuFFT, which takes much memory");
+}
+
 void add_commands(CLI::App& program) {
   const BenchmarkFlags real{.specs = {.kinds = {Kind::r2c}}};
   add_wisdom_flag(add_benchmark(program, "fftw", "Against FFTW-MPI, measured and with a transposed spectrum",
@@ -168,6 +179,7 @@ void add_commands(CLI::App& program) {
   add_number(memory.command, "--fields", memory.flags.workspace_fields, "max_workspace, in local fields")
       ->type_name("F");
   add_layouts_benchmark(program);
+  add_formula_benchmark(program);
   add_benchmark(program, "cosine", "dct2 on the last axis, against dft", compare_cosine, real);
   const Benchmark exchange =
       add_benchmark(program, "exchange", "Against one message per peer, and the link's own time", compare_exchange);

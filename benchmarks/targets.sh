@@ -6,6 +6,7 @@
 #   layouts   the layouts of other libraries, against the default ones and FFTW-MPI
 #   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU; interleaved fields
 #   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
+#   formulas  a solver's step as a formula, on the CPU; gpu_formulas is the same on a GPU
 #   checks    what the agreement on each call costs, on the CPU
 #   planning  with estimate, with measure, and from a stored table and kernel cache
 # Settings, from the environment:
@@ -105,6 +106,23 @@ features() {
   run arrays "a time ratio of at most 1.05" 16 arrays --device cpu --dims 64x64x64 --dims 256x256x256 --batch 3
 }
 
+formulas() {
+  run formula_16 "a speed-up of 1.5, and a memory ratio of at most 0.6" 16 formula --device cpu --dims 384x384x384
+  DTFFT_INSTRUCTIONS=avx2 run formula_2 "a speed-up of 1" 2 formula --device cpu --dims 384x384x384
+  run formula_others "none" 16 formula --device cpu --dims 320x320x320 --term mhd --term split_step
+}
+
+gpu_formulas() {
+  local scratch both=(formula --device cuda --precision double --precision single)
+  scratch=$(mktemp -d) || exit
+  CUDA_CACHE_PATH=$scratch/driver run formula_384 "a speed-up of 1.6, 3.5 over the rival, and 6 s to make the formula" 1 \
+    "${both[@]}" --dims 384x384x384 --set "kernel_cache=$scratch/kernels"
+  run formula_768 "a speed-up of 1.45, 3.5 over the rival, and a memory ratio of at most 0.6" 1 \
+    "${both[@]}" --dims 768x768x768
+  run formula_gpu_others "none" 1 "${both[@]}" --dims 320x320x320 --dims 512x512x512 --term mhd --term split_step
+  rm -r "$scratch"
+}
+
 checks() {
   run checks "a time ratio of at most 1.10 at 32x32x32, and of 1.02 at 128x128x128" 8 \
     variants --device cpu --dims 32x32x32 --dims 128x128x128 --kind c2c --kind r2c --set check=false --variant check=true
@@ -127,7 +145,7 @@ planning() {
 }
 
 for group in "${@:-none}"; do
-  if [[ ! $group =~ ^(cpu|engines|layouts|gpu|features|checks|planning)$ ]]; then
+  if [[ ! $group =~ ^(cpu|engines|layouts|gpu|features|formulas|gpu_formulas|checks|planning)$ ]]; then
     sed -n '2,/^set/s/^# //p' "$0" >&2
     exit 2
   fi
@@ -140,6 +158,8 @@ for group in "$@"; do
     layouts) layouts ;;
     gpu) gpu ;;
     features) features ;;
+    formulas) formulas ;;
+    gpu_formulas) gpu_formulas ;;
     checks) checks ;;
     planning) planning ;;
   esac
