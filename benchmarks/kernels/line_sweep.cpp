@@ -28,7 +28,7 @@ void sweep(const std::string& name, const Compiler& compiler) {
   const std::vector<LineChoice> choices = swept_choices(list, cuda().profile());
   std::vector<std::string> sources(choices.size());
   std::ranges::transform(choices, sources.begin(), [&](const LineChoice& choice) { return line_source(list, choice); });
-  compile_in_parallel(line_compiler(compiler), sources);
+  compile_in_parallel(without_contraction(compiler), sources);
 
   const double pass = seconds_per_pass(list);
   const LineScratch scratch(list, choices.front(), compiler);

@@ -4,7 +4,8 @@ target_sources(
           fft/common/twiddles.cpp
           fft/gpu/line_choice.cpp fft/gpu/line_list.cpp fft/gpu/line_source.cpp fft/gpu/plane_source.cpp
           fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp
-          pointwise/real_to_real.cpp)
+          pointwise/placed_program.cpp pointwise/point_list.cpp pointwise/program_size.cpp
+          pointwise/program_source.cpp pointwise/real_to_real.cpp)
 add_subdirectory(optimizer)
 
 if(DTFFT_HAS_CUDA)

@@ -1,8 +1,10 @@
 #pragma once
 
 // What CUDA gives a kernel, on the host. The threads of a block are fibers, and each runs until its next barrier.
+#include <math.h>
 #include <ucontext.h>
 
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -30,13 +32,16 @@ inline Block block;
 
 }  // namespace emulated
 
-inline struct { unsigned x, y; } threadIdx, blockIdx;
+inline struct { unsigned x, y; } threadIdx, blockIdx, gridDim;
 
 #define __builtin_assume(condition)
 #define __umulhi(a, b) static_cast<unsigned>(static_cast<unsigned long long>(a) * (b) >> 32)
 #define __cvta_global_to_generic(address) aligned<Word>(address)
 #define __ldcs(address) (*(address))
 #define __stcs(address, value) (*(address) = (value))
+#define __double_as_longlong(value) std::bit_cast<long long>(value)
+#define __longlong_as_double(bits) std::bit_cast<double>(bits)
+#define atomicMax(address, value) (*(address) = *(address) > (value) ? *(address) : (value))
 #define __threadfence()
 #define __nanosleep(time) std::abort()  // Blocks run in the order of their tickets, so none has to wait.
 #define atomicAdd(address, value) ((*(address) += (value)) - (value))
@@ -80,6 +85,7 @@ inline bool run_block(int threads, void (*kernel)()) {
 }  // namespace emulated
 
 #include "kernels/fft/gpu/plane.cuh"
+#include "kernels/pointwise/points.cuh"
 
 namespace emulated {
 
@@ -106,11 +112,18 @@ void planes() {
       argument<dtfft::detail::PlaneOrder>(2), reinterpret_cast<Value*>(shared), ticket);
 }
 
+template <class Spec>
+void points() {
+  dtfft::detail::run_points<Spec>(argument<dtfft::detail::Points>(0), argument<typename Spec::Formula::Arguments>(1),
+                                  reinterpret_cast<double*>(shared));
+}
+
 /// Runs a launch. Shared memory is NaN at first, and must stay so beyond `shared_bytes`.
 template <void (*kernel)()>
 bool launch(long long blocks, int threads, int shared_bytes, void* const* given) {
   constexpr int guard_bytes = 256;
   arguments = given;
+  gridDim.x = blocks;
   shared = static_cast<char*>(std::malloc(shared_bytes + guard_bytes));
   bool sound = true;
   for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {

@@ -6,6 +6,7 @@
 #include "kernels/fft/gpu/plane_source.hpp"
 #include "kernels/optimizer/line_candidates.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
+#include "kernels/pointwise/point_list.hpp"
 #include "plans/paper/paper_plan.hpp"
 #include "support/case.hpp"
 
@@ -13,6 +14,9 @@ namespace dtfft::test {
 namespace {
 
 std::vector<std::string> kernel_sources(const detail::Stage& stage, const detail::GpuProfile& gpu) {
+  if (stage.ffts().empty()) {
+    return {detail::PointList::of(stage).value().front().source()};
+  }
   if (takes_planes(stage)) {
     const detail::PlaneList list = detail::PlaneList::of(stage).value();
     return {plane_source(list, detail::rank_plane_kernels(list, gpu).front().choice)};
@@ -26,15 +30,17 @@ std::vector<std::string> kernel_sources(const detail::Stage& stage, const detail
 }
 
 /// Compiles rank 0's kernels, and returns their sources as one text.
-std::string compile_kernels(const Dims& dims, Kind kind, const std::string& options, int ranks, Operation operation) {
-  PaperPlan plan(Problem{dims, kind, Precision::float64, parse_options("device=cuda engine=native " + options)},
+template <class OperationOrFormula>
+std::string compile_kernels(const Dims& dims, Kind kind, const std::string& options, int ranks,
+                            const OperationOrFormula& operation, Precision precision = Precision::float64) {
+  PaperPlan plan(Problem{dims, kind, precision, parse_options("device=cuda engine=native " + options)},
                  detail::Choices{.grid = {1, ranks}, .backend = Backend::direct}, std::vector<int>(ranks));
   plan.gpu.l2_bytes = 10 * dims[0] * dims[1] * 16;  // So that small planes are worth one launch.
   const std::vector<detail::Schedule> schedules = plan.schedules(operation);
-  const detail::Compiler compiler = detail::line_compiler(detail::Compiler(90));
+  const detail::Compiler compiler = detail::without_contraction(detail::Compiler(90));
   std::string all;
   for (const detail::Stage& stage : schedules[0].stages) {
-    if (stage.engine != Engine::native) {
+    if (stage.is_copy()) {
       continue;
     }
     for (const std::string& source : kernel_sources(stage, detail::named_gpu("h100"))) {
@@ -56,6 +62,17 @@ TEST(LineKernelForTheGpu, CompilesWithFloatsOnTheWire) {
 
 TEST(LineKernelForTheGpu, CompilesPlanes) {
   EXPECT_NE(compile_kernels({16, 32, 11}, Kind::c2c, "", 1, Operation::forward()).find("planes("), std::string::npos);
+}
+
+TEST(PointKernelForTheGpu, CompilesEveryOperation) {
+  const std::string formula = R"(
+    physical a, b; physical real t[y]; number p, total, most, counts[8]
+    c = exp(a) + a^p + sqrt(abs(a)) + log(abs2(b)) + tanh(t) + sin(re(a)) + floor(cos(im(b))) + min(x, p) / max(y, t)
+    b = where((re(c) < 1) + (t <= p) + (x == y) + (im(c) != 2), c, -1e300 * 1e300)
+    total = sum(re(c)); most = maximum(im(c)); counts = bins(x, abs(c)))";
+  for (const Precision precision : {Precision::float32, Precision::float64}) {
+    EXPECT_NE(compile_kernels({6, 4}, Kind::c2c, "", 1, formula, precision).find("points("), std::string::npos);
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/line_emulator.hpp"
 #include "plans/paper/simulated_check.hpp"
+#include "plans/paper/simulated_formula.hpp"
 #include "support/case.hpp"
 
 namespace dtfft::test {
@@ -29,6 +30,17 @@ void expect_kernels_right(const PaperPlans& plans, const std::vector<Operation>&
     for (const Operation operation : operations) {
       expect_right(plan, operation, random, std::bind_front(&LineEmulator::run, &emulator));
     }
+  }
+}
+
+void expect_kernels_right(const std::list<PaperFormula>& formulas) {
+  LineEmulator emulator;
+  for (const PaperFormula& formula : formulas) {
+    emulator.add(formula.schedules());
+  }
+  emulator.compile();
+  for (const PaperFormula& formula : formulas) {
+    expect_right(formula, std::bind_front(&LineEmulator::run, &emulator));
   }
 }
 
@@ -111,6 +123,15 @@ TEST(LineKernelOnTheHost, RandomPlans) {
     plans.push_back(random_gpu_plan(random, Engine::native));
   }
   expect_kernels_right(plans, {Operation::forward(), Operation::backward(), Operation::convolve()});
+}
+
+TEST(FormulaKernelsOnTheHost, RandomFormulas) {
+  std::list<PaperFormula> formulas;
+  const Index first = from_environment("DTFFT_TEST_SEED", 1);
+  for (Index seed = first; seed < first + from_environment("DTFFT_TEST_PLANS", 6); ++seed) {
+    formulas.push_back(random_gpu_formula(seed, Engine::native));
+  }
+  expect_kernels_right(formulas);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ using detail::LineChoice;
 using detail::LineList;
 using detail::PlaneChoice;
 using detail::PlaneList;
+using detail::PointList;
 
 /// The same for all Stages of one kind and shape, so that ranks share kernels.
 LineChoice any_choice(const LineList& list) {
@@ -41,12 +42,18 @@ std::string source_of(const PlaneList& list) {
   return plane_specs(list, any_choice(list)) + "constexpr auto kernel = emulated::planes<first::Spec, second::Spec>;\n";
 }
 
+std::string source_of(const PointList& list) {
+  return list.spec() + "constexpr auto kernel = emulated::points<Spec>;\n";
+}
+
+std::vector<PointList> point_lists(const detail::Stage& stage) { return PointList::of(stage).value(); }
+
 }  // namespace
 
 void LineEmulator::add(const std::vector<detail::Schedule>& schedules) {
   for (const detail::Schedule& schedule : schedules) {
     for (const detail::Stage& stage : schedule.stages) {
-      if (stage.engine == Engine::native) {
+      if (stage.engine == Engine::native || stage.pointwise() != nullptr) {
         add(stage);
       }
     }
@@ -54,6 +61,12 @@ void LineEmulator::add(const std::vector<detail::Schedule>& schedules) {
 }
 
 void LineEmulator::add(const detail::Stage& stage) {
+  if (stage.ffts().empty()) {
+    for (const PointList& list : point_lists(stage)) {
+      numbers_.try_emplace(source_of(list), numbers_.size());
+    }
+    return;
+  }
   if (takes_planes(stage)) {
     numbers_.try_emplace(source_of(PlaneList::of(stage).value()), numbers_.size());
     return;
@@ -85,22 +98,35 @@ void LineEmulator::compile() {
   std::filesystem::remove(file + ".so");
 }
 
-void LineEmulator::run(const detail::Stage& stage, detail::Addresses areas) const {
+void LineEmulator::run(const detail::Stage& stage, const detail::RunContext& context) const {
+  if (stage.ffts().empty()) {
+    for (const PointList& list : point_lists(stage)) {
+      run_points(list, context);
+    }
+    return;
+  }
   if (takes_planes(stage)) {
-    run_planes(PlaneList::of(stage).value(), areas);
+    run_planes(PlaneList::of(stage).value(), context.areas);
     return;
   }
   for (const LineList& list : line_passes(stage)) {
-    run_lines(list, areas);
+    run_lines(list, context);
   }
 }
 
-void LineEmulator::run_lines(const LineList& list, detail::Addresses areas) const {
+void LineEmulator::run_points(const PointList& list, const detail::RunContext& context) const {
+  detail::Points points = list.points();
+  detail::ProgramLaunch program(list.placed, list.box);
+  const std::array<void*, 2> arguments{&points, program.arguments(context.areas, {context.numbers, context.totals})};
+  launch(source_of(list), list.blocks(), detail::point_threads, list.shared_bytes(), arguments.data());
+}
+
+void LineEmulator::run_lines(const LineList& list, const detail::RunContext& context) const {
   const LineChoice choice = any_choice(list);
   const std::vector<std::byte> twiddles = detail::TwiddleTable(list, choice).bytes(list.precision);
   for (const detail::LineGroup& group : list.groups) {
     detail::LineLaunch lines(list, group, choice, twiddles.data(), list.axis == 1);
-    void* const arguments = lines.arguments(areas);
+    void* const arguments = lines.arguments(context.areas);
     launch(source_of(list), lines.tiles(), choice.block_threads(), detail::TileLayout(list, choice).shared_bytes,
            &arguments);
   }

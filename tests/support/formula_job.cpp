@@ -10,27 +10,6 @@
 namespace dtfft::test {
 namespace {
 
-bool lies_on_host(const DrawnArgument& drawn) {
-  return drawn.type == DrawnArgument::Type::number || drawn.type == DrawnArgument::Type::bins;
-}
-
-Layout layout_for(const DrawnArgument& drawn, const AnyPlan& plan) {
-  const Layout whole = dense_layout({}, drawn.before.values.extents);
-  if (lies_on_host(drawn)) {
-    return whole;
-  }
-  Layout layout = drawn.type == DrawnArgument::Type::table ? whole : plan.layout(drawn.before.space.value());
-  if (!drawn.axes.empty()) {
-    std::ranges::fill(layout.stride, 0);
-    layout.offset = 0;
-    layout.size = 1;
-    for (const int axis : drawn.axes) {
-      layout.stride[axis] = std::exchange(layout.size, layout.size * layout.count[axis]);
-    }
-  }
-  return layout;
-}
-
 Value at_cell(const Values& values, Cell cell) { return values.data[values.index({cell.x, cell.y, cell.z}, 0)]; }
 
 /// The same formula on one rank, in the plan's own layouts, with each pointwise step a Stage of its own.
@@ -71,6 +50,27 @@ void run_as_the_case_says(const Case& test, AnyPlan& plan, const Formula& formul
 
 }  // namespace
 
+bool lies_on_host(const DrawnArgument& drawn) {
+  return drawn.type == DrawnArgument::Type::number || drawn.type == DrawnArgument::Type::bins;
+}
+
+Layout layout_for(const DrawnArgument& drawn, const Layout& of_its_space) {
+  const Layout whole = dense_layout({}, drawn.before.values.extents);
+  if (lies_on_host(drawn)) {
+    return whole;
+  }
+  Layout layout = drawn.type == DrawnArgument::Type::table ? whole : of_its_space;
+  if (!drawn.axes.empty()) {
+    std::ranges::fill(layout.stride, 0);
+    layout.offset = 0;
+    layout.size = 1;
+    for (const int axis : drawn.axes) {
+      layout.stride[axis] = std::exchange(layout.size, layout.size * layout.count[axis]);
+    }
+  }
+  return layout;
+}
+
 Index FormulaJob::Array::element_bytes() const {
   return Index{precision == Precision::float32 ? 4 : 8} * (drawn.before.is_complex ? 2 : 1);
 }
@@ -81,7 +81,7 @@ FormulaJob::FormulaJob(const Problem& problem, const AnyPlan& plan, const Random
     : problem_(problem) {
   for (const DrawnArgument& drawn : formula.arguments) {
     const bool on_host = lies_on_host(drawn);
-    const Layout layout = layout_for(drawn, plan);
+    const Layout layout = layout_for(drawn, plan.layout(drawn.before.space.value_or(Space::physical)));
     const Index bytes = layout.size * (on_host ? 8 : problem.real_bytes()) * (drawn.before.is_complex ? 2 : 1);
     arrays_.push_back({drawn, layout, on_host ? Precision::float64 : problem.precision,
                        Guarded(on_host ? Device::cpu : problem.options.device, bytes, on_host ? 0 : shift)});

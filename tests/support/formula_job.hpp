@@ -11,6 +11,11 @@
 
 namespace dtfft::test {
 
+bool lies_on_host(const DrawnArgument& drawn);
+
+/// How an argument lies on a rank.
+Layout layout_for(const DrawnArgument& drawn, const Layout& of_its_space);
+
 /// The arguments of a RandomFormula on one rank, in guarded buffers.
 class FormulaJob {
  public:

@@ -8,7 +8,7 @@ namespace {
 
 class GpuRunner final : public StageRunner {
  public:
-  /// The pointwise kernel is the faster the fewer Views it has.
+  /// The point kernel is the faster the fewer Views it has.
   [[nodiscard]] InputLayout input_layout(const StageSteps& /*steps*/) const override {
     return {.inbox_order = natural_order, .is_one_array = true};
   }
@@ -18,7 +18,7 @@ class GpuRunner final : public StageRunner {
 
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
                                          Schedule& schedule) const override {
-    return stage.is_copy() ? std::vector{stage} : lower_pointwise(with_multiply(stage), schedule);
+    return stage.is_copy() ? std::vector{stage} : lower_pointwise(stage, schedule);
   }
 
   [[nodiscard]] std::vector<KernelCandidate> explain(const EngineContext& context, const Stage& stage) const override {

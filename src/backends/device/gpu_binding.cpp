@@ -1,6 +1,7 @@
 #include "backends/device/gpu_binding.hpp"
 
 #include "kernels/copy/device_copier.hpp"
+#include "kernels/pointwise/point_kernel.hpp"
 #include "kernels/pointwise/pointwise_kernel.hpp"
 
 namespace dtfft::detail {
@@ -30,6 +31,26 @@ class DeviceCopies final : public BoundStage {
   std::unique_ptr<DeviceCopier> copier_;
 };
 
+class BoundProgram final : public BoundStage {
+ public:
+  BoundProgram(const Stage& stage, const Compiler& compiler) {
+    const std::vector<PointList> lists = PointList::of(stage).value();
+    for (const PointList& list : lists) {
+      kernels_.emplace_back(list, compiler);
+    }
+  }
+
+  void run(const RunContext& context) override {
+    for (PointKernel& kernel : kernels_) {
+      kernel.run(context.areas, {context.numbers, context.totals}, context.stream);
+    }
+  }
+
+ private:
+  std::vector<PointKernel> kernels_;
+};
+
+/// The steps that cuFFT leaves to a kernel of their own.
 class BoundPointwise final : public BoundStage {
  public:
   BoundPointwise(const Stage& stage, const Compiler& compiler, SharedTables& tables)
@@ -49,6 +70,9 @@ Compiler compiler_for(const StageResources& resources) {
 
 std::unique_ptr<BoundStage> bind_on_gpu(const Stage& stage, const StageResources& resources) {
   const Compiler compiler = compiler_for(resources);
+  if (stage.pointwise() != nullptr) {
+    return std::make_unique<BoundProgram>(stage, compiler);
+  }
   if (!stage.is_copy()) {
     return std::make_unique<BoundPointwise>(stage, compiler, resources.tables);
   }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/pointwise/pointwise_source.hpp"
+#include "kernels/pointwise/point_list.hpp"
 
 namespace dtfft::detail {
 
@@ -30,12 +30,13 @@ std::vector<Stage> lower_pointwise(Stage stage, Schedule& schedule) {
     return schedule.add_temporary(operand.box, natural_order, operand.element);
   };
   std::vector<Stage> stages;
-  if (stage.input.views.size() > most_pointwise_views) {
-    stages.push_back(unpack_into(stage, dense_array_for(stage.input)));
-  }
   std::optional<Stage> pack;
-  if (stage.output.views.size() > most_pointwise_views) {
-    pack = pack_from(stage, dense_array_for(stage.output), stage.name);
+  while (!PointList::of(stage)) {
+    if (stage.input.views.size() > stage.output.views.size()) {
+      stages.push_back(unpack_into(stage, dense_array_for(stage.input)));
+    } else {
+      pack = pack_from(stage, dense_array_for(stage.output), stage.name);
+    }
   }
   stages.push_back(std::move(stage));
   if (pack) {

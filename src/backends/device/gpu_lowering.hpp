@@ -15,7 +15,7 @@ Stage unpack_into(Stage& stage, const View& view);
 /// Makes `view` a Stage's output. Returns the Copy from there to the old Views, which is named after `name`.
 Stage pack_from(Stage& stage, const View& view, const std::string& name);
 
-/// The Stage itself, with a Copy on each side that has more Views than the pointwise kernel takes.
+/// The Stage itself, with Copies around it if it has more Views than the point kernel takes.
 std::vector<Stage> lower_pointwise(Stage stage, Schedule& schedule);
 
 }  // namespace dtfft::detail

@@ -45,6 +45,9 @@ class Compiler {
   std::vector<std::string> options_;
 };
 
+/// A compiler that fuses no multiplication and addition unasked, so that code has the same bits wherever it is inlined.
+inline Compiler without_contraction(Compiler compiler) { return std::move(compiler).with_option("-fmad=false"); }
+
 /// An `extern "C"` kernel, loaded on the current GPU.
 class Kernel {
  public:

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dtfft/types.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,13 @@ class SourceConstants {
 
   /// Of the type that the struct calls Real.
   void real(std::string_view name, double value) { constant("Real", name, fmt::format("Real({:a})", value)); }
+
+  /// A function from an index to one of the values.
+  void lookup(std::string_view name, std::span<const int> values) {
+    text_ += fmt::format(
+        "  static DTFFT_INLINE constexpr int {}(int i) {{ constexpr int all[] = {{{}}}; return all[i]; }}\n", name,
+        fmt::join(values, ", "));
+  }
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

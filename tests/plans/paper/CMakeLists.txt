@@ -1,4 +1,5 @@
-add_library(dtfft_simulation STATIC paper_plan.cpp simulated_check.cpp simulation.cpp)
+add_library(dtfft_simulation STATIC paper_plan.cpp simulated_check.cpp simulated_formula.cpp
+                                    simulated_program.cpp simulation.cpp)
 target_link_libraries(dtfft_simulation PUBLIC dtfft_harness)
 target_compile_options(dtfft_simulation PRIVATE -O0)
 dtfft_precompile(dtfft_simulation REUSE_FROM dtfft_mpi_main)

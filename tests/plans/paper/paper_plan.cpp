@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "geometry/formula/parser.hpp"
 #include "plans/choose/candidates.hpp"
 #include "support/bricks.hpp"
 
@@ -32,12 +33,20 @@ PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, std
 }
 
 std::vector<detail::Schedule> PaperPlan::schedules(Operation operation) const {
+  return schedules_of({operation, {.fields = fields}});
+}
+
+std::vector<detail::Schedule> PaperPlan::schedules(std::string_view formula) const {
+  return schedules_of(
+      {std::make_shared<const detail::FormulaGraph>(parse_formula(formula, problems_[0].formula_setting())), 1});
+}
+
+std::vector<detail::Schedule> PaperPlan::schedules_of(const detail::Task& task) const {
   std::vector<detail::Schedule> all;
   all.reserve(node_of_.size());
   for (int rank = 0; rank < ranks(); ++rank) {
     const detail::Platform platform{{rank, node_of_, problem_.options.device}, {}, gpu};
-    all.push_back(
-        make_schedule(problems_[rank], spaces_[rank], choices_, platform, {operation, {.fields = fields}}, saving));
+    all.push_back(make_schedule(problems_[rank], spaces_[rank], choices_, platform, task, saving));
   }
   return all;
 }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "plans/schedule/scheduler.hpp"
 #include "support/oracle.hpp"
@@ -25,6 +26,7 @@ class PaperPlan {
   [[nodiscard]] int ranks() const { return static_cast<int>(node_of_.size()); }
   [[nodiscard]] const Layout& layout(int rank, Space space) const { return spaces_[rank].layout(space); }
   [[nodiscard]] std::vector<detail::Schedule> schedules(Operation operation) const;
+  [[nodiscard]] std::vector<detail::Schedule> schedules(std::string_view formula) const;
   [[nodiscard]] std::string text() const;
 
   std::optional<Index> fields{};  ///< In arrays of their own.
@@ -32,6 +34,8 @@ class PaperPlan {
   detail::GpuProfile gpu = detail::named_gpu("h100");
 
  private:
+  [[nodiscard]] std::vector<detail::Schedule> schedules_of(const detail::Task& task) const;
+
   Problem problem_;
   detail::Choices choices_;
   std::vector<int> node_of_;

@@ -6,6 +6,7 @@
 
 #include "backends/fft/cufft/call.hpp"
 #include "plans/paper/simulated_check.hpp"
+#include "plans/paper/simulated_formula.hpp"
 #include "support/case.hpp"
 #include "support/names.hpp"
 
@@ -24,6 +25,13 @@ TEST(Schedule, RandomGpuSchedulesComputeTheDirectTransform) {
                                       Operation::transpose(Space::x_pencil, Space::y_pencil)}) {
       expect_right(plan, operation, random);
     }
+  }
+}
+
+TEST(Schedule, RandomFormulasAreRightOnGpus) {
+  const Index first = from_environment("DTFFT_TEST_SEED", 1);
+  for (Index seed = first; seed < first + from_environment("DTFFT_TEST_PLANS", 90) && !HasFailure(); ++seed) {
+    expect_right(random_gpu_formula(seed, std::array{Engine::native, Engine::cufft, Engine::automatic}[seed % 3]));
   }
 }
 

@@ -91,7 +91,7 @@ bool alike(const std::vector<long double>& a, const std::vector<long double>& b,
 
 }  // namespace
 
-void expect_right(const PaperPlan& plan, Operation operation, Random& random, const RunLines& run_lines) {
+void expect_right(const PaperPlan& plan, Operation operation, Random& random, const RunKernel& run_kernel) {
   const Problem& problem = plan.problem();
   const bool complex_factors = problem.kind != Kind::r2r && problem.options.multiplier == Multiplier::spectral;
   const Index batch = plan.fields.value_or(problem.options.batch);
@@ -113,10 +113,10 @@ void expect_right(const PaperPlan& plan, Operation operation, Random& random, co
          std::vector<long double>(detail::ceil_div(schedules[rank].workspace_bytes, problem.real_bytes()), NAN)});
   }
   const double tolerance =
-      run_lines && (problem.precision == Precision::float32 || problem.options.wire == Wire::single) ? 1e-5 : 1e-13;
+      run_kernel && (problem.precision == Precision::float32 || problem.options.wire == Wire::single) ? 1e-5 : 1e-13;
   const std::vector<RankMemory> before = memory;
   for (Index part = 0; part < plan.saving.parts; ++part) {
-    ASSERT_NO_THROW(simulate(for_part(schedules, plan, operation, part), problem.precision, memory, run_lines))
+    ASSERT_NO_THROW(simulate(for_part(schedules, plan, operation, part), problem.precision, memory, run_kernel))
         << detail::name_of(operation.type);
   }
   for (int rank = 0; rank < plan.ranks(); ++rank) {

@@ -6,6 +6,6 @@
 namespace dtfft::test {
 
 /// Simulates an operation on random data, and expects the direct transform on every rank, and nothing else changed.
-void expect_right(const PaperPlan& plan, Operation operation, Random& random, const RunLines& run_lines = {});
+void expect_right(const PaperPlan& plan, Operation operation, Random& random, const RunKernel& run_kernel = {});
 
 }  // namespace dtfft::test

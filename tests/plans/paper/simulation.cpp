@@ -1,12 +1,15 @@
 #include "plans/paper/simulation.hpp"
 
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 
 #include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/layout.hpp"
 #include "backends/fft/engine.hpp"
+#include "kernels/pointwise/point_list.hpp"
 #include "kernels/pointwise/pointwise_source.hpp"
+#include "plans/paper/simulated_program.hpp"
 #include "support/overloaded.hpp"
 
 namespace dtfft::test {
@@ -129,10 +132,28 @@ Grid4 paired(Grid4 in, int axis, const Box& to, bool joins) {
   return out;
 }
 
+/// All that a Stage may write.
+std::vector<detail::Operand> results_of(const Stage& stage) {
+  std::vector results{stage.output};
+  results[0].views = detail::clipped(stage.output.views, stage.output.box);
+  std::ranges::copy(stage.temporaries, std::back_inserter(results[0].views));
+  if (const detail::Pointwise* const step = stage.pointwise()) {
+    for (const detail::Program::Store& store : step->program->stores) {
+      results.push_back(step->arrays[store.array]);
+    }
+  }
+  return results;
+}
+
 class Simulation {
  public:
-  Simulation(const std::vector<Schedule>& schedules, std::vector<RankMemory>& cells, RunLines run_lines)
-      : schedules_(schedules), memory_(cells), run_lines_(std::move(run_lines)), next_(schedules.size()) {}
+  Simulation(const std::vector<Schedule>& schedules, std::vector<RankMemory>& cells, RunKernel run_kernel,
+             detail::Addresses on_host)
+      : schedules_(schedules),
+        memory_(cells),
+        run_kernel_(std::move(run_kernel)),
+        numbers_(schedules, on_host),
+        next_(schedules.size()) {}
 
   /// Each rank runs as far ahead as it can, in turn.
   void run() {
@@ -254,13 +275,53 @@ class Simulation {
     return map.pair_axis < 0 ? lines : paired(lines, map.pair_axis, output, false);
   }
 
+  /// The place of one of a Program's points among all modes of the Stage's transform. A zero slot has none.
+  static std::optional<Point> among_all_modes(Point p, const detail::StageSteps& steps) {
+    const bool is_spectral = steps.ffts_before().empty() ? !steps.ffts().empty() && !steps.ffts().front().forward()
+                                                         : steps.ffts().front().forward();
+    const AxisFft& fft = is_spectral ? steps.ffts().front() : AxisFft{};
+    if (!is_spectral || p[fft.axis] < fft.low) {
+      return p;
+    }
+    const bool is_kept = p[fft.axis] >= fft.slots - fft.high;
+    return is_kept ? std::optional(moved(p, fft.axis, p[fft.axis] + fft.full() - fft.slots)) : std::nullopt;
+  }
+
+  Grid4 run_program(Grid4 in, const Stage& stage) {
+    const detail::Pointwise& step = *stage.pointwise();
+    const detail::Program& program = *step.program;
+    const Box& fields = stage.output.box;
+    Grid4 out{in.box.with(detail::batch_axis, fields.start[detail::batch_axis], fields.count[detail::batch_axis])};
+    each_point(step.points, [&](const Point& p) {
+      const std::optional<Point> place = among_all_modes(p, stage.steps);
+      const auto of_field = [&](Index field) {
+        return moved(*place, detail::batch_axis, p[detail::batch_axis] + field);
+      };
+      ProgramValues values;
+      for (int field = 0; field < program.inputs; ++field) {
+        values.fields.push_back(place ? in[of_field(field)] : 0);
+      }
+      for (const detail::Operand& array : step.arrays) {
+        values.arrays.push_back(read(array.views.front(), p, array.element));
+      }
+      run_at_point(program, p, numbers_.context_of(rank_), values);
+      for (Index field = 0; place && field < std::ssize(program.outputs); ++field) {
+        out[of_field(field)] = values.fields[field];
+      }
+      for (const detail::Program::Store& store : program.stores) {
+        write(step.arrays[store.array].views.front(), p, step.arrays[store.array].element, values.arrays[store.array]);
+      }
+    });
+    return out;
+  }
+
   /// Does what the steps of a Stage say.
   void run_steps(const Stage& stage) {
     Grid4 grid = read(stage.input.views, stage.input.box, stage.input.stored());
     const detail::Overloaded take{
         [&](const AxisFft& fft) { grid = transformed(grid, fft); },
         [&](const detail::RealToRealMap& map) { grid = apply_map(grid, map, stage.output.box); },
-        [](const detail::Pointwise& /*step*/) { require(false, "a Program cannot be simulated"); },
+        [&](const detail::Pointwise& /*step*/) { grid = run_program(grid, stage); },
         [&](const detail::Multiply& multiply) {
           Grid4 factors = read(multiply.factors.views, grid.box, multiply.factors.element);
           each_point(grid.box, [&](const Point& p) { grid[p] *= factors[p]; });
@@ -292,7 +353,7 @@ class Simulation {
     }
   }
 
-  /// Gives `run_lines_` real memory that holds the Stage's input and is NaN elsewhere, and takes back the output.
+  /// Gives `run_kernel_` real memory that holds the Stage's input and is NaN elsewhere, and takes back the output.
   void run_kernel_source(const Stage& stage) {
     constexpr Index guard = 512;
     std::vector<std::vector<std::byte>> homes;
@@ -314,21 +375,26 @@ class Simulation {
       }
     }
     const std::vector<std::vector<std::byte>> before = homes;
-    run_lines_(stage, areas);
+    detail::RunContext context = numbers_.context_of(rank_);
+    context.areas = areas;
+    run_kernel_(stage, context);
 
-    const Element stored = stage.output.stored();
-    detail::Views written = stage.temporaries;
-    std::ranges::copy(detail::clipped(stage.output.views, stage.output.box), std::back_inserter(written));
-    each_address(written, stored, areas, [&](const View& view, const Point& p, const std::byte* from) {
-      write(view, p, stored, get_value(from, stored.precision, stored.complex));
-    });
-    each_address(written, stored, areas, [&](const View& /*view*/, const Point& /*p*/, std::byte* at) {
-      for (std::size_t i = 0; i < homes.size(); ++i) {
-        if (std::less_equal()(homes[i].data(), at) && std::less()(at, homes[i].data() + homes[i].size())) {
-          std::copy_n(&before[i][at - homes[i].data()], stored.bytes(), at);
+    const std::vector<detail::Operand> results = results_of(stage);
+    for (const detail::Operand& result : results) {
+      const Element stored = result.stored();
+      each_address(result.views, stored, areas, [&](const View& view, const Point& p, const std::byte* from) {
+        write(view, p, stored, get_value(from, stored.precision, stored.complex));
+      });
+    }
+    for (const detail::Operand& result : results) {
+      each_address(result.views, result.stored(), areas, [&](const View& /*view*/, const Point& /*p*/, std::byte* at) {
+        for (std::size_t i = 0; i < homes.size(); ++i) {
+          if (std::less_equal()(homes[i].data(), at) && std::less()(at, homes[i].data() + homes[i].size())) {
+            std::copy_n(&before[i][at - homes[i].data()], result.stored().bytes(), at);
+          }
         }
-      }
-    });
+      });
+    }
     require(homes == before, "a kernel writes outside its output");
   }
 
@@ -387,12 +453,16 @@ class Simulation {
 
   bool run_stage(int index) {
     const Stage& stage = schedules_[rank_].stages[index];
+    if (stage.engine != Engine::native && stage.pointwise() != nullptr) {
+      require(stage.ffts().empty() && detail::PointList::of(stage) && !stage.input.as_floats && !stage.output.as_floats,
+              "the point kernel cannot run a Stage");
+    }
     if (stage.is_copy()) {
       run_copies(stage);
-    } else if (stage.engine != Engine::native) {
+    } else if (stage.engine != Engine::native && stage.pointwise() == nullptr) {
       require_pointwise_code_fits(stage);
       run_steps(stage);
-    } else if (run_lines_) {
+    } else if (run_kernel_) {
       run_kernel_source(stage);
     } else {
       run_steps(stage);
@@ -408,6 +478,16 @@ class Simulation {
     return true;
   }
 
+  bool try_combine(const detail::CombineTotals& combine) {
+    for (int rank = 0; rank < std::ssize(schedules_); ++rank) {
+      if (reached<detail::CombineTotals>(rank) < reached<detail::CombineTotals>(rank_)) {
+        return false;
+      }
+    }
+    numbers_.combine(rank_, combine.is_last);
+    return true;
+  }
+
   bool try_step(const Step& step) {
     return std::visit(
         detail::Overloaded{
@@ -418,13 +498,14 @@ class Simulation {
             },
             [&](const detail::OpenInbox& open) { return try_signals(open.inbox, &Inbox::targets, &Inbox::writers); },
             [&](const detail::CloseInbox& close) { return try_signals(close.inbox, &Inbox::writers, &Inbox::targets); },
-            [](const detail::CombineTotals& /*combine*/) { return true; }},
+            [&](const detail::CombineTotals& combine) { return try_combine(combine); }},
         step.action);
   }
 
   const std::vector<Schedule>& schedules_;
   std::vector<RankMemory>& memory_;
-  RunLines run_lines_;
+  RunKernel run_kernel_;
+  SimulatedNumbers numbers_;
   std::vector<std::size_t> next_;
   std::vector<std::pair<int, int>> finished_;
   int rank_ = 0;
@@ -433,7 +514,7 @@ class Simulation {
 }  // namespace
 
 void simulate(const std::vector<Schedule>& schedules, Precision precision, std::vector<RankMemory>& memory,
-              const RunLines& run_lines) {
+              const RunKernel& run_kernel, detail::Addresses on_host) {
   const std::size_t width = Element{precision}.real_bytes() / cell_bytes;
   std::vector<RankMemory> cells(memory.size(), RankMemory(memory.front().size()));
   const auto each_number = [&](auto move) {
@@ -447,7 +528,7 @@ void simulate(const std::vector<Schedule>& schedules, Precision precision, std::
     }
   };
   each_number([](long double number, long double& cell) { cell = number; });
-  Simulation(schedules, cells, run_lines).run();
+  Simulation(schedules, cells, run_kernel, on_host).run();
   each_number([](long double& number, long double cell) { number = cell; });
 }
 

@@ -11,6 +11,7 @@
 #include "kernels/fft/gpu/plane_kernel.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
+#include "kernels/pointwise/point_list.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 #include "support/names.hpp"
@@ -120,12 +121,17 @@ PlaneChoice best_plane_kernel(const PlaneList& list) {
 
 /// The kernels that binding a Stage will probably ask for.
 std::vector<std::string> likely_sources(const Stage& stage, const StageResources& resources) {
+  std::vector<std::string> sources;
+  if (stage.ffts().empty()) {
+    const std::vector<PointList> lists = PointList::of(stage).value();
+    std::ranges::transform(lists, std::back_inserter(sources), &PointList::source);
+    return sources;
+  }
   if (takes_planes(stage)) {
     const PlaneList list = PlaneList::of(stage).value();
     return {plane_source(list, best_plane_kernel(list))};
   }
   const std::size_t likely = resources.options.effort == Effort::estimate ? 1 : 5;
-  std::vector<std::string> sources;
   for (const LineList& list : line_passes(stage)) {
     const std::vector<RankedLineKernel> ranking = candidates_for(list, resources);
     for (std::size_t i = 0; i < std::min(likely, ranking.size()); ++i) {
@@ -142,7 +148,7 @@ void compile_line_kernels(std::span<const Stage* const> stages, const Communicat
   std::vector<std::string> sources;
   std::optional<Compiler> compiler;
   ranks.all.together([&] {
-    compiler = line_compiler(compiler_for(resources));
+    compiler = without_contraction(compiler_for(resources));
     for (const Stage* stage : stages) {
       std::ranges::move(likely_sources(*stage, resources), std::back_inserter(sources));
     }

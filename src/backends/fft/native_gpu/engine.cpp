@@ -130,7 +130,7 @@ class NativeGpuEngine final : public FftEngine {
                       const StageResources& resources) const override {
     std::vector<const Stage*> stages;
     for (const Stage& stage : schedule.stages) {
-      if (stage.engine == name()) {
+      if (stage.engine == name() || stage.pointwise() != nullptr) {
         stages.push_back(&stage);
       }
     }

@@ -7,17 +7,6 @@
 // One line of an Operand in a GPU's global memory. line_source.cpp writes a struct `Side` for each Operand.
 namespace dtfft::detail {
 
-/// The types that CUDA's loads and stores take.
-template <class Real>
-struct Words {
-  using Pair = double2;
-};
-
-template <>
-struct Words<float> {
-  using Pair = float2;
-};
-
 template <class Spec, class Side>
 class GlobalLine {
  public:
@@ -37,13 +26,8 @@ class GlobalLine {
     number = number < lines.count ? number : lines.count - Spec::parts + number % Spec::parts;
     part_offset_ = Side::reads_whole_elements ? 0 : number % Spec::parts * sizeof(Stored);
     number /= Spec::parts;
-    DTFFT_UNROLL
-    for (int axis = 0; axis < 2; ++axis) {
-      const Divisor& extent = lines.extent[axis];
-      const unsigned rest = (number + __umulhi(number, extent.magic)) >> extent.shift;
-      digits_[axis] = number - rest * extent.value;
-      number = rest;
-    }
+    digits_[0] = take_digit(number, lines.extent[0]);
+    digits_[1] = take_digit(number, lines.extent[1]);
     digits_[2] = number;
   }
 

@@ -1,9 +1,21 @@
 #pragma once
 
+#include "kernels/copy/copy_part.cuh"
 #include "kernels/fft/common/butterflies.cuh"
 
-// The loads and stores of global memory that say something to a GPU's caches.
+// What a GPU has beyond C++: loads and stores that say something to its caches, atomic sums, and wide products.
 namespace dtfft::detail {
+
+/// The types that CUDA's loads and stores take.
+template <class Real>
+struct Words {
+  using Pair = double2;
+};
+
+template <>
+struct Words<float> {
+  using Pair = float2;
+};
 
 enum class CachePolicy {
   keep,
@@ -26,6 +38,26 @@ DTFFT_INLINE void store(Word* word, Word value) {
   } else {
     *word = value;
   }
+}
+
+DTFFT_INLINE void add_atomically(double* sum, double value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
+  auto* const word = reinterpret_cast<unsigned long long*>(sum);
+  for (unsigned long long seen = *word, expected = ~seen; seen != expected;) {
+    expected = seen;
+    seen = atomicCAS(word, expected, __double_as_longlong(__longlong_as_double(expected) + value));
+  }
+#else
+  atomicAdd(sum, value);
+#endif
+}
+
+/// Divides `number` by the extent, and returns the remainder.
+DTFFT_INLINE unsigned take_digit(unsigned& number, const Divisor& extent) {
+  const unsigned rest = (number + __umulhi(number, extent.magic)) >> extent.shift;
+  const unsigned digit = number - rest * extent.value;
+  number = rest;
+  return digit;
 }
 
 }  // namespace dtfft::detail

@@ -8,8 +8,6 @@
 
 namespace dtfft::detail {
 
-Compiler line_compiler(Compiler compiler) { return std::move(compiler).with_option("-fmad=false"); }
-
 std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& choice, SharedTables& tables) {
   const std::string key = fmt::format("twiddles {} {} {} {} {} {}", static_cast<int>(list.kind),
                                       list.second_kind ? static_cast<int>(*list.second_kind) : -1, list.length,
@@ -29,7 +27,7 @@ std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& 
 
 LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler, SharedTables& tables)
     : choice_(choice),
-      kernel_(line_compiler(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
+      kernel_(without_contraction(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
       twiddles_(twiddles_on_gpu(list, choice, tables)),
       groups_per_launch_(groups_per_launch(list)) {
   kernel_.keep_shared_memory_for(choice.resident);

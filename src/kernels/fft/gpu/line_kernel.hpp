@@ -29,7 +29,4 @@ class LineKernel {
 /// A kernel's TwiddleTable, on the current GPU.
 std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& choice, SharedTables& tables);
 
-/// A compiler that fuses no multiplication and addition unasked, as the line kernel needs it.
-Compiler line_compiler(Compiler compiler);
-
 }  // namespace dtfft::detail

@@ -7,7 +7,7 @@ namespace dtfft::detail {
 PlaneKernel::PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler,
                          SharedTables& tables)
     : choice_(choice),
-      kernel_(line_compiler(compiler), plane_source(list, choice), "planes", shared_bytes(list, choice)),
+      kernel_(without_contraction(compiler), plane_source(list, choice), "planes", shared_bytes(list, choice)),
       order_(plane_order(list, choice, cuda().profile())),
       counts_(allocate(Device::cuda, count_bytes())) {
   kernel_.keep_shared_memory_for(choice[0].resident);

@@ -1,0 +1,78 @@
+#include "kernels/pointwise/program_size.hpp"
+
+namespace dtfft::detail {
+namespace {
+
+int instructions_for(Op op) {
+  switch (op) {
+    case Op::constant:
+    case Op::number:
+    case Op::field:
+    case Op::negate:
+    case Op::abs:
+      return 0;
+    case Op::sqrt:
+    case Op::divide:
+      return 12;
+    case Op::exp:
+    case Op::log:
+    case Op::sin:
+    case Op::cos:
+    case Op::tanh:
+    case Op::hypot:
+      return 30;
+    case Op::pow:
+    case Op::atan2:
+      return 100;
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+std::vector<bool> needed_for(const Program& program, Parts value) {
+  std::vector<bool> needed(program.instructions.size());
+  const auto need = [&](int one) {
+    if (one != no_value) {
+      needed[one] = true;
+    }
+  };
+  need(value.re);
+  need(value.im);
+  for (std::size_t i = needed.size(); i-- > 0;) {
+    for (const int operand : program.instructions[i].operands) {
+      need(needed[i] ? operand : no_value);
+    }
+  }
+  return needed;
+}
+
+int code_size(const Program& program) {
+  int size = 0;
+  for (const Instruction& instruction : program.instructions) {
+    size += instructions_for(instruction.op);
+  }
+  return size;
+}
+
+int code_size_by_field(const Program& program) {
+  int size = 0;
+  for (const Parts output : program.outputs) {
+    const std::vector<bool> needed = needed_for(program, output);
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      size += needed[i] ? instructions_for(program.instructions[i].op) : 0;
+    }
+  }
+  return size;
+}
+
+Index bin_count(const Program& program) {
+  Index bins = 0;
+  for (const Program::Reduction& reduction : program.reductions) {
+    bins += reduction.op == Op::bins ? reduction.count : 0;
+  }
+  return bins;
+}
+
+}  // namespace dtfft::detail
