@@ -18,6 +18,7 @@ extern "C" {
 /* clang-format off */
 typedef struct dtfft_options_s* dtfft_options;
 typedef struct dtfft_plan_s* dtfft_plan;
+typedef struct dtfft_formula_s* dtfft_formula;
 typedef struct dtfft_file_s* dtfft_file;
 /** The box that a rank owns, and how it lies in memory. Arrays are indexed by axis, and all numbers count elements. */
 typedef struct { int64_t start[3], count[3], stride[3], offset, size; } dtfft_layout;
@@ -200,6 +201,46 @@ DTFFT_API int dtfft_refuse_start(dtfft_plan plan, int code, const char* cause);
 DTFFT_API int dtfft_plan_set_workspace(dtfft_plan plan, void* memory, int64_t bytes);
 /** Waits until the plan's stream is idle. */
 DTFFT_API int dtfft_synchronize(dtfft_plan plan);
+
+/** @} */
+
+/** @name Formulas
+    A formula is transforms and the pointwise work between them, as one operation of a plan. docs/formulas.md has the
+    language. To create, run, start or profile one is a collective call of the plan, and the other calls are local.
+    @{ */
+
+/** Fields and tables lie on the plan's device. Numbers and bins are doubles in host memory. */
+typedef enum DTFFT_ANY_INT { DTFFT_ROLE_FIELD, DTFFT_ROLE_TABLE, DTFFT_ROLE_NUMBER, DTFFT_ROLE_BINS } dtfft_role;
+
+/** One name that a formula declares. */
+typedef struct {
+  const char* name; /**< It lasts as long as the formula. */
+  int64_t size;     /**< The elements that it has on this rank. */
+  dtfft_role role;
+  dtfft_space space; /**< Of a field or a table. */
+  dtfft_precision precision;
+  int is_complex, is_read, is_written;
+} dtfft_parameter;
+
+/** Compiles a text, which is the same on all ranks. The plan's workspace grows to what it needs. */
+DTFFT_API int dtfft_formula_create(dtfft_plan plan, const char* text, dtfft_formula* formula);
+/** Takes a pointer for each declared name, in order. On a GPU it waits for the stream only if it reduces. */
+DTFFT_API int dtfft_formula_run(dtfft_formula formula, int count, void* const* arguments);
+/** dtfft_wait or dtfft_test on the plan does the rest. The list, and numbers that are only read, need not be kept. */
+DTFFT_API int dtfft_formula_start(dtfft_formula formula, int count, void* const* arguments);
+/** As dtfft_formula_run, and gives the lines of dtfft_profile. */
+DTFFT_API int dtfft_formula_profile(dtfft_formula formula, int count, void* const* arguments, const char** text);
+/** Sets the handle to NULL, and accepts NULL. It may come before or after dtfft_plan_destroy. */
+DTFFT_API int dtfft_formula_destroy(dtfft_formula* formula);
+
+/** The problem, the choices and the steps. The name of each step shows what is fused in it. */
+DTFFT_API int dtfft_formula_describe(dtfft_formula formula, const char** text);
+/** How many names it declares. */
+DTFFT_API int dtfft_formula_parameter_count(dtfft_formula formula, int* count);
+/** One of those, counted from 0. */
+DTFFT_API int dtfft_formula_parameter(dtfft_formula formula, int index, dtfft_parameter* parameter);
+/** The plan that it was made for. It is an error if that has been destroyed. */
+DTFFT_API int dtfft_formula_plan(dtfft_formula formula, dtfft_plan* plan);
 
 /** @} */
 

@@ -1,5 +1,6 @@
 dtfft_test(c_api SOURCES c_api_test.cpp RANKS 1 3)
 target_compile_definitions(c_api_test PRIVATE HAS_HDF5=$<BOOL:${DTFFT_HAS_HDF5}>)
+dtfft_test(c_formula SOURCES c_formula_test.cpp ../runtime/allocation_watch.cpp RANKS 1 3)
 
 # mpi_test(NAME RANKS TARGET [ARGUMENTS...]) runs a program that was linked as a user would link it.
 function(mpi_test name ranks target)
@@ -24,6 +25,13 @@ if(DTFFT_HAS_FORTRAN)
   target_link_libraries(fortran_test PRIVATE dtfft::fortran)
   mpi_test(fortran.1 1 fortran_test $<$<BOOL:${DTFFT_HAS_HDF5}>:hdf5>)
   mpi_test(fortran.4 4 fortran_test $<$<BOOL:${DTFFT_HAS_HDF5}>:hdf5>)
+
+  add_executable(fortran_formula_test fortran_formula_test.f90)
+  target_compile_options(fortran_formula_test PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-O0 -fcheck=bounds>)
+  target_link_libraries(fortran_formula_test PRIVATE dtfft::fortran)
+  mpi_test(fortran.formula.cpu 3 fortran_formula_test)
+  mpi_test(fortran.formula.cuda 2 fortran_formula_test cuda)
+  set_tests_properties(fortran.formula.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 
   add_test(NAME fortran.stops COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fortran_stops.sh ${DTFFT_MPIRUN}
                                       $<TARGET_FILE:fortran_test>)

@@ -28,7 +28,7 @@ class Header:
         self.enums = re.findall(r"typedef enum[^{]*\{[^}]*\} (\w+);", self.text)
 
     def type(self, name: str) -> str:
-        if name in self.handles:
+        if name in self.handles or name.endswith("*"):
             return "type(c_ptr)"
         return NUMBERS.get("int" if name in self.enums else name, f"type({name.replace('dtfft_', 'c_')})")
 
@@ -49,7 +49,7 @@ class Header:
         for body, name in re.findall(r"typedef struct \{([^}]*)\} (\w+);", self.text):
             found[name] = [
                 f"{self.type(kind)}::{field.strip().replace('[', '(').replace(']', ')')}"
-                for kind, fields in re.findall(r"(\w+) ([^;]+);", body)
+                for kind, fields in re.findall(r"(?:const )?(\w+\*?) ([^;]+);", body)
                 for field in fields.split(",")
             ]
         for body in re.findall(r"enum[\w ]*\{([^}]*)\}", self.text):

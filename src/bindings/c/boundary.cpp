@@ -1,5 +1,7 @@
 #include "bindings/c/boundary.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <new>
@@ -80,6 +82,14 @@ void give_text(std::string value, const char** text) {
   const char*& result = need(text, "text");
   latest_text = std::move(value);
   result = latest_text.c_str();
+}
+
+void give_profile(const std::vector<StepTime>& steps, const char** text) {
+  std::string lines;
+  for (const StepTime& step : steps) {
+    lines += fmt::format("{:.3e} {}\n", step.seconds, step.name);
+  }
+  give_text(std::move(lines), text);
 }
 
 }  // namespace dtfft::detail::c_api

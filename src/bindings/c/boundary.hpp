@@ -4,7 +4,9 @@
 
 #include <dtfft/any_plan.hpp>
 #include <dtfft/error.hpp>
+#include <memory>
 #include <string>
+#include <vector>
 
 // What the files of the C API share: its handles, and the way from C arguments to C++ and from exceptions to codes.
 
@@ -12,6 +14,9 @@ struct dtfft_options_s : dtfft::Options {};
 
 struct dtfft_plan_s : dtfft::AnyPlan {
   using AnyPlan::AnyPlan;
+
+  /// It owns nothing. Formulas learn from it that this handle is gone.
+  std::shared_ptr<dtfft_plan_s> lifetime{this, [](dtfft_plan_s* /*owned by the caller*/) {}};
 };
 
 namespace dtfft::detail::c_api {
@@ -39,6 +44,16 @@ T& need(T* pointer, const char* name) {
   return *pointer;
 }
 
+/// Runs this rank's checks of a collective call. If they throw, `refuse` stands in for the call, which fails on all.
+template <class Check>
+void check_or_refuse(AnyPlan& plan, void (AnyPlan::*refuse)(const Error&), const Check& check) {
+  try {
+    check();
+  } catch (const Error& cause) {
+    (plan.*refuse)(cause);
+  }
+}
+
 AnyPlan& plan_of(dtfft_plan plan);
 const Options& options_or_defaults(dtfft_options options);
 
@@ -58,5 +73,8 @@ MPI_Comm from_fortran(MPI_Fint comm) noexcept;
 
 /// Hands out a text that lasts until this thread's next one.
 void give_text(std::string value, const char** text);
+
+/// The same with a line for each step.
+void give_profile(const std::vector<StepTime>& steps, const char** text);
 
 }  // namespace dtfft::detail::c_api

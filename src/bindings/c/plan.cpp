@@ -1,6 +1,4 @@
 // The C API of options and plans.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -46,14 +44,8 @@ int call(void (AnyPlan::*member)(Operation, const Arguments&), dtfft_plan handle
   return guarded([&] {
     AnyPlan& plan = plan_of(handle);
     Operation made;
-    try {
-      made = operation();
-    } catch (const Error& cause) {
-      if (member == &AnyPlan::start) {
-        plan.refuse_start(cause);
-      }
-      plan.refuse(cause);
-    }
+    check_or_refuse(plan, member == &AnyPlan::start ? &AnyPlan::refuse_start : &AnyPlan::refuse,
+                    [&] { made = operation(); });
     (plan.*member)(made, arguments);
   });
 }
@@ -293,17 +285,11 @@ int dtfft_profile(dtfft_plan plan, dtfft_direction direction, const void* in, vo
   return guarded([&] {
     AnyPlan& profiled = plan_of(plan);
     Operation operation;
-    try {
+    check_or_refuse(profiled, &AnyPlan::refuse, [&] {
       operation = transform(direction);
       need(text, "text");
-    } catch (const Error& cause) {
-      profiled.refuse(cause);
-    }
-    std::string lines;
-    for (const StepTime& step : profiled.profile(operation, {in, out})) {
-      lines += fmt::format("{:.3e} {}\n", step.seconds, step.name);
-    }
-    give_text(std::move(lines), text);
+    });
+    give_profile(profiled.profile(operation, {in, out}), text);
   });
 }
 

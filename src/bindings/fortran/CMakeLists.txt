@@ -1,7 +1,7 @@
 include(generics.cmake)
 
 add_library(dtfft_fortran advisor.f90 array_checks.f90 c_api.f90 constants.f90 dtfft.f90 fields.f90 files.f90
-                          layouts.f90 options.f90 plans.f90 support.f90 system.f90)
+                          formulas.f90 layouts.f90 options.f90 plans.f90 support.f90 system.f90)
 add_library(dtfft::fortran ALIAS dtfft_fortran)
 set_target_properties(
   dtfft_fortran PROPERTIES EXPORT_NAME fortran VERSION ${PROJECT_VERSION} SOVERSION ${DTFFT_SOVERSION}

@@ -43,13 +43,13 @@ contains
     if (plan%own%given(space)) layout%size = found%size  ! The option grow_layouts may have raised it.
   end function
 
-  !> `fields` is how many the array holds, if not the plan's batch.
-  function fault_of(plan, array, space, name, fields) result(fault)
+  !> `fields` is how many the array holds, if not the plan's batch, and `own_element` its type, if not the space's.
+  function fault_of(plan, array, space, name, fields, own_element) result(fault)
     type(plan_facts), intent(in) :: plan
     type(dtfft_field), intent(in) :: array
     integer, intent(in) :: space
     character(*), intent(in) :: name
-    integer, intent(in), optional :: fields
+    integer, intent(in), optional :: fields, own_element
     character(:), allocatable :: fault
     type(c_layout) :: found
     integer(c_int64_t) :: batch
@@ -66,6 +66,7 @@ contains
       if (property_of(plan, DTFFT_PLAN_REAL_MULTIPLIER) /= 0) is_complex = 0
     end if
     element = element_of(int(property_of(plan, DTFFT_PLAN_PRECISION)), is_complex /= 0)
+    if (present(own_element)) element = own_element
 
     if (array%element /= element) then
       fault = 'the '//name//' is '//trim(element_name(array%element))//', but the plan needs '// &

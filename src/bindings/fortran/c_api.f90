@@ -11,6 +11,12 @@ module dtfft_c_api
     integer(c_int64_t) :: start(3) = 0, count(3) = 0, stride(3) = 0, offset = 0, size = 0
   end type
 
+  type, bind(c) :: c_parameter
+    type(c_ptr) :: name
+    integer(c_int64_t) :: size
+    integer(c_int) :: role, space, precision, is_complex, is_read, is_written
+  end type
+
   type, bind(c) :: c_machine
     integer(c_int) :: ranks, ranks_per_node
     character(kind=c_char) :: gpu(16)
@@ -251,10 +257,66 @@ module dtfft_c_api
       import
       type(c_ptr), value :: plan
     end function
+    integer(c_int) function c_formula_create(plan, text, formula) bind(c, name='dtfft_formula_create')
+      import
+      type(c_ptr), value :: plan
+      character(kind=c_char), intent(in) :: text(*)
+      type(c_ptr), intent(inout) :: formula
+    end function
+    integer(c_int) function c_formula_run(formula, count, arguments) bind(c, name='dtfft_formula_run')
+      import
+      type(c_ptr), value :: formula
+      integer(c_int), value :: count
+      type(c_ptr), intent(in) :: arguments(*)
+    end function
+    integer(c_int) function c_formula_start(formula, count, arguments) bind(c, name='dtfft_formula_start')
+      import
+      type(c_ptr), value :: formula
+      integer(c_int), value :: count
+      type(c_ptr), intent(in) :: arguments(*)
+    end function
+    integer(c_int) function c_formula_profile(formula, count, arguments, text) bind(c, name='dtfft_formula_profile')
+      import
+      type(c_ptr), value :: formula
+      integer(c_int), value :: count
+      type(c_ptr), intent(in) :: arguments(*)
+      type(c_ptr), intent(inout) :: text
+    end function
+    integer(c_int) function c_formula_destroy(formula) bind(c, name='dtfft_formula_destroy')
+      import
+      type(c_ptr), intent(inout) :: formula
+    end function
+    integer(c_int) function c_formula_describe(formula, text) bind(c, name='dtfft_formula_describe')
+      import
+      type(c_ptr), value :: formula
+      type(c_ptr), intent(inout) :: text
+    end function
+    integer(c_int) function c_formula_parameter_count(formula, count) bind(c, name='dtfft_formula_parameter_count')
+      import
+      type(c_ptr), value :: formula
+      integer(c_int), intent(inout) :: count
+    end function
+    integer(c_int) function c_formula_parameter(formula, index, parameter) bind(c, name='dtfft_formula_parameter')
+      import
+      type(c_ptr), value :: formula
+      integer(c_int), value :: index
+      type(c_parameter), intent(inout) :: parameter
+    end function
+    integer(c_int) function c_formula_plan(formula, plan) bind(c, name='dtfft_formula_plan')
+      import
+      type(c_ptr), value :: formula
+      type(c_ptr), intent(inout) :: plan
+    end function
     integer(c_int) function c_plan_allocate(plan, space, memory) bind(c, name='dtfft_plan_allocate')
       import
       type(c_ptr), value :: plan
       integer(c_int), value :: space
+      type(c_ptr), intent(inout) :: memory
+    end function
+    integer(c_int) function c_allocate(device, bytes, memory) bind(c, name='dtfft_allocate')
+      import
+      integer(c_int), value :: device
+      integer(c_int64_t), value :: bytes
       type(c_ptr), intent(inout) :: memory
     end function
     integer(c_int) function c_free(device, memory) bind(c, name='dtfft_free')

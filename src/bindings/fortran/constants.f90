@@ -13,6 +13,7 @@ module dtfft_constants
   integer, parameter :: DTFFT_Z_LOW = 4096, DTFFT_Z_HIGH = 8192, DTFFT_WALLS = 16384
   integer, parameter :: DTFFT_X_SIDES = 768, DTFFT_Y_SIDES = 3072, DTFFT_Z_SIDES = 12288
   integer, parameter :: DTFFT_CPU = 0, DTFFT_CUDA = 1
+  integer, parameter :: DTFFT_ROLE_FIELD = 0, DTFFT_ROLE_TABLE = 1, DTFFT_ROLE_NUMBER = 2, DTFFT_ROLE_BINS = 3
   integer, parameter :: DTFFT_EXISTING_REPLACE = 0, DTFFT_EXISTING_REFUSE = 1, DTFFT_EXISTING_KEEP_DATASETS = 2
   integer, parameter :: DTFFT_EXISTING_APPEND = 3
 

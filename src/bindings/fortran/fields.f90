@@ -3,7 +3,7 @@ module dtfft_field_lists
   use dtfft_c_api
   implicit none
   private
-  public :: dtfft_field, dtfft_fields, dtfft_components, field_of
+  public :: dtfft_field, dtfft_fields, dtfft_components, dtfft_number, field_of
   public :: element_of, element_name, element_bytes, real4, real8, complex4, complex8, address
 
   !> What an argument is made of. An `address` is a type(c_ptr), of which nothing more is known.
@@ -21,6 +21,8 @@ module dtfft_field_lists
     integer(c_int64_t) :: extent(15) = 1
     integer(c_int64_t) :: components = 1  !< Of the array whose first dimension it is one index of.
     logical :: contiguous = .true.
+    logical :: is_value = .false.  !< It refers to nothing, and holds a formula's number itself.
+    real(c_double) :: value = 0
   end type
 
   !> One field: an array, or the address of GPU memory.
@@ -38,9 +40,37 @@ module dtfft_field_lists
     module procedure components_real4, components_real8, components_complex4, components_complex8
   end interface
 
+  !> A copy of a value, for a number that a formula only reads. The value may be a constant or an expression.
+  interface dtfft_number
+    module procedure number_real4, number_real8, number_integer4, number_integer8
+  end interface
+
 contains
 
   include 'field_specifics.inc'
+
+  elemental type(dtfft_field) function number_real8(value) result(number)
+    real(c_double), intent(in) :: value
+    number%element = real8
+    number%size = 1
+    number%is_value = .true.
+    number%value = value
+  end function
+
+  elemental type(dtfft_field) function number_real4(value) result(number)
+    real(c_float), intent(in) :: value
+    number = number_real8(real(value, c_double))
+  end function
+
+  elemental type(dtfft_field) function number_integer4(value) result(number)
+    integer(c_int), intent(in) :: value
+    number = number_real8(real(value, c_double))
+  end function
+
+  elemental type(dtfft_field) function number_integer8(value) result(number)
+    integer(c_int64_t), intent(in) :: value
+    number = number_real8(real(value, c_double))
+  end function
 
   type(dtfft_field) function field_address(pointer) result(field)
     type(c_ptr), intent(in) :: pointer

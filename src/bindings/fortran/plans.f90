@@ -23,7 +23,7 @@ module dtfft_plans
     procedure :: destroy, layout, extents, get, option, describe
     procedure :: transpose_many, convolve_many, halo_many
     procedure :: prepare_transpose, prepare_convolve, prepare_halo, wait, test, synchronize
-    procedure :: allocate => allocate_memory, free => free_memory
+    procedure :: allocate => allocate_memory, allocate_bytes, free => free_memory
     include 'plan_bindings.inc'
   end type
 
@@ -418,6 +418,21 @@ contains
     class(*), intent(inout), optional :: stat
     character(*), intent(inout), optional :: errmsg
     call finish(c_plan_allocate(self%facts%handle, to_c_int(space), device), stat, errmsg)
+  end subroutine
+
+  !> The same of any size, as for a formula's table.
+  subroutine allocate_bytes(self, bytes, device, stat, errmsg)
+    class(dtfft_plan), intent(in) :: self
+    integer(c_int64_t), intent(in) :: bytes
+    type(c_ptr), intent(out) :: device
+    class(*), intent(inout), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int64_t) :: where
+    integer(c_int) :: code
+    device = c_null_ptr
+    code = c_plan_get(self%facts%handle, DTFFT_PLAN_DEVICE, where)
+    if (code == DTFFT_SUCCESS) code = c_allocate(int(where), bytes, device)
+    call finish(code, stat, errmsg)
   end subroutine
 
   subroutine free_memory(self, device, stat, errmsg)
