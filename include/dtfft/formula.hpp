@@ -137,4 +137,9 @@ class DTFFT_API Formula {
   std::shared_ptr<const detail::FormulaState> state_;
 };
 
+/// The parameters that a Formula would have on the rank that explain() reports on. It needs no MPI and no GPU.
+DTFFT_API std::vector<FormulaParameter> explain_parameters(const Dims& dims, Kind kind, Precision precision,
+                                                           const Options& options, const Machine& machine,
+                                                           std::string_view formula);
+
 }  // namespace dtfft

@@ -1,5 +1,8 @@
 #include <dtfft/formula.hpp>
 
+#include "geometry/formula/parser.hpp"
+#include "plans/choose/paper_plan.hpp"
+#include "plans/run/calls/formula_arguments.hpp"
 #include "plans/run/plan_state.hpp"
 
 namespace dtfft {
@@ -33,5 +36,16 @@ std::vector<StepTime> Formula::profile(FormulaArguments arguments) const {
 
 Report Formula::report() const { return plan().report(state().task); }
 std::string Formula::describe() const { return plan().describe(state().task); }
+
+std::vector<FormulaParameter> explain_parameters(const Dims& dims, Kind kind, Precision precision,
+                                                 const Options& options, const Machine& machine,
+                                                 std::string_view formula) {
+  const Report plan = detail::forward_on_paper(dims, kind, precision, options, machine).report;
+  Options on_paper = options;
+  on_paper.device = plan.machine.gpu.empty() ? Device::cpu : Device::cuda;
+  const detail::Problem problem(dims, kind, precision, on_paper, plan.machine.ranks, 0);
+  return detail::parameters_of(problem, detail::Spaces(problem, plan.grid, 0),
+                               detail::parse_formula(formula, problem.formula_setting()));
+}
 
 }  // namespace dtfft
