@@ -9,8 +9,9 @@ add_subdirectory(measure)
 
 add_subdirectory(check)
 
-add_executable(dtfft_command main.cpp commands/advise.cpp commands/bench.cpp commands/info.cpp commands/plan.cpp
-                             commands/tune.cpp fft/fft.cpp fft/findings.cpp fft/job.cpp fft/origin.cpp)
+add_executable(dtfft_command main.cpp commands/advise.cpp commands/bench.cpp commands/bench_formula.cpp
+                             commands/info.cpp commands/plan.cpp commands/tune.cpp fft/fft.cpp fft/findings.cpp
+                             fft/job.cpp fft/origin.cpp)
 set_target_properties(dtfft_command PROPERTIES OUTPUT_NAME dtfft)
 target_compile_options(dtfft_command PRIVATE -O0)
 target_link_libraries(dtfft_command PRIVATE dtfft_check dtfft_cli)

@@ -32,6 +32,13 @@ void add_op_flag(CLI::App& command, std::string& op, const std::string& help) {
       ->transform(one_of({"fft", "transpose"}));
 }
 
+/// It comes after --op, whose place it takes.
+CLI::Option* add_formula_flag(CLI::App& command, OptionalText& formula) {
+  return command.add_option<OptionalText, std::string>("--formula", formula, "A formula, in place of --op")
+      ->type_name("FILE")
+      ->excludes("--op");
+}
+
 void add_fft(CLI::App& program) {
   CLI::App& command = *program.add_subcommand("fft", "Transform a dataset of an HDF5 file");
   command.footer(
@@ -65,16 +72,22 @@ void add_fft(CLI::App& program) {
 }
 
 void add_bench(CLI::App& program) {
-  CLI::App& command = *program.add_subcommand("bench", "Check an FFT or a transpose, then time it");
+  CLI::App& command = *program.add_subcommand("bench", "Time an FFT, a transpose or a formula");
   command.footer(
       "Each direction is checked against a sum of plane waves. The time is the mean of the directions, on the\n"
       "slowest rank, in the best round. GFlop/s counts 5 N log2 N, and half that for real data. The table times\n"
-      "each step alone, so steps that overlap add up to more than the whole.\n\n"
+      "each step alone, so steps that overlap add up to more than the whole.\n"
+      "A formula runs on made-up values, which are put back before each run if it updates them.\n\n"
       "  mpirun -n 4 dtfft bench --dims 256x256x256\n"
-      "  mpirun -n 8 dtfft bench --dims 384x384x384 --kind r2c --set modes=256x256x256 --set effort=measure");
+      "  mpirun -n 8 dtfft bench --dims 384x384x384 --kind r2c --set modes=2/3 --set effort=measure\n"
+      "  mpirun -n 8 dtfft bench --dims 384x384x384 --kind r2c --formula step.formula --number nu=1e-3");
   BenchFlags& flags = flags_for(command, run_bench);
   add_spec_flags(command, flags.spec);
   add_op_flag(command, flags.op, "Forward and backward, or transposes from x to z and back");
+  CLI::Option* const formula = add_formula_flag(command, flags.formula);
+  repeatable(command.add_option("--number", flags.numbers, "One of the formula's numbers; 0.01 by default"))
+      ->type_name("NAME=VALUE")
+      ->needs(formula);
   add_device_flag(command, flags.device);
   add_set_flag(command, flags.settings);
   add_number(command, "--seconds", flags.seconds, "About how long to time")->type_name("S");
@@ -87,7 +100,7 @@ void add_plan(CLI::App& program) {
       "Shows the choices, the memory and the steps of the largest rank. Bytes and messages are counted;\n"
       "times are predictions. A rate that is not given takes a typical value for the device.\n\n"
       "  dtfft plan --dims 12288x12288x12288 --ranks 24576 --ranks-per-node 128\n"
-      "  dtfft plan --dims 512x512x512 --ranks 8 --gpu h100");
+      "  dtfft plan --dims 512x512x512 --ranks 8 --gpu h100 --kind r2c --formula step.formula");
   PlanFlags& flags = flags_for(command, run_plan);
   add_spec_flags(command, flags.spec);
   add_count(command, "--ranks", flags.machine.ranks, "Number of ranks");
@@ -98,6 +111,7 @@ void add_plan(CLI::App& program) {
       ->type_name("NAME")
       ->capture_default_str()
       ->transform(one_of({"forward", "backward", "convolve", "xy", "yz", "halo"}));
+  add_formula_flag(command, flags.formula);
   add_set_flag(command, flags.settings);
   add_count(command, "--candidates", flags.candidates, "Kernels to show for each step; the JSON has all");
   add_json_flag(command, flags.json);
@@ -142,6 +156,8 @@ void add_advise(CLI::App& program) {
       ->transform(whole_number(1));
   add_ranks_per_node_flag(command, options.machine);
   add_count(command, "--batch", options.batch, "Fields to transform");
+  repeatable(command.add_option("--set", flags.settings, "Advise for plans that keep only these modes"))
+      ->type_name("modes=2/3");
   add_count(command, "--count", options.count, "The most sizes to list", most_sizes);
   add_number(command, "--max-change", options.max_change, "The largest change in the number of points")
       ->type_name("PERCENT");

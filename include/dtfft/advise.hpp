@@ -24,6 +24,7 @@ struct AdviceOptions {
   bool reorder = false;         ///< Axes may trade places, where that gains 3% or more.
   std::array<bool, 3> fixed{};  ///< Axes that keep their length. With all fixed, only order and batch are advised.
   Progress progress{};
+  bool dealias = false;  ///< The plans have `modes=2/3`.
 };
 
 /// One size, and what it costs.

@@ -54,7 +54,7 @@ class Stopwatch {
     Arguments arguments;
     try {
       plan.emplace(comm_.get(), plan_dims(dims), workload_.kind, workload_.precision,
-                   without_environment({.device = workload_.device, .batch = batch}));
+                   without_environment({.device = workload_.device, .batch = batch, .modes = workload_.modes}));
       arguments = {.in = field_for(*plan, Space::physical, in_), .out = field_for(*plan, Space::spectral, out_)};
     } catch (const Error& error) {
       plan.reset();
@@ -132,7 +132,8 @@ class Stopwatch {
 
 /// Ranks with different lists would wait for each other's plans.
 void check_agreement(const Communicator& comm, const Dims& dims, const Advice& advice, const AdviceOptions& options) {
-  std::string mine = fmt::format("{} {} {} {}", dims_text(dims), options.batch, options.count, options.max_memory);
+  std::string mine =
+      fmt::format("{} {} {} {} {}", dims_text(dims), options.batch, options.count, options.max_memory, options.dealias);
   for (const Candidate& candidate : advice.candidates) {
     mine += ' ' + dims_text(candidate.dims);
   }
@@ -212,7 +213,7 @@ Advice measured_advice(MPI_Comm comm, const Dims& dims, Kind kind, Precision pre
     // The error is thrown again only once the communicator is freed, which unwinding would leave out.
     const Communicator own(comm);
     try {
-      return measure(own, dims, {device_of(options), kind, precision}, options);
+      return measure(own, dims, workload_of(kind, precision, options), options);
     } catch (...) {
       error = current_error();
     }

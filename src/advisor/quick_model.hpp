@@ -17,6 +17,7 @@ struct Workload {
   Device device;
   Kind kind;
   Precision precision;
+  Dims modes{};  ///< The option of the plans. QuickModel sees all modes.
 };
 
 /// The planner's cost model, asked about one axis at a time, for a search among more sizes than can be planned.

@@ -38,10 +38,13 @@ Dims plan_dims(Dims dims) {
   return dims;
 }
 
-Device device_of(const AdviceOptions& options) { return options.machine.gpu.empty() ? options.device : Device::cuda; }
+Workload workload_of(Kind kind, Precision precision, const AdviceOptions& options) {
+  return {options.machine.gpu.empty() ? options.device : Device::cuda, kind, precision,
+          options.dealias ? Dims{two_thirds} : Dims{}};
+}
 
 SizeEstimator::SizeEstimator(const Limits& limits, Kind kind, Precision precision, const AdviceOptions& options)
-    : limits_(limits), options_(options), workload_{device_of(options), kind, precision} {
+    : limits_(limits), options_(options), workload_(workload_of(kind, precision, options)) {
   nearest_ = plan_on_paper(limits.nearest(), options.batch);
   if (options.machine.ranks > many_ranks) {
     grid_ = nearest_.grid;
@@ -80,7 +83,8 @@ SizeEstimator::PlanCost SizeEstimator::plan_on_paper(AxisLengths shape, Index ba
   const double scale = shrink_to_plannable(shape, batch);
   const auto [report, engine_fields] = forward_on_paper(
       plan_dims(limits_.dims_of(shape)), workload_.kind, workload_.precision,
-      without_environment({.device = workload_.device, .batch = batch, .grid = grid_}), options_.machine);
+      without_environment({.device = workload_.device, .batch = batch, .modes = workload_.modes, .grid = grid_}),
+      options_.machine);
   const double bytes =
       (2 + engine_fields) * static_cast<double>(report.field_bytes) + static_cast<double>(report.workspace_bytes);
   return {.grid = report.grid,

@@ -10,7 +10,7 @@ namespace dtfft::detail {
 /// The sizes of the plan that transforms `dims`: one length is a single row.
 Dims plan_dims(Dims dims);
 
-Device device_of(const AdviceOptions& options);
+Workload workload_of(Kind kind, Precision precision, const AdviceOptions& options);
 
 /// Works out a size's memory and time, as the planner predicts them.
 class SizeEstimator {

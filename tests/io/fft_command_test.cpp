@@ -202,6 +202,16 @@ TEST_F(Fft, TheInverseRemembersWhatWasSet) {
   expect_close(contents_of("back.h5", "field"), field);
 }
 
+TEST_F(Fft, TheTwoThirdsRuleIsItsNumbersOfModes) {
+  save("in.h5", {4, 6, 10}, H5T_STD_I8LE);
+  succeed("in.h5 rule.h5 --set modes=2/3");
+  succeed("in.h5 numbers.h5 --set modes=7x3x3");
+  expect_close(contents_of("rule.h5", "spectrum"), contents_of("numbers.h5", "spectrum"));
+  succeed("--inverse rule.h5 from_rule.h5 --set modes=2/3");
+  succeed("--inverse numbers.h5 from_numbers.h5");
+  expect_close(contents_of("from_rule.h5", "field"), contents_of("from_numbers.h5", "field"));
+}
+
 /// Applies a matrix, whose entry is `weight(k, j, n)`, along one axis, counted from the last.
 Contents along_axis(Contents field, std::size_t axis, const std::function<Complex(double, double, double)>& weight) {
   const Index length = field.shape.rbegin()[axis];

@@ -16,7 +16,7 @@ target_link_libraries(faulty_check PRIVATE dtfft_check dtfft_objects)
 dtfft_test(check_advice SOURCES check_advice_test.cpp)
 target_link_libraries(check_advice_test PRIVATE dtfft_check)
 
-set(suites advise check command)
+set(suites advise check command formula)
 if(TARGET dtfft_benchmark)
   list(APPEND suites benchmark)
 endif()

@@ -35,6 +35,14 @@ class Advise(ProgramTest):
         for size in [advice["given"], *advice["candidates"]]:
             self.assertGreater(size["measured_seconds"], 0)
 
+    def test_the_two_thirds_rule(self) -> None:
+        problem = "--dims 96x96x96 --kind r2c --ranks 4 --set modes=2/3"
+        given = self.data(f"advise {problem} --device cpu")["given"]
+        self.assertEqual(given["predicted_seconds"], self.data(f"plan {problem}")["predicted_seconds"])
+        measured = self.data("advise --dims 13x11 --measure --device cpu --set modes=2/3", ranks=2)
+        self.assertGreater(measured["given"]["measured_seconds"], 0)
+        self.assert_refused("advise --dims 96x96x96 --set modes=64x64x64", "only modes=2/3")
+
     def test_no_variable_disturbs_advice(self) -> None:
         valid = {"GRID": "2x2", "BACKEND": "nccl", "CHUNKS": "4", "THREADS": "8", "MAX_WORKSPACE": "1", "LOG": "plan"}
         others = ("KERNEL", "FUSION", "GRAPH", "EFFORT", "TUNING_FILE", "KERNEL_CACHE", "CHECK")

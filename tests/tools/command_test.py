@@ -135,6 +135,7 @@ class Bench(CommandTest):
             "--dims 7x6x5 --kind r2r --set transforms=dst1,dst2,dst3 --set modes=5x6x3",
             "--dims 8x7x5 --kind r2r --set transforms=r2hc,r2hc,dst4 --set preserve_input=false",
             "--dims 3000x3 --kind r2c --set spectrum=x_pencil --set workspace=caller",
+            "--dims 12x10x8 --kind r2c --set modes=2/3",
             "--dims 1x1x1",
         ):
             with self.subTest(arguments):
@@ -209,6 +210,11 @@ class Tune(CommandTest):
         self.assertTrue(json.loads((self.folder / "my table.json").read_text()))
         second = self.data(self.tune + "'my table.json'", ranks=2)
         self.assertEqual([plan["measured"] for plan in second["plans"]], [False, False])
+
+    def test_the_two_thirds_rule_is_tuned_as_its_numbers_of_modes(self) -> None:
+        tune = "tune --device cpu --dims 12x10x8 --kind r2c --tuning-file table.json --set modes="
+        measured = [self.data(tune + modes, ranks=2)["plans"][0]["measured"] for modes in ("2/3", "7x7x5")]
+        self.assertEqual(measured, [True, False])
 
     def test_json_is_valid_whatever_a_file_is_called(self) -> None:
         name = os.fsdecode(b'"caf\xe9".json')

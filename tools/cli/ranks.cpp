@@ -113,6 +113,15 @@ bool all_ranks_see_a_gpu() { return total(gpu_count() == 0 ? 1 : 0) == 0; }
 
 void together(const std::function<void()>& work, MPI_Comm comm) { detail::together(comm, work); }
 
+std::string from_root(const std::function<std::string()>& make) {
+  if (!started()) {
+    return make();
+  }
+  std::string text;
+  together([&] { text = is_root() ? make() : ""; });
+  return detail::broadcast_text(world(), text, 0);
+}
+
 void check_room(Device device, double bytes, const std::string& what, MPI_Comm comm) {
   const bool host = device == Device::cpu;
   const double needed = host ? node_total(bytes, comm) : bytes;

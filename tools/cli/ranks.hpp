@@ -26,6 +26,9 @@ bool all_ranks_see_a_gpu();
 /// Runs local work that may fail on some ranks only, such as an allocation. If it does, all throw. Collective.
 void together(const std::function<void()>& work, MPI_Comm comm = world());
 
+/// The text that `make` gives on the root rank, which alone calls it. If it throws, all do. Does not start MPI.
+std::string from_root(const std::function<std::string()>& make);
+
 /// Refuses unless each rank can have `bytes` more for `what`. Ranks that each find room may still not fit their node
 /// together, and Linux would then kill one. Collective.
 void check_room(Device device, double bytes, const std::string& what, MPI_Comm comm = world());

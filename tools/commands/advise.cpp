@@ -44,6 +44,16 @@ Index read_max_memory(const AdviseFlags& flags) {
   refuse("--max-memory is '{}', but takes a number of bytes above 0, such as 16GiB.", *flags.max_memory);
 }
 
+bool read_dealias(const AdviseFlags& flags) {
+  for (const std::string& setting : flags.settings) {
+    if (with_settings({}, {setting}).modes != Dims{two_thirds}) {
+      refuse("--set is '{}', but advise takes only modes=2/3. Use 'dtfft plan' to try other options on a size.",
+             setting);
+    }
+  }
+  return !flags.settings.empty();
+}
+
 /// Only measuring starts MPI.
 Device read_device(const AdviseFlags& flags) {
   if (flags.device == "cpu" && flags.gpu) {
@@ -64,6 +74,7 @@ AdviceOptions read_advice_options(const AdviseFlags& flags) {
   options.device = read_device(flags);
   options.max_memory = read_max_memory(flags);
   options.fixed = read_fixed(flags, flags.spec.dims.size());
+  options.dealias = read_dealias(flags);
   options.machine.gpu = flags.gpu.value_or("");
   const int present = flags.measure ? rank_count() : 1;
   options.machine.ranks = flags.ranks.value_or(present);

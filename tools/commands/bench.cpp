@@ -10,6 +10,9 @@
 namespace dtfft::cli {
 
 void run_bench(const BenchFlags& flags) {
+  if (flags.formula) {
+    return run_formula_bench(flags);
+  }
   const TransformSpec& spec = flags.spec;
   const bool fft = flags.op == "fft";
   Options options = options_to_run(flags.device, flags.settings);
@@ -19,11 +22,7 @@ void run_bench(const BenchFlags& flags) {
   const Implementation implementation = (fft ? fft_implementation : transpose_implementation)(world(), spec, options);
   bar.clear();
 
-  Buffer<char> workspace;
-  if (options.workspace == Workspace::caller) {
-    together([&] { workspace = Buffer<char>(options.device, implementation.plan->workspace_bytes()); });
-    implementation.plan->set_workspace(workspace.data(), static_cast<Index>(workspace.size()));
-  }
+  const Buffer<char> workspace = lend_workspace(*implementation.plan);
   Rig rig(world(), options.device, host_inspector(options.device));
   const double error = rig.check(implementation.sequence);
   if (const double allowed = tolerance(implementation, spec.precision); error > allowed) {

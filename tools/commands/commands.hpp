@@ -32,17 +32,21 @@ void run_fft(const FftFlags& flags);
 struct BenchFlags {
   TransformSpec spec;
   std::string op = "fft";
+  std::optional<std::string> formula;
+  std::vector<std::string> numbers;
   double seconds = 1;
   std::string device = "auto";
   std::vector<std::string> settings;
   bool json = false;
 };
 void run_bench(const BenchFlags& flags);
+void run_formula_bench(const BenchFlags& flags);
 
 struct PlanFlags {
   TransformSpec spec;
   Machine machine;
   std::string op = "forward";
+  std::optional<std::string> formula;
   std::size_t candidates = 8;
   std::vector<std::string> settings;
   bool json = false;
@@ -87,6 +91,7 @@ struct AdviseFlags {
   std::optional<int> ranks;
   std::optional<std::string> max_memory;
   std::string fixed;
+  std::vector<std::string> settings;
   bool keep_size = false;
   bool measure = false;
   bool json = false;

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <dtfft/formula.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "cli/formula_file.hpp"
+#include "cli/parameter_text.hpp"
 #include "cli/report_text.hpp"
 #include "commands/commands.hpp"
 
@@ -84,11 +87,24 @@ void run_plan(const PlanFlags& flags) {
   const Options options = with_settings({}, flags.settings);
   Machine machine = flags.machine;
   const bool assumed = assume_typical_nodes(machine, options.device);
-  const Report report = explain(spec.dims, spec.kind, spec.precision, options, machine, operation_named(flags.op));
+  Report report;
+  std::vector<FormulaParameter> parameters;
+  if (flags.formula) {
+    FormulaFile(*flags.formula).use_text([&](const std::string& text) {
+      report = explain(spec.dims, spec.kind, spec.precision, options, machine, text);
+      parameters = explain_parameters(spec.dims, spec.kind, spec.precision, options, machine, text);
+    });
+  } else {
+    report = explain(spec.dims, spec.kind, spec.precision, options, machine, operation_named(flags.op));
+  }
   if (flags.json) {
     Json results = json_of(spec);
     results.update(json_of(report));
     results["machine"] = machine_json(report.machine);
+    if (flags.formula) {
+      results["formula"] = *flags.formula;
+      results.update(json_of(parameters));
+    }
     results["steps"] = steps_json(report.steps);
     if (!report.machine.gpu.empty()) {
       results["kernels"] = kernels_json(report.kernels);
@@ -99,7 +115,11 @@ void run_plan(const PlanFlags& flags) {
                                  report.machine.gpu.empty() ? "cpu" : report.machine.gpu, machine.ranks,
                                  machine.ranks_per_node == 0 ? machine.ranks : machine.ranks_per_node,
                                  assumed ? assumed_nodes_note : "");
-  text += to_string(report) + machine_text(report.machine);
+  text += to_string(report);
+  if (flags.formula) {
+    text += '\n' + parameters_text(parameters);
+  }
+  text += machine_text(report.machine);
   for (const KernelReport& kernel : report.kernels) {
     text += kernel_text(kernel, flags.candidates);
   }

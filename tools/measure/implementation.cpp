@@ -66,20 +66,35 @@ Implementation transpose_implementation(MPI_Comm comm, const TransformSpec& spec
   return implementation;
 }
 
-Report summarize(const Implementation& implementation) {
-  const AnyPlan& plan = *implementation.plan;
-  const std::vector<Operation>& operations = implementation.operations;
+Buffer<char> lend_workspace(AnyPlan& plan) {
+  Buffer<char> workspace;
+  if (plan.options().workspace == Workspace::caller) {
+    together([&] { workspace = Buffer<char>(plan.options().device, plan.workspace_bytes()); }, plan.communicator());
+    plan.set_workspace(workspace.data(), static_cast<Index>(workspace.size()));
+  }
+  return workspace;
+}
+
+Report of_largest_rank(Report report, const AnyPlan& plan) {
   const auto most = [&](auto value) {
     return static_cast<decltype(value)>(largest(static_cast<double>(value), plan.communicator()));
   };
-  Report report = plan.report(operations.empty() ? Operation::forward() : operations.front());
   report.field_bytes = most(report.field_bytes);
   report.workspace_bytes = most(plan.workspace_bytes());
   report.engine_bytes = most(report.engine_bytes);
   report.backend_bytes = most(report.backend_bytes);
+  report.predicted_seconds = most(report.predicted_seconds);
+  return report;
+}
+
+Report summarize(const Implementation& implementation) {
+  const AnyPlan& plan = *implementation.plan;
+  const std::vector<Operation>& operations = implementation.operations;
+  Report report = of_largest_rank(plan.report(operations.empty() ? Operation::forward() : operations.front()), plan);
   report.predicted_seconds = 0;
   for (const Operation& operation : operations) {
-    report.predicted_seconds += most(plan.report(operation).predicted_seconds) / static_cast<double>(operations.size());
+    const double seconds = largest(plan.report(operation).predicted_seconds, plan.communicator());
+    report.predicted_seconds += seconds / static_cast<double>(operations.size());
   }
   return report;
 }

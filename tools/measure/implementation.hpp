@@ -33,6 +33,12 @@ Implementation fft_implementation(MPI_Comm comm, const TransformSpec& spec, cons
 /// From x-pencils through the others, and back.
 Implementation transpose_implementation(MPI_Comm comm, const TransformSpec& spec, const Options& options);
 
+/// Gives a plan with `workspace=caller` what it needs. Keep the result as long as the plan runs.
+Buffer<char> lend_workspace(AnyPlan& plan);
+
+/// A report of the plan, with the largest bytes and the longest prediction of any rank.
+Report of_largest_rank(Report report, const AnyPlan& plan);
+
 /// The plan's report, with the largest rank's bytes and the mean prediction of a call.
 Report summarize(const Implementation& implementation);
 

@@ -21,26 +21,35 @@ std::string operation_label(Operation operation) {
 
 }  // namespace
 
+std::vector<ProfiledStep> profile(const std::string& label, const std::vector<StepReport>& predicted, MPI_Comm comm,
+                                  const std::function<std::vector<StepTime>()>& profile_once) {
+  std::vector<ProfiledStep> steps;
+  for (int run = 0; run < profile_runs; ++run) {
+    const std::vector<StepTime> times = profile_once();
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      const double seconds = largest(times[i].seconds, comm);
+      if (run == 0) {
+        const bool known = i < predicted.size() && predicted[i].name == times[i].name;
+        steps.push_back({label, times[i].name, seconds, known ? predicted[i].predicted_seconds : NAN});
+      }
+      steps[i].seconds = std::min(steps[i].seconds, seconds);
+    }
+  }
+  return steps;
+}
+
 std::vector<ProfiledStep> profile(const Implementation& implementation, Rig& rig) {
+  AnyPlan& plan = *implementation.plan;
   std::vector<ProfiledStep> steps;
   for (std::size_t call = 0; call < implementation.operations.size(); ++call) {
     const Operation operation = implementation.operations[call];
-    const auto [in, out] = rig.buffers(call, implementation.sequence.in_place);
-    const std::vector<StepReport> predicted = implementation.plan->report(operation).steps;
-    const std::size_t first = steps.size();
-    for (int run = 0; run < profile_runs; ++run) {
+    const auto profile_once = [&] {
+      const auto [in, out] = rig.buffers(call, implementation.sequence.in_place);
       MPI_Barrier(rig.comm());
-      const std::vector<StepTime> times = implementation.plan->profile(operation, {.in = in, .out = out});
-      for (std::size_t i = 0; i < times.size(); ++i) {
-        const double seconds = largest(times[i].seconds, rig.comm());
-        if (run == 0) {
-          const bool known = i < predicted.size() && predicted[i].name == times[i].name;
-          steps.push_back(
-              {operation_label(operation), times[i].name, seconds, known ? predicted[i].predicted_seconds : NAN});
-        }
-        steps[first + i].seconds = std::min(steps[first + i].seconds, seconds);
-      }
-    }
+      return plan.profile(operation, {.in = in, .out = out});
+    };
+    const auto more = profile(operation_label(operation), plan.report(operation).steps, rig.comm(), profile_once);
+    steps.insert(steps.end(), more.begin(), more.end());
   }
   return steps;
 }

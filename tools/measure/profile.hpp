@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,11 @@ struct ProfiledStep {
   double predicted_seconds = 0;
 };
 
-/// The steps of every operation, each waited for and timed alone. Collective.
+/// The steps of one operation, each waited for and timed alone by `profile_once`. Collective.
+std::vector<ProfiledStep> profile(const std::string& label, const std::vector<StepReport>& predicted, MPI_Comm comm,
+                                  const std::function<std::vector<StepTime>()>& profile_once);
+
+/// The same for every operation.
 std::vector<ProfiledStep> profile(const Implementation& implementation, Rig& rig);
 std::string profile_text(const std::vector<ProfiledStep>& steps);
 Json json_of(const std::vector<ProfiledStep>& steps);

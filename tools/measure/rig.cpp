@@ -73,7 +73,7 @@ double Rig::check(const CallSequence& sequence) {
   return worst;
 }
 
-double Rig::time_round(const CallSequence& sequence, Index repeats) {
+double Rig::time_repeats(const CallSequence& sequence, Index repeats) {
   MPI_Barrier(comm_);
   const double start = MPI_Wtime();
   for (Index repeat = 0; repeat < repeats; ++repeat) {
@@ -84,6 +84,18 @@ double Rig::time_round(const CallSequence& sequence, Index repeats) {
   }
   sequence.wait();
   return largest(MPI_Wtime() - start, comm_) / static_cast<double>(repeats);
+}
+
+double Rig::time_round(const CallSequence& sequence, Index repeats) {
+  if (!sequence.restore) {
+    return time_repeats(sequence, repeats);
+  }
+  double seconds = 0;
+  for (Index repeat = 0; repeat < repeats; ++repeat) {
+    sequence.restore();
+    seconds += time_repeats(sequence, 1);
+  }
+  return seconds / static_cast<double>(repeats);
 }
 
 std::vector<Timing> Rig::time(const std::vector<const CallSequence*>& sequences, double seconds,

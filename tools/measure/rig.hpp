@@ -23,6 +23,7 @@ struct CallSequence {
   std::vector<CheckedCall> calls;
   std::function<void()> wait = [] {};  ///< For the device.
   bool in_place = false;
+  std::function<void()> restore{};  ///< If set, it comes before each repeat, and is not timed.
 };
 
 /// The seconds that one call takes, on the slowest rank.
@@ -56,6 +57,7 @@ class Rig {
                            const Progress& progress = {});
 
  private:
+  double time_repeats(const CallSequence& sequence, Index repeats);
   double time_round(const CallSequence& sequence, Index repeats);
 
   MPI_Comm comm_;
