@@ -58,13 +58,14 @@ class CommandLine {
   }
 
   /// Whatever the solver has not taken, as options of its plans. Makes this rank's GPU current. Collective.
-  dtfft::Options plan_options() {
-    dtfft::Options options{.device = has_kernels && dtfft::gpu_count() > 0 ? dtfft::Device::cuda : dtfft::Device::cpu};
+  dtfft::Options plan_options(bool needs_kernels = true) {
+    const bool can_use_gpu = has_kernels || !needs_kernels;
+    dtfft::Options options{.device = can_use_gpu && dtfft::gpu_count() > 0 ? dtfft::Device::cuda : dtfft::Device::cpu};
     for (const auto& [key, value] : values_) {
       options.set(key, value);
     }
     if (options.device == dtfft::Device::cuda) {
-      if (!has_kernels) {
+      if (!can_use_gpu) {
         throw std::invalid_argument("device=cuda needs a GPU, and a program that nvcc compiled. Use device=cpu.");
       }
       dtfft::select_gpu(MPI_COMM_WORLD);

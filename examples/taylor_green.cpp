@@ -2,184 +2,132 @@
 //
 //   du/dt = u x curl(u) - grad(p) + viscosity laplacian(u),   div(u) = 0,
 //
-// pseudo-spectral with the 2/3 rule, and classical Runge-Kutta in time. A vector field is a batch of three.
+// pseudo-spectral with the 2/3 rule, and classical Runge-Kutta in time. All work on fields is in formulas, so the
+// program has no kernels, and runs on GPUs without a GPU compiler.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdio>
 #include <dtfft/dtfft.hpp>
 #include <fstream>
 #include <iomanip>
-#include <numbers>
 #include <string>
 #include <utility>
 
-#include "parallel_for.hpp"
 #include "program.hpp"
 
 namespace {
 
-using dtfft::Cell, dtfft::Index, dtfft::Layout, dtfft::Space;
-using example::Complex, example::elements, example::parallel_for, example::parallel_sum;
-using Spectrum = dtfft::Buffer<std::complex<double>>;
+using dtfft::Index, dtfft::Space;
+using Complex = std::complex<double>;
+using Spectrum = dtfft::Buffer<Complex>;
 
 constexpr Index checkpoint_version = 1;
 
-template <class T>
-struct Vector {
-  T x, y, z;
+constexpr const char* vortex_text = R"(
+  spectral u, v, w
+  number n
+  h = 2*pi / n
+  u = forward(sin(h*x) * cos(h*y) * cos(h*z))
+  v = forward(-cos(h*x) * sin(h*y) * cos(h*z))
+  w = 0
+)";
 
-  DTFFT_HOST_DEVICE Vector operator+(const Vector& b) const { return {x + b.x, y + b.y, z + b.z}; }
-  template <class Scalar>
-  DTFFT_HOST_DEVICE auto operator*(Scalar s) const -> Vector<decltype(x * s)> {
-    return {x * s, y * s, z * s};
-  }
-};
+// One stage of Runge-Kutta. It goes `reach` along the last rate, finds the rate there, and adds that to the next state.
+constexpr const char* stage_text = R"(
+  spectral u0, v0, w0, du, dv, dw, u1, v1, w1
+  number viscosity, reach, weight
+  u = u0 + reach*du;  v = v0 + reach*dv;  w = w0 + reach*dw
 
-template <class A, class B>
-DTFFT_HOST_DEVICE B dot(const Vector<A>& a, const Vector<B>& b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
-}
+  # The velocity crosses the vorticity. The plan drops the modes that the product aliases.
+  U = backward(u);  A = backward(i * (ky*w - kz*v))
+  V = backward(v);  B = backward(i * (kz*u - kx*w))
+  W = backward(w);  C = backward(i * (kx*v - ky*u))
+  a = forward(V*C - W*B);  b = forward(W*A - U*C);  c = forward(U*B - V*A)
 
-template <class A, class B>
-DTFFT_HOST_DEVICE Vector<B> cross(const Vector<A>& a, const Vector<B>& b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
+  # The pressure removes the part along k.
+  k2 = kx^2 + ky^2 + kz^2
+  p = where(k2 > 0, (kx*a + ky*b + kz*c) / k2, 0)
+  du = a - kx*p - viscosity*k2*u;  u1 = where(reach > 0, u1, u0) + weight*du
+  dv = b - ky*p - viscosity*k2*v;  v1 = where(reach > 0, v1, v0) + weight*dv
+  dw = c - kz*p - viscosity*k2*w;  w1 = where(reach > 0, w1, w0) + weight*dw
+)";
 
-/// The three components lie a Layout's `size` apart.
-template <class T>
-struct VectorField {
-  T* data;
-  Index size;
-
-  DTFFT_HOST_DEVICE Vector<T> operator[](Cell c) const {
-    return {data[c.index], data[c.index + size], data[c.index + 2 * size]};
-  }
-  DTFFT_HOST_DEVICE void set(Cell c, const Vector<T>& value) const {
-    data[c.index] = value.x;
-    data[c.index + size] = value.y;
-    data[c.index + 2 * size] = value.z;
-  }
-};
-
-DTFFT_HOST_DEVICE Vector<double> wavevector(Cell c, Index modes) {
-  return {static_cast<double>(c.x), static_cast<double>(dtfft::wavenumber(c.y, modes)),
-          static_cast<double>(dtfft::wavenumber(c.z, modes))};
-}
+// The means of |u|^2 / 2 and of |curl u|^2 / 2, by Parseval's theorem.
+constexpr const char* means_text = R"(
+  spectral u, v, w
+  number n, energy, enstrophy
+  energy = sum((abs2(u) + abs2(v) + abs2(w)) / (2 * n^6))
+  enstrophy = sum((abs2(ky*w - kz*v) + abs2(kz*u - kx*w) + abs2(kx*v - ky*u)) / (2 * n^6))
+)";
 
 struct Flow {
   Index n;
-  Index modes;
   double viscosity;
-  dtfft::Plan<double, std::complex<double>> plan;
+  dtfft::Plan<double, Complex> plan;  ///< A vector field is a batch of three.
 
-  dtfft::Device device = plan.options().device;
-  Layout physical = plan.layout(Space::physical);
-  Layout spectral = plan.layout(Space::spectral);
-  Spectrum u_hat = plan.allocate_spectral();  ///< The state. The other buffers are scratch.
-  Spectrum stage = plan.allocate_spectral();
+  dtfft::Formula stage{plan, stage_text};
+  dtfft::Formula means{plan, means_text};
+  Spectrum state = plan.allocate_spectral();
+  Spectrum rate = plan.allocate_spectral();
   Spectrum next = plan.allocate_spectral();
-  Spectrum work = plan.allocate_spectral();
-  dtfft::Buffer<double> velocity = plan.allocate_physical();
-  dtfft::Buffer<double> vorticity = plan.allocate_physical();
 
-  [[nodiscard]] VectorField<Complex> view(Spectrum& field) const { return {elements(field), spectral.size}; }
-  [[nodiscard]] VectorField<double> view(dtfft::Buffer<double>& field) const { return {field.data(), physical.size}; }
+  [[nodiscard]] std::array<Complex*, 3> components(Spectrum& field) const {
+    const Index size = plan.layout(Space::spectral).size;
+    return {field.data(), field.data() + size, field.data() + 2 * size};
+  }
 };
 
 /// Sets the state, and returns its time.
 double set_initial_state(Flow& flow) {
-  const auto u = flow.view(flow.velocity);
-  const double spacing = 2 * std::numbers::pi / static_cast<double>(flow.n);
-  parallel_for(flow.device, flow.physical, [=] DTFFT_HOST_DEVICE(Cell c) {
-    const auto [x, y, z] = Vector<Index>{c.x, c.y, c.z} * spacing;
-    u.set(c, {std::sin(x) * std::cos(y) * std::cos(z), -std::cos(x) * std::sin(y) * std::cos(z), 0});
-  });
-  flow.plan.forward(flow.velocity, flow.u_hat);
+  const auto [u, v, w] = flow.components(flow.state);
+  dtfft::Formula(flow.plan, vortex_text).run({u, v, w, flow.n});
   return 0;
 }
 
-/// As set_initial_state(), from a checkpoint that any number of ranks wrote.
+/// As set_initial_state(), from a checkpoint that any number of ranks wrote, with any modes.
 double load(Flow& flow, const std::string& path) {
   const dtfft::hdf5::Reader file(MPI_COMM_WORLD, path);
   if (const auto version = file.attribute<Index>("format_version"); version != checkpoint_version) {
     throw std::runtime_error(path + " has format version " + std::to_string(version) + ", which is not known.");
   }
-  file.read("velocity", flow.plan, Space::physical, flow.velocity);
-  flow.plan.forward(flow.velocity, flow.u_hat);
+  auto velocity = flow.plan.allocate_physical();
+  file.read("velocity", flow.plan, Space::physical, velocity);
+  flow.plan.forward(velocity, flow.state);
+  flow.plan.synchronize();
   return file.attribute<double>("time");
 }
 
 void save(Flow& flow, double time, const std::string& path) {
-  flow.plan.backward(flow.u_hat, flow.velocity);
+  auto velocity = flow.plan.allocate_physical();
+  flow.plan.backward(flow.state, velocity);
   dtfft::hdf5::Writer file(MPI_COMM_WORLD, path);
-  file.write("velocity", flow.plan, Space::physical, flow.velocity);
+  file.write("velocity", flow.plan, Space::physical, velocity);
   file.set_attribute("time", time);
   file.set_attribute("format_version", checkpoint_version);
   file.commit();
 }
 
-/// Leaves the spectrum of u x curl(u) in `flow.work`. The plan drops the modes that the product aliases.
-void advect(Flow& flow, Spectrum& state) {
-  const auto u_hat = flow.view(state);
-  const auto curl_hat = flow.view(flow.work);
-  const Index modes = flow.modes;
-  parallel_for(flow.device, flow.spectral, [=] DTFFT_HOST_DEVICE(Cell c) {
-    curl_hat.set(c, cross(wavevector(c, modes), u_hat[c]) * Complex(0, 1));
-  });
-  flow.plan.backward(state, flow.velocity);
-  flow.plan.backward(flow.work, flow.vorticity);
-
-  const auto u = flow.view(flow.velocity);
-  const auto curl = flow.view(flow.vorticity);
-  parallel_for(flow.device, flow.physical, [=] DTFFT_HOST_DEVICE(Cell c) { u.set(c, cross(u[c], curl[c])); });
-  flow.plan.forward(flow.velocity, flow.work);
-}
-
 void advance(Flow& flow, double dt) {
+  constexpr double reaches[] = {0, 0.5, 0.5, 1};
   constexpr double weights[] = {1. / 6, 1. / 3, 1. / 3, 1. / 6};
-  constexpr double reaches[] = {0.5, 0.5, 1, 0};
+  const auto [u0, v0, w0] = flow.components(flow.state);
+  const auto [du, dv, dw] = flow.components(flow.rate);
+  const auto [u1, v1, w1] = flow.components(flow.next);
   for (int s = 0; s < 4; ++s) {
-    Spectrum& state = s == 0 ? flow.u_hat : flow.stage;
-    advect(flow, state);
-
-    const auto start = flow.view(flow.u_hat);
-    const auto now = flow.view(state);
-    const auto advection = flow.view(flow.work);
-    const auto next = flow.view(flow.next);
-    const auto stage = flow.view(flow.stage);
-    const double weight = weights[s] * dt;
-    const double reach = reaches[s] * dt;
-    const double viscosity = flow.viscosity;
-    const Index modes = flow.modes;
-    parallel_for(flow.device, flow.spectral, [=] DTFFT_HOST_DEVICE(Cell c) {
-      const auto k = wavevector(c, modes);
-      const double k2 = dot(k, k);
-      const Complex pressure = dot(k, advection[c]) / (k2 > 0 ? k2 : 1);  // Removes the part along k.
-      const auto rate = advection[c] + k * -pressure + now[c] * (-viscosity * k2);
-      next.set(c, (s == 0 ? start : next)[c] + rate * weight);
-      stage.set(c, start[c] + rate * reach);
-    });
+    flow.stage(u0, v0, w0, du, dv, dw, u1, v1, w1, flow.viscosity, reaches[s] * dt, weights[s] * dt);
   }
-  std::swap(flow.u_hat, flow.next);
-}
-
-/// The mean of |u|^2 / 2 (the energy) or of |curl u|^2 / 2 (the enstrophy), by Parseval's theorem.
-double half_mean_square(Flow& flow, bool of_curl) {
-  const auto u_hat = flow.view(flow.u_hat);
-  const Index modes = flow.modes;
-  const double sum = parallel_sum(flow.device, flow.spectral, [=] DTFFT_HOST_DEVICE(Cell c) {
-    const auto v = of_curl ? cross(wavevector(c, modes), u_hat[c]) : u_hat[c];
-    return dtfft::half_spectrum_weight(c.x, modes) * (norm(v.x) + norm(v.y) + norm(v.z));
-  });
-  return sum / 2 / std::pow(flow.n, 6);
+  std::swap(flow.state, flow.next);
 }
 
 /// Adds a row to the curve, and renews the progress line. Collective.
 void record(Flow& flow, double time, std::ofstream& curve) {
-  const double energy = half_mean_square(flow, false);
-  const double enstrophy = half_mean_square(flow, true);
+  const auto [u, v, w] = flow.components(flow.state);
+  double energy = 0;
+  double enstrophy = 0;
+  flow.means(u, v, w, flow.n, energy, enstrophy);
   if (!std::isfinite(enstrophy)) {
     throw std::runtime_error("the flow blew up at t = " + std::to_string(time) + ". Use a smaller dt.");
   }
@@ -215,15 +163,14 @@ void solve(example::CommandLine& command_line) {
   const std::string restart = command_line.take("restart");
   const std::string curve_path = command_line.take("curve");
 
-  const Index modes = 2 * n / 3;
-  if (modes < 3) {
-    throw std::invalid_argument("n must be at least 5, or the 2/3 rule drops the vortex itself.");
+  if (n < 4) {
+    throw std::invalid_argument("n must be at least 4, or the 2/3 rule drops the vortex itself.");
   }
-  dtfft::Options options = command_line.plan_options();
+  dtfft::Options options = command_line.plan_options(/*needs_kernels=*/false);
   options.normalize = dtfft::Normalize::backward;
   options.batch = 3;
-  options.modes = {modes, modes, modes};
-  Flow flow{n, modes, viscosity, {MPI_COMM_WORLD, {n, n, n}, options}};
+  options.modes = {dtfft::two_thirds};
+  Flow flow{n, viscosity, {MPI_COMM_WORLD, {n, n, n}, options}};
 
   double time = restart.empty() ? set_initial_state(flow) : load(flow, restart);
   std::ofstream curve = open_curve(curve_path, !restart.empty());
@@ -241,7 +188,7 @@ void solve(example::CommandLine& command_line) {
   }
   if (example::rank() == 0) {
     std::printf("\nThat took %.1f s on the %s.\n", MPI_Wtime() - started,
-                flow.device == dtfft::Device::cuda ? "GPU" : "CPU");
+                options.device == dtfft::Device::cuda ? "GPU" : "CPU");
   }
 }
 

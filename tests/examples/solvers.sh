@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: solvers.sh BIN_FOLDER poisson|free_space|vortex|restart|bad_input [PLAN_OPTION...]
-# Runs the example solvers small, and checks the numbers that they give.
+# Usage: solvers.sh BIN_FOLDER CHECK device=DEVICE [PLAN_OPTION...]
+# Runs the example solvers small, and checks the numbers that they give. CHECK is one of the functions at the end.
 set -euo pipefail
 
 bin=$1
@@ -86,9 +86,28 @@ restart() {
   expect_error "(3, 32, 32, 32)" 1 taylor_green n=16 restart="$scratch/flow.h5"
 }
 
+# Release 2 wrote these with `taylor_green n=N t=0.5 checkpoint=release2_nN.h5`, and kept 6 modes where the 2/3 rule
+# keeps 5 and 7. The numbers are those of its own restarts. tests/releases has the checkpoints of each release at n=8.
+earlier_checkpoints() {
+  local n
+  for n in 9 10; do
+    run_vortex 2 n=$n t=0.5 restart="$(dirname "$0")/release2_n$n.h5"
+    expect_flow 0.5 0.124763830275 0.383914186262 2e-12
+  done
+  # An even number of modes has one slot that stays empty, so 6 and 5 hold the same waves.
+  run_vortex 2 n=9 t=0.55 restart="$(dirname "$0")/release2_n9.h5"
+  expect_flow 0.55 0.124739776624 0.385832507517 2e-12
+  # With 7 modes the flow is resolved a little better. The enstrophy grows by 2e-3 in this time.
+  run_vortex 1 n=10 t=0.55 restart="$(dirname "$0")/release2_n10.h5"
+  expect_flow 0.55 0.124739776624 0.385832507517 1e-4
+}
+
+# The program compares its results with the known answers. It takes the device alone.
+condensate() { "$mpirun" 3 "$bin/gross_pitaevskii" "${options[0]#device=}"; }
+
 bad_input() {
   expect_error "dt needs a number above 0" 1 taylor_green dt=soon
-  expect_error "n must be at least 5" 1 taylor_green n=4
+  expect_error "n must be at least 4" 1 taylor_green n=3
   expect_error "blew up" 1 taylor_green n=8 dt=50 t=5000
   expect_error "cannot write" 2 taylor_green n=8 curve="$scratch/missing/curve.csv"
   expect_error "dims needs three sizes" 1 channel_poisson dims=8x8
