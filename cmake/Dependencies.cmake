@@ -37,6 +37,12 @@ dtfft_require(Threads libc6-dev)
 dtfft_require(fmt libfmt-dev)
 dtfft_require(nlohmann_json nlohmann-json3-dev)
 
+# Debian's CMake package of xsimd links to a library that it does not find.
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+if(NOT XSIMD_INCLUDE_DIR)
+  dtfft_missing(xsimd libxsimd-dev)
+endif()
+
 set(fortran_wanted OFF)
 if(PROJECT_IS_TOP_LEVEL OR CMAKE_Fortran_COMPILER_LOADED)
   set(fortran_wanted ON)

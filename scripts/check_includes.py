@@ -14,6 +14,7 @@ ROW = {folder: row for row, folders in enumerate(LAYERS) for folder in folders}
 LIBRARIES = {
     r"mpi(-ext)?\.h": {"include", "runtime", "backends", "io", "bindings"},
     r"nlohmann/.*": {"tuning"},
+    r"xsimd/.*": {"kernels"},
     r"cuda.*\.h|nvtx3/.*": {"runtime", "kernels", "backends"},
     r"nvrtc\.h": {"kernels", "backends"},
     r"cufft.*\.h|fftw3.*\.h|nccl\.h": {"backends"},

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ gfortran cmake ninja-build pkg-config libfftw3-dev libhdf5-dev libfmt-dev nlohmann-json3-dev
-  libcli11-dev)
+  libxsimd-dev libcli11-dev)
 # Any MPI that is there will do, such as a cluster's own.
 if ! command -v mpiexec >/dev/null || ! mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null; then
   build_packages+=(libopenmpi-dev openmpi-bin)

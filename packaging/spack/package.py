@@ -25,6 +25,7 @@ class Dtfft(CMakePackage):
     depends_on("cmake@3.22:", type="build")
     depends_on("pkgconfig", type="build", when="+fftw")
     depends_on("nlohmann-json", type="build")
+    depends_on("xsimd@8.1:", type="build")
     depends_on("cli11", type="build", when="+tools")
     depends_on("mpi@3:")
     depends_on("fftw@3.3: precision=float,double", when="+fftw")

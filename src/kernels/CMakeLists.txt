@@ -42,3 +42,4 @@ else()
 endif()
 
 add_subdirectory(fft/cpu)
+add_subdirectory(interpreter)

@@ -1,4 +1,4 @@
-target_sources(dtfft_objects PRIVATE gpu.cpp gpu_lowering.cpp host.cpp host_copies.cpp host_pointwise.cpp)
+target_sources(dtfft_objects PRIVATE gpu.cpp gpu_lowering.cpp host.cpp host_copies.cpp)
 
 if(DTFFT_HAS_CUDA)
   target_sources(dtfft_objects PRIVATE gpu_binding.cpp)

@@ -1,8 +1,7 @@
 #include "backends/device/host_copies.hpp"
-#include "backends/device/host_pointwise.hpp"
 #include "backends/device/runners.hpp"
 #include "backends/fft/native_cpu/cost.hpp"
-#include "backends/fft/native_cpu/swept_stage.hpp"
+#include "backends/fft/native_cpu/program_stage.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -15,24 +14,13 @@ class HostRunner final : public StageRunner {
   /// A pointwise step can scale for nothing.
   [[nodiscard]] int scaling_merit(const ScalingStage& /*stage*/) const override { return 10; }
 
-  [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
-                                         Schedule& /*schedule*/) const override {
-    return {with_multiply(stage)};
-  }
-
   [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
-    if (stage.pointwise() != nullptr) {
-      return StageRunner::cost(context, stage);
-    }
     return stage.is_copy() ? StageCost{} : native_cpu_cost(context, stage);
   }
 
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
-    if (stage.pointwise() != nullptr) {
-      return bind_host_pointwise(stage);
-    }
     return stage.is_copy() ? bind_host_copies(stage, resources.threads)
-                           : cpu::bind_swept_stage(stage, resources.threads, resources.tables);
+                           : cpu::bind_program_stage(stage, resources.threads, resources.tables);
   }
 };
 

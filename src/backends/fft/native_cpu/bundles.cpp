@@ -8,16 +8,12 @@ namespace {
 /// The grid into which the edges of Views cut the lines.
 class BundleGrid {
  public:
-  BundleGrid(const Stage& stage, int axis, const LineAxes& across) : axis_(axis), across_(across) {
+  BundleGrid(const Box& whole, const std::vector<const Operand*>& operands, int axis, const LineAxes& across)
+      : axis_(axis), across_(across) {
     for (int i = 0; i < 3; ++i) {
-      find_edges(stage, across[i], edges_[i]);
+      find_edges(whole, operands, across[i], edges_[i]);
     }
-    const Operand* const multiplier = stage.multiplier();
-    Bundle empty{.lines = stage.input.box.with(axis, 0, 1),
-                 .input = {stage.input.element, stage.input.stored()},
-                 .output = {stage.output.element, stage.output.stored()},
-                 .multiplier = {multiplier == nullptr ? Element{} : multiplier->element}};
-    bundles_.assign(cells(0) * cells(1) * cells(2), empty);
+    bundles_.assign(cells(0) * cells(1) * cells(2), {whole.with(axis, 0, 1), {}});
     for (Index number = 0; number < std::ssize(bundles_); ++number) {
       Index rest = number;
       for (int i = 0; i < 3; rest /= cells(i++)) {
@@ -25,23 +21,20 @@ class BundleGrid {
         bundles_[number].lines = bundles_[number].lines.with(across[i], edge[0], edge[1] - edge[0]);
       }
     }
-    add(stage.input, &Bundle::input);
-    add(stage.output, &Bundle::output);
-    if (multiplier != nullptr) {
-      add(*multiplier, &Bundle::multiplier);
+    for (const Operand* operand : operands) {
+      add(*operand);
     }
-    std::erase_if(bundles_, [](const Bundle& bundle) { return bundle.output.pieces.empty(); });
   }
 
-  std::vector<Bundle> bundles() && { return std::move(bundles_); }
+  std::vector<ManySidedBundle> bundles() && { return std::move(bundles_); }
 
  private:
   [[nodiscard]] Index cells(int i) const { return std::ssize(edges_[i]) - 1; }
 
-  static void find_edges(const Stage& stage, int axis, std::vector<Index>& edges) {
-    const Box& whole = stage.input.box;
+  static void find_edges(const Box& whole, const std::vector<const Operand*>& operands, int axis,
+                         std::vector<Index>& edges) {
     edges = {whole.start[axis], whole.end(axis)};
-    for (const Operand* operand : stage.operands()) {
+    for (const Operand* operand : operands) {
       for (const View& view : operand->views) {
         for (const Index edge : {view.box.start[axis], view.box.end(axis)}) {
           edges.push_back(std::clamp(edge, whole.start[axis], whole.end(axis)));
@@ -66,7 +59,10 @@ class BundleGrid {
     return piece;
   }
 
-  void add(const Operand& operand, BundleSide Bundle::*side) {
+  void add(const Operand& operand) {
+    for (ManySidedBundle& bundle : bundles_) {
+      bundle.sides.push_back({operand.element, operand.stored()});
+    }
     for (const View& view : clipped(operand.views, operand.box)) {
       const auto cell_at = [&](int i, Index edge) {
         return std::min<Index>(std::lower_bound(edges_[i].begin(), edges_[i].end(), edge) - edges_[i].begin(),
@@ -77,13 +73,13 @@ class BundleGrid {
       for (Index k = first(2); k < end(2); ++k) {
         for (Index j = first(1); j < end(1); ++j) {
           for (Index i = first(0); i < end(0); ++i) {
-            (bundles_[i + cells(0) * (j + cells(1) * k)].*side).pieces.push_back(piece_of(view, operand));
+            bundles_[i + cells(0) * (j + cells(1) * k)].sides.back().pieces.push_back(piece_of(view, operand));
           }
         }
       }
     }
-    for (Bundle& bundle : bundles_) {
-      find_gaps(bundle.*side, operand.box.count[axis_]);
+    for (ManySidedBundle& bundle : bundles_) {
+      find_gaps(bundle.sides.back(), operand.box.count[axis_]);
     }
   }
 
@@ -105,13 +101,24 @@ class BundleGrid {
   int axis_;
   LineAxes across_;
   std::array<std::vector<Index>, 3> edges_;
-  std::vector<Bundle> bundles_;
+  std::vector<ManySidedBundle> bundles_;
 };
 
 }  // namespace
 
+std::vector<ManySidedBundle> bundles_of(const Box& whole, const std::vector<const Operand*>& operands, int axis,
+                                        const LineAxes& across) {
+  return BundleGrid(whole, operands, axis, across).bundles();
+}
+
 std::vector<Bundle> bundles_of(const Stage& stage, int axis, const LineAxes& across) {
-  return BundleGrid(stage, axis, across).bundles();
+  std::vector<Bundle> bundles;
+  for (auto& [lines, sides] : bundles_of(stage.input.box, {&stage.input, &stage.output}, axis, across)) {
+    if (!sides[1].pieces.empty()) {
+      bundles.push_back({lines, std::move(sides[0]), std::move(sides[1])});
+    }
+  }
+  return bundles;
 }
 
 }  // namespace dtfft::detail::cpu

@@ -34,8 +34,17 @@ struct Bundle {
   Box lines;  ///< It is one element long.
   BundleSide input;
   BundleSide output;
-  BundleSide multiplier;
 };
+
+/// The same for any number of Operands.
+struct ManySidedBundle {
+  Box lines;
+  std::vector<BundleSide> sides;
+};
+
+/// All lines of `whole` along `axis`, with a side for each Operand.
+std::vector<ManySidedBundle> bundles_of(const Box& whole, const std::vector<const Operand*>& operands, int axis,
+                                        const LineAxes& across);
 
 /// The lines of a Stage along `axis` whose output is kept.
 std::vector<Bundle> bundles_of(const Stage& stage, int axis, const LineAxes& across);

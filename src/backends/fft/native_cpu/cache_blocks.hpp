@@ -4,6 +4,9 @@
 
 namespace dtfft::detail::cpu {
 
+/// A larger buffer does not stay in the level 2 cache between two Sweeps.
+constexpr Index cached_buffer_bytes = Index{768} << 10;
+
 /// A Stage cut into blocks that hold some axes whole, and the buffer in a thread's cache that takes one block at a
 /// time.
 class CacheBlocks {

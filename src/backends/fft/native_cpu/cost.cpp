@@ -1,6 +1,7 @@
 #include "backends/fft/native_cpu/cost.hpp"
 
 #include "backends/fft/line_costs.hpp"
+#include "backends/fft/native_cpu/program_sides.hpp"
 #include "kernels/fft/cpu/factoring.hpp"
 #include "kernels/fft/cpu/tile_kernels.hpp"
 #include "kernels/optimizer/butterfly_cost.hpp"
@@ -33,7 +34,7 @@ double share_outside_padding(const AxisFfts& ffts, const AxisFft& fft) {
 }
 
 double flops_by_size(const Stage& stage) {
-  double flops = flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1);
+  double flops = 0;
   for (const AxisFft& fft : stage.ffts()) {
     flops += flops_of(stage, {fft}, 0) * share_outside_padding(stage.ffts(), fft) *
              (cpu::is_product_of_radices(fft.period()) ? 1 : convolution_flops);
@@ -75,8 +76,7 @@ double moving_flops(const Stage& stage, const CpuCostWeights& weights) {
 double flops_by_length(const Stage& stage, const CpuCostWeights& weights) {
   const Operand& counted = stage.input.element.complex ? stage.input : stage.output;
   const double elements = static_cast<double>(counted.box.volume()) * (counted.element.complex ? 1 : 0.5);
-  double flops = time_per_flop * flops_of(stage, {}, stage.multiplier() == nullptr ? 0 : 1) +
-                 elements * moving_flops(stage, weights);
+  double flops = elements * moving_flops(stage, weights);
   for (const AxisFft& fft : stage.ffts()) {
     const int parts = counted.element.complex && !fft.is_fourier() ? 2 : 1;
     const double lines = parts * static_cast<double>(counted.box.with(fft.axis, 0, 1).volume());
@@ -86,13 +86,43 @@ double flops_by_length(const Stage& stage, const CpuCostWeights& weights) {
   return flops;
 }
 
+double transform_flops(const EngineContext& context, const Stage& stage, const CpuCostWeights& weights) {
+  if (stage.ffts().empty()) {
+    return 0;
+  }
+  return context.detail == CostDetail::sizes ? flops_by_size(stage) : flops_by_length(stage, weights);
+}
+
+/// About how many additions an operation is worth.
+double flops_of_op(Op op) {
+  constexpr double slow_flops = 8;
+  constexpr double function_flops = 40;
+  if (op == Op::divide || op == Op::sqrt || op == Op::hypot || op == Op::floor) {
+    return slow_flops;
+  }
+  if ((op >= Op::exp && op <= Op::tanh) || op == Op::pow || op == Op::atan2) {
+    return function_flops;
+  }
+  return is_arithmetic(op) ? 1 : 0;
+}
+
+double program_flops(const Pointwise& step) {
+  auto each = static_cast<double>(step.program->reductions.size());
+  for (const Instruction& instruction : step.program->instructions) {
+    each += flops_of_op(instruction.op);
+  }
+  return time_per_flop * each * static_cast<double>(step.points.volume());
+}
+
 }  // namespace
 
 StageCost native_cpu_cost(const EngineContext& context, const Stage& stage, const CpuCostWeights& weights) {
-  if (context.detail == CostDetail::sizes || stage.ffts().empty()) {
-    return {.flops = flops_by_size(stage)};
+  const Pointwise* const step = stage.pointwise();
+  if (step == nullptr) {
+    return {.flops = transform_flops(context, stage, weights)};
   }
-  return {.flops = flops_by_length(stage, weights)};
+  return {.flops = transform_flops(context, cpu::before_program(stage), weights) + program_flops(*step) +
+                   transform_flops(context, cpu::after_program(stage), weights)};
 }
 
 }  // namespace dtfft::detail

@@ -5,6 +5,7 @@
 
 #include "backends/fft/host_rules.hpp"
 #include "backends/fft/native_cpu/cost.hpp"
+#include "backends/fft/native_cpu/program_stage.hpp"
 #include "backends/fft/native_cpu/swept_stage.hpp"
 #include "support/fail.hpp"
 
@@ -36,13 +37,8 @@ class NativeCpuEngine final : public FftEngine {
     return joins_in_host_cache(context, group, next);
   }
 
-  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
-    return steps.program()->is_product && steps.ffts().front().forward() && !steps.ffts().back().forward();
-  }
-
-  [[nodiscard]] std::vector<Stage> lower(const EngineContext& /*context*/, const Stage& stage,
-                                         Schedule& /*schedule*/) const override {
-    return {with_multiply(stage)};
+  [[nodiscard]] bool fuses(const EngineContext& context, const StageSteps& steps) const override {
+    return cpu::gains_by_fusing(steps, context.spectral);
   }
 
   [[nodiscard]] Order block_order(const StagePair& stages) const override { return host_block_order(stages); }
@@ -59,6 +55,9 @@ class NativeCpuEngine final : public FftEngine {
       if (const std::string reason = why_too_long(fft); !reason.empty()) {
         fail(ErrorCode::unsupported, "an axis cannot be transformed: {}. Use a build with FFTW.", reason);
       }
+    }
+    if (stage.pointwise() != nullptr) {
+      return cpu::bind_program_stage(stage, resources.threads, resources.tables);
     }
     return cpu::bind_swept_stage(stage, resources.threads, resources.tables);
   }

@@ -35,7 +35,6 @@ SweepStyle within_reach(SweepStyle style, const TileKernels& kernels) {
 struct Sweep::Movers {
   LineMover input;
   LineMover output;
-  LineMover multiplier;
   std::uintptr_t plane;
   Index first_line;
 
@@ -98,8 +97,7 @@ void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scrat
       return LineRange{line, static_cast<int>(std::clamp<Index>(end - line, 0, grouping_.lines))};
     };
     const auto mover = [&](const BundleSide& side) { return LineMover(side, lines, across_, addresses, kernels_); };
-    const Movers movers{mover(bundle.input), mover(bundle.output), mover(bundle.multiplier), addresses.buffer,
-                        lines.start[across_[0]]};
+    const Movers movers{mover(bundle.input), mover(bundle.output), addresses.buffer, lines.start[across_[0]]};
     for (Index line = first; line < end; line += grouping_.lines) {
       Lookahead ahead = plan_prefetches(movers, group_at(line), group_at(line + grouping_.lines), line == first, room);
       run_group(movers, group_at(line), scratch, ahead);
@@ -118,7 +116,6 @@ Lookahead Sweep::plan_prefetches(const Movers& movers, LineRange now, LineRange 
   }
   add(style_.prefetch_output && is_first, movers.output, now, style_.claim_output);
   add(style_.prefetch_input, movers.input, next, false);
-  add(steps_.multiplies(), movers.multiplier, next, false);
   add(style_.prefetch_output, movers.output, next, style_.claim_output);
   return look_ahead(room.first(used), tile_work_ * (grouping_.lines / kernels_.lanes));
 }
@@ -147,7 +144,7 @@ void Sweep::run_group(const Movers& movers, LineRange group, std::byte* scratch,
     if (!grouping_.loads_whole_group) {
       load(lines, slot);
     }
-    steps_.run(slot, scratch + scratch_.spare_offset, movers.multiplier, lines, ahead);
+    steps_.run(slot, scratch + scratch_.spare_offset, ahead);
     if (!grouping_.stores_whole_group) {
       store(lines, slot);
     }

@@ -10,31 +10,6 @@
 namespace dtfft::detail::cpu {
 namespace {
 
-/// A larger buffer does not stay in the level 2 cache between two Sweeps.
-constexpr Index cached_buffer_bytes = Index{768} << 10;
-
-/// The transform that leaves the lines along an axis of `box` as they are.
-AxisFft no_fft(const Box& box, int axis) {
-  return {.axis = axis, .transform = Transform::none, .length = box.count[axis]};
-}
-
-/// The steps of each Sweep. A pointwise step joins the transforms around it.
-std::vector<StageSteps> steps_by_axis(const Stage& stage) {
-  if (stage.ffts().empty()) {
-    const AxisFft none = no_fft(stage.input.box, main_order(stage.output)[0]);
-    return {{none, *stage.steps.begin(), none}};
-  }
-  std::vector<StageSteps> sweeps;
-  for (const StageStep& step : stage.steps) {
-    const auto* const fft = std::get_if<AxisFft>(&step);
-    if (sweeps.empty() || (fft != nullptr && !sweeps.back().needs_whole(fft->axis))) {
-      sweeps.emplace_back();
-    }
-    sweeps.back().append(step);
-  }
-  return sweeps;
-}
-
 /// Whether the lines lie in rows on both sides, but along different axes. A tile's lanes can follow only one.
 bool rows_cross(const Stage& stage, int axis) {
   const int source = main_order(stage.input)[0];
@@ -46,19 +21,19 @@ class SweptStage final : public BoundStage {
  public:
   SweptStage(const Stage& stage, ThreadPool& threads, SharedTables& tables) : output_(stage.output), threads_(threads) {
     const InstructionSet set = chosen_instruction_set();
-    std::vector<StageSteps> steps = steps_by_axis(stage);
-    const AxisFft fft = steps[0].ffts()[0];
-    if (steps.size() > 1) {
-      blocks_ = CacheBlocks::between(stage, fft, steps[1].ffts()[0], threads.size());
+    AxisFfts ffts = stage.ffts();
+    const AxisFft fft = ffts[0];
+    if (ffts.size() > 1) {
+      blocks_ = CacheBlocks::between(stage, fft, ffts[1], threads.size());
     } else if (rows_cross(stage, fft.axis) && !has_long_lines(fft)) {
       blocks_ = CacheBlocks::before_output(stage, fft.axis, threads.size());
-      steps.push_back({no_fft(stage.output.box, fft.axis)});
+      ffts.push_back(no_fft(stage.output.box, fft.axis));
     }
-    sweeps_.reserve(steps.size());
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      add_sweep(stage, steps[i], i + 1 == steps.size(), set, tables);
+    sweeps_.reserve(ffts.size());
+    for (std::size_t i = 0; i < ffts.size(); ++i) {
+      add_sweep(stage, {ffts[i]}, i + 1 == ffts.size(), set, tables);
     }
-    if (steps.size() == 2 && stage.multiplier() == nullptr && blocks_.value().are_planes()) {
+    if (ffts.size() == 2 && blocks_.value().are_planes()) {
       tiled_bytes_ = sweeps_[0].hand_tiles_to(sweeps_[1]);
     }
     workers_ = std::clamp<Index>(blocks_ ? blocks_->count() : sweeps_[0].groups(output_.box), 1, threads.size());

@@ -19,6 +19,9 @@ class TileTransform {
   [[nodiscard]] TileLines input(std::byte* tile) const { return {tile + line_offset_, line_.input}; }
   [[nodiscard]] TileLines output(std::byte* tile) const { return {tile + line_offset_, line_.output}; }
 
+  /// The bytes from the start of a tile to where the places of its lines count from.
+  [[nodiscard]] Index line_offset() const { return line_offset_; }
+
   /// Whether a tile holds little more than its lines.
   [[nodiscard]] bool works_in_place() const { return line_offset_ == 0; }
 

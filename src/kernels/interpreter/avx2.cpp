@@ -1,0 +1,14 @@
+#include "kernels/interpreter/strip_functions.hpp"
+#include "kernels/interpreter/strip_loops.hpp"
+
+namespace dtfft::detail::cpu {
+namespace {
+
+struct Avx2 {};
+
+}  // namespace
+
+StripKernel avx2_strip_kernel(Precision precision) { return strip_kernel_of<Avx2, 32>(precision); }
+StripFunction avx2_strip_function(Op op, Precision precision) { return strip_function_of<Avx2>(op, precision); }
+
+}  // namespace dtfft::detail::cpu

@@ -1,0 +1,12 @@
+#include "kernels/interpreter/strip_loops.hpp"
+
+namespace dtfft::detail::cpu {
+namespace {
+
+struct Avx512 {};
+
+}  // namespace
+
+StripKernel avx512_strip_kernel(Precision precision) { return strip_kernel_of<Avx512, 64>(precision); }
+
+}  // namespace dtfft::detail::cpu
