@@ -1,4 +1,4 @@
-# Finds what dtfft builds on. Sets DTFFT_HAS_FFTW, DTFFT_HAS_CUDA, DTFFT_HAS_NCCL, DTFFT_HAS_HDF5 and DTFFT_HAS_FORTRAN.
+# Finds what dtfft builds on. Sets DTFFT_HAS_ followed by FFTW, FFTW3_MPI, CUDA, NCCL, HDF5 and FORTRAN.
 
 function(dtfft_missing what packages)
   message(FATAL_ERROR "dtfft needs ${what}, which was not found. On Debian or Ubuntu: apt-get install ${packages}\n"
@@ -58,6 +58,7 @@ option(DTFFT_REQUIRE_ALL "Fail if an optional part that is switched on is not fo
 function(dtfft_find_fftw)
   list(PREPEND CMAKE_PREFIX_PATH ${FFTW_ROOT} $ENV{FFTW_ROOT})
   pkg_check_modules(FFTW QUIET IMPORTED_TARGET fftw3 fftw3f)
+  set(FFTW_LINK_LIBRARIES ${FFTW_LINK_LIBRARIES} PARENT_SCOPE)
 endfunction()
 
 if(DTFFT_FFTW)
@@ -70,6 +71,13 @@ if(DTFFT_FFTW)
   endif()
 endif()
 dtfft_report(FFTW "libfftw3-dev, in single and double precision, and pkg-config")
+
+# The library that stands in for FFTW-MPI passes serial plans on to FFTW at run time. It does not need FFTW-MPI itself.
+if(DTFFT_HAS_FFTW AND NOT FFTW_LINK_LIBRARIES MATCHES "libfftw3f?\\.a")
+  set(DTFFT_HAS_FFTW3_MPI ON)
+elseif(DTFFT_HAS_FFTW)
+  message(STATUS "dtfft: libdtfft_fftw3_mpi is off. It needs FFTW as shared libraries.")
+endif()
 
 if(DTFFT_CUDA)
   include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)

@@ -59,6 +59,15 @@ if(DTFFT_HAS_FORTRAN)
   dtfft_pkg_config(dtfft-fortran dtfft "" "${MPI_Fortran_INCLUDE_DIRS}" "dtfft_fortran;${MPI_Fortran_LIBRARIES}")
   install(DIRECTORY ${DTFFT_MODULE_DIR}/ TYPE INCLUDE FILES_MATCHING PATTERN "*.mod")
 endif()
+if(DTFFT_HAS_FFTW3_MPI)
+  list(APPEND libraries dtfft_fftw3_mpi)
+  dtfft_pkg_config(dtfft-fftw3-mpi "" "${MPI_CXX_COMPILE_DEFINITIONS}" "${FFTW_INCLUDE_DIRS};${MPI_C_INCLUDE_DIRS}"
+                   "-Wl,--no-as-needed;dtfft_fftw3_mpi;${FFTW_LINK_LIBRARIES};${MPI_C_LIBRARIES}")
+  list(TRANSFORM FFTW_LINK_LIBRARIES REPLACE "(.+)" "$<INSTALL_INTERFACE:\\1>" OUTPUT_VARIABLE fftw_libraries)
+  list(TRANSFORM FFTW_INCLUDE_DIRS REPLACE "(.+)" "$<INSTALL_INTERFACE:\\1>" OUTPUT_VARIABLE fftw_includes)
+  target_link_libraries(dtfft_fftw3_mpi INTERFACE ${fftw_libraries})
+  target_include_directories(dtfft_fftw3_mpi INTERFACE ${fftw_includes})
+endif()
 
 # A binary finds libdtfft from its own place, and CUDA or MPI where they were when it was built.
 set_property(TARGET ${libraries} APPEND PROPERTY INSTALL_RPATH $ORIGIN)

@@ -12,15 +12,17 @@ ROW = {folder: row for row, folders in enumerate(LAYERS) for folder in folders}
 
 # The folders of include/ and src/ that may include a library's headers.
 LIBRARIES = {
-    r"mpi(-ext)?\.h": {"include", "runtime", "backends", "io", "bindings"},
+    r"mpi(-ext)?\.h": {"include", "runtime", "backends", "io", "bindings", "compat"},
     r"nlohmann/.*": {"tuning"},
     r"xsimd/.*": {"kernels"},
     r"cuda.*\.h|nvtx3/.*": {"runtime", "kernels", "backends"},
     r"nvrtc\.h": {"kernels", "backends"},
-    r"cufft.*\.h|fftw3.*\.h|nccl\.h": {"backends"},
+    r"cufft.*\.h|nccl\.h": {"backends"},
+    r"fftw3\.h": {"backends", "compat"},
+    r"fftw3-mpi\.h": set(),
     r"hdf5\.h|H5.*\.h": {"io"},
     r"CLI/.*": set(),
-    r"fmt/.*": {*ROW, "bindings"},
+    r"fmt/.*": {*ROW, "bindings", "compat"},
 }
 
 # In these folders of src/, a room includes only from itself and from the rooms before it.
@@ -33,7 +35,7 @@ NAMES_BEHIND_SEAMS = re.compile(r"cufft|fftw|nccl|p2p|alltoall|\b(Backend|Engine
 # Programs that fit or measure the library's own models and kernels.
 SEE_INSIDE = ("tests/", "benchmarks/kernels/", "benchmarks/advisor/")
 
-# Self-contained files that the command, the benchmarks and the bindings compile too, rather than keep a twin.
+# Self-contained files that the command, the benchmarks, the bindings and src/compat compile too, not to keep a twin.
 SHARED = (
     "runtime/mpi/together.hpp",
     "support/atomic_file.hpp",
@@ -54,7 +56,7 @@ def objection(file: Path, header: str) -> str | None:
     if ".." in Path(header).parts and folder != "tests":
         return "a path with .. hides what is included"
     if (Path("src") / header).is_file() and target != folder:
-        if folder in ("tools", "benchmarks", "bindings") and header in SHARED:
+        if folder in ("tools", "benchmarks", "bindings", "compat") and header in SHARED:
             return None
         if folder not in ROW:
             return None if str(file).startswith(SEE_INSIDE) else f"{folder} builds on the public API alone"

@@ -23,7 +23,7 @@ cd "$root"
 
 packages=("${build_packages[@]}" hdf5-tools iproute2 libfftw3-mpi-dev libgtest-dev libgmock-dev python3)
 if [[ $preset == strict ]]; then
-  packages+=(libhdf5-openmpi-dev python3-matplotlib)
+  packages+=(libhdf5-openmpi-dev mpb-mpi python3-matplotlib)
 elif [[ $preset == sanitize ]]; then
   packages+=(clang libclang-rt-dev lld llvm)
 fi

@@ -32,5 +32,9 @@ else()
   target_link_libraries(dtfft INTERFACE ${runtime})
 endif()
 
+if(DTFFT_HAS_FFTW3_MPI)
+  add_subdirectory(compat/fftw_mpi)
+endif()
+
 add_library(dtfft_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(dtfft_internal PUBLIC dtfft_objects)

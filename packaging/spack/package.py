@@ -12,7 +12,7 @@ class Dtfft(CMakePackage):
     version("1.2.0")
 
     variant("shared", default=True, description="Build shared libraries")
-    variant("fftw", default=False, description="Offer engine=fftw, which puts binaries under the GPL")
+    variant("fftw", default=False, description="Offer engine=fftw and libdtfft_fftw3_mpi, under the GPL")
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
     variant("nccl", default=True, when="+cuda", description="Exchange through NCCL")
     variant("hdf5", default=True, description="Read and write HDF5 files")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: installed.sh BUILD_FOLDER
-# Installs and packages a finished build with HDF5 and Fortran, and uses the results from outside the checkout.
+# Installs and packages a finished build with FFTW, HDF5 and Fortran, and uses the results from outside the checkout.
 set -euo pipefail
 build=$(realpath "${1:?give a build folder}")
 # shellcheck source=tests/packaging/common.sh
@@ -36,6 +36,24 @@ consume "$scratch/prefix" CXX cpp
 consume "$scratch/prefix" Fortran f90
 by_pkg_config "$scratch/prefix" dtfft cc c
 by_pkg_config "$scratch/prefix" dtfft-fortran gfortran f90
+step "in place of FFTW-MPI"
+# through_layer COMMAND... runs a program for FFTW-MPI, some of whose plans need the real one.
+through_layer() {
+  local output
+  output=$(mpi 2 env DTFFT_LOG=plan "$@" 2>&1) || fail "$output"
+  [[ $output == *"dtfft runs it"* && $output == *"FFTW runs it"* && $output != *NULL* ]] || fail "$output"
+}
+cp "$root/tests/compat/program.c" for_fftw.c
+layer=$(find "$scratch/prefix" -name libdtfft_fftw3_mpi.so)
+quietly mpicc for_fftw.c -o unchanged -lfftw3_mpi -lfftw3f_mpi -lfftw3 -lfftw3f -lm
+through_layer LD_PRELOAD="$layer" ./unchanged
+read -ra flags <<<"$(PKG_CONFIG_PATH=${layer%/*}/pkgconfig pkg-config --cflags --libs dtfft-fftw3-mpi)"
+quietly cc for_fftw.c -o relinked "${flags[@]}" -lfftw3_mpi -lfftw3f_mpi -lm -Wl,-rpath,"${layer%/*}"
+through_layer ./relinked
+quietly cmake -S consumer -B with-layer -DCMAKE_PREFIX_PATH="$scratch/prefix" -DLANGUAGE=C \
+  -DSOURCE="$scratch/for_fftw.c" -DFOR_FFTW_MPI=ON
+quietly cmake --build with-layer
+through_layer with-layer/first_program
 rm -r prefix
 
 step "archive"

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <dtfft/any_plan.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "compat/fftw_mpi/recipe.hpp"
+
+// The latest plans of each communicator, for programs that make and destroy a plan for every transform.
+namespace dtfft::fftw_mpi {
+
+/// What came of a Recipe.
+struct Outcome {
+  std::shared_ptr<AnyPlan> plan;
+  std::string failure;  ///< Why there is no plan.
+};
+
+/// Whether threads may run two plans at once. Those then share neither a dtfft plan nor a workspace.
+bool plans_may_overlap();
+
+/// The outcome of this recipe, if every rank has kept it. Collective.
+std::optional<Outcome> find_recent(MPI_Comm comm, const Recipe& recipe);
+
+/// Keeps an outcome until newer ones displace it, or the communicator is freed.
+void keep_recent(MPI_Comm comm, const Recipe& recipe, const Outcome& outcome);
+
+/// Drops all outcomes of one precision, on this rank alone.
+void forget_recent(Precision precision);
+
+}  // namespace dtfft::fftw_mpi
