@@ -3,6 +3,7 @@
 #include <dtfft/buffer.hpp>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "advisor/advice.hpp"
 #include "advisor/size_estimator.hpp"
@@ -40,8 +41,8 @@ void fill_with_noise(Device device, std::byte* field, Index bytes) {
 /// Times dtfft's own plans. All its calls are collective.
 class Stopwatch {
  public:
-  Stopwatch(const Communicator& comm, const Workload& workload)
-      : comm_(comm), node_(comm.node()), workload_(workload) {}
+  Stopwatch(const Communicator& comm, Workload workload)
+      : comm_(comm), node_(comm.node()), workload_(std::move(workload)) {}
 
   [[nodiscard]] int ranks_per_node() const { return static_cast<int>(comm_.max(Index{node_.size()})); }
 

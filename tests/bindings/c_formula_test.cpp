@@ -12,6 +12,7 @@
 
 #include "runtime/allocation_watch.hpp"
 
+namespace dtfft::test {
 namespace {
 
 using testing::HasSubstr;
@@ -240,16 +241,17 @@ TEST_F(CFormula, MayOutliveItsPlan) {
 
 TEST_F(CFormula, AllocatesNothingFromItsFirstRunOn) {
   int codes = 0;
-  const auto allocations = dtfft::test::allocations_during([&] {
+  const auto allocations = allocations_during([&] {
     codes += dtfft_formula_run(formula, count, arguments.data());
     codes += dtfft_formula_start(formula, count, arguments.data());
     codes += dtfft_wait(plan);
   });
   EXPECT_TRUE(succeeded(codes));
-  for (const dtfft::test::Allocation& allocation : allocations) {
+  for (const Allocation& allocation : allocations) {
     EXPECT_NE(allocation.library, "") << allocation.bytes << " bytes were allocated at\n" << allocation.stack;
   }
   expect_results_for(factor);
 }
 
 }  // namespace
+}  // namespace dtfft::test
