@@ -21,36 +21,21 @@ xp = importlib.import_module("cupy" if args.device == "cuda" else "numpy")
 if args.device == "cuda":
     pydtfft.select_gpu(comm)
 
-# One call transforms all three components. Only the modes that the 2/3 rule keeps are stored.
-plan = pydtfft.Plan(comm, [args.n] * 3, device=args.device, batch=3, modes=2 * args.n // 3, normalize="forward")
-kz, ky, kx = plan.spectral.wavenumbers()
-k = (kx, ky, kz)
-k2 = kx**2 + ky**2 + kz**2
-inverse_k2 = 1 / xp.maximum(k2, 1)
+# Only the modes that the 2/3 rule keeps are stored.
+plan = pydtfft.Plan(comm, [args.n] * 3, device=args.device, batch=3, modes="2/3", normalize="forward")
+k = plan.spectral.wavenumbers()[::-1]
 
 
-def cross(a: Any, b: Any, space: pydtfft.Space) -> Any:
-    product = space.empty()
-    for i in range(3):
-        product[i] = a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2]
-    return product
-
-
-def curl(u_hat: Any) -> Any:
-    return cross([1j * component for component in k], u_hat, plan.spectral)
+def cross(a: Any, b: Any) -> Any:
+    return xp.stack([a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)])
 
 
 def tendency(u_hat: Any) -> Any:
     """The part of u × curl u that has no divergence, and the viscous term."""
-    f_hat = plan.forward(cross(plan.backward(u_hat), plan.backward(curl(u_hat)), plan.physical))
-    pressure = sum(k[i] * f_hat[i] for i in range(3)) * inverse_k2
-    for i in range(3):
-        f_hat[i] -= k[i] * pressure + args.viscosity * k2 * u_hat[i]
-    return f_hat
-
-
-def half_mean_square(f_hat: Any) -> float:
-    return float(comm.allreduce(float((plan.spectral.weights() * abs(f_hat) ** 2).sum()))) / 2
+    f_hat = plan.forward(cross(plan.backward(u_hat), plan.backward(1j * cross(k, u_hat))))
+    k2 = sum(k[i] ** 2 for i in range(3))
+    pressure = sum(k[i] * f_hat[i] for i in range(3)) / xp.maximum(k2, 1)
+    return f_hat - xp.stack([k[i] * pressure for i in range(3)]) - args.viscosity * k2 * u_hat
 
 
 z, y, x = (2 * xp.pi * index / args.n for index in plan.physical.indices())
@@ -59,14 +44,20 @@ u[0] = xp.sin(x) * xp.cos(y) * xp.cos(z)
 u[1] = -xp.cos(x) * xp.sin(y) * xp.cos(z)
 u_hat = plan.forward(u)
 
+
+@plan.fuse
+def step(u_hat: Any, dt: float) -> None:
+    a = tendency(u_hat)
+    b = tendency(u_hat + dt / 2 * a)
+    c = tendency(u_hat + dt / 2 * b)
+    d = tendency(u_hat + dt * c)
+    u_hat += dt / 6 * (a + 2 * b + 2 * c + d)
+
+
 steps = round(args.t / args.dt)
 for _ in range(steps):
-    a = tendency(u_hat)
-    b = tendency(u_hat + args.dt / 2 * a)
-    c = tendency(u_hat + args.dt / 2 * b)
-    d = tendency(u_hat + args.dt * c)
-    u_hat += args.dt / 6 * (a + 2 * b + 2 * c + d)
+    step(u_hat, args.dt)
 
-energy, enstrophy = half_mean_square(u_hat), half_mean_square(curl(u_hat))
+energy, enstrophy = (plan.spectral.sum(abs(f_hat) ** 2) / 2 for f_hat in (u_hat, cross(k, u_hat)))
 if comm.rank == 0:
     print(f"t = {steps * args.dt:g}  energy = {energy:.12f}  enstrophy = {enstrophy:.12f}")

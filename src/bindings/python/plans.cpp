@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <dtfft/formula.hpp>
 #include <functional>
 #include <list>
 #include <memory>
@@ -142,15 +143,20 @@ void execute(SharedPlan& shared, Operation operation, const CallArguments& argum
 }
 
 /// `call` holds the arrays of the operation, and `lent` the plan's own.
-void start(SharedPlan& shared, Operation operation, const CallArguments& arguments, const nb::object& call,
-           const nb::object& lent) {
+void start_with_loan(SharedPlan& shared, const nb::object& call, const nb::object& lent,
+                     const std::function<void(AnyPlan&)>& begin) {
   const std::shared_ptr<void> token = std::make_shared<char>();
   loans().push_back({nb::make_tuple(call, lent), token});
   collectively(shared, [&](AnyPlan& plan) {
-    plan.start(operation, arguments.get());
+    begin(plan);
     plan.keep_while_started(token);
   });
   shared.started = call;
+}
+
+void start(SharedPlan& shared, Operation operation, const CallArguments& arguments, const nb::object& call,
+           const nb::object& lent) {
+  start_with_loan(shared, call, lent, [&](AnyPlan& plan) { plan.start(operation, arguments.get()); });
 }
 
 void refuse(SharedPlan& shared, ErrorCode code, const std::string& message, bool is_start) {
@@ -161,12 +167,62 @@ void set_workspace(SharedPlan& shared, Address memory, Index bytes) {
   collectively(shared, &AnyPlan::set_workspace, pointer(memory), bytes);
 }
 
-nb::list profile(SharedPlan& shared, Operation operation, const CallArguments& arguments) {
+nb::list pairs_of(const std::vector<StepTime>& times) {
   nb::list steps;
-  for (const StepTime& step : collectively(shared, &AnyPlan::profile, operation, arguments.get())) {
+  for (const StepTime& step : times) {
     steps.append(nb::make_tuple(step.name, step.seconds));
   }
   return steps;
+}
+
+nb::list profile(SharedPlan& shared, Operation operation, const CallArguments& arguments) {
+  return pairs_of(collectively(shared, &AnyPlan::profile, operation, arguments.get()));
+}
+
+std::vector<FormulaArgument> arguments_at(const std::vector<Address>& addresses) {
+  std::vector<FormulaArgument> arguments(addresses.size());
+  std::ranges::transform(addresses, arguments.begin(), pointer);
+  return arguments;
+}
+
+Formula create_formula(SharedPlan& shared, const std::string& text) {
+  return collectively(shared, [&](AnyPlan& plan) { return Formula(plan, text); });
+}
+
+void run_formula(SharedPlan& shared, const Formula& formula, const std::vector<Address>& addresses) {
+  const std::vector<FormulaArgument> arguments = arguments_at(addresses);
+  collectively(shared, [&](AnyPlan& /*plan*/) { formula.run(arguments); });
+}
+
+void start_formula(SharedPlan& shared, const Formula& formula, const std::vector<Address>& addresses,
+                   const nb::object& call, const nb::object& lent) {
+  const std::vector<FormulaArgument> arguments = arguments_at(addresses);
+  start_with_loan(shared, call, lent, [&](AnyPlan& /*plan*/) { formula.start(arguments); });
+}
+
+nb::list profile_formula(SharedPlan& shared, const Formula& formula, const std::vector<Address>& addresses) {
+  const std::vector<FormulaArgument> arguments = arguments_at(addresses);
+  return pairs_of(collectively(shared, [&](AnyPlan& /*plan*/) { return formula.profile(arguments); }));
+}
+
+nb::dict report_formula(SharedPlan& shared, const Formula& formula) {
+  return dict_of(in_turn(shared, [&](AnyPlan& /*plan*/) { return formula.report(); }));
+}
+
+std::string describe_formula(SharedPlan& shared, const Formula& formula) {
+  return in_turn(shared, [&](AnyPlan& /*plan*/) { return formula.describe(); });
+}
+
+nb::list parameters_of(const Formula& formula) {
+  constexpr std::array roles{"field", "table", "number", "bins"};
+  nb::list parameters;
+  for (const FormulaParameter& parameter : formula.parameters()) {
+    const bool is_complex = parameter.type == ElementType::complex64 || parameter.type == ElementType::complex128;
+    parameters.append(nb::make_tuple(parameter.name, roles.at(static_cast<std::size_t>(parameter.role)),
+                                     parameter.space, is_complex, parameter.size, parameter.is_read,
+                                     parameter.is_written));
+  }
+  return parameters;
 }
 
 void bind_options(nb::module_& module) {
@@ -194,6 +250,8 @@ void bind_plans(nb::module_& module) {
   nb::class_<CallArguments>(module, "Arguments")
       .def(nb::init<const std::vector<Address>&, const std::vector<Address>&, bool, Address, std::optional<Sides>>());
 
+  nb::class_<Formula>(module, "Formula").def("parameters", parameters_of);
+
   using ThenFree = nb::call_guard<FreeReturnedArrays>;
   nb::class_<SharedPlan>(module, "Plan")
       .def("__init__", create, ThenFree())
@@ -214,6 +272,12 @@ void bind_plans(nb::module_& module) {
       .def("refuse", refuse)
       .def("agree", [](SharedPlan& shared, std::string_view call) { collectively(shared, &AnyPlan::agree, call); })
       .def("profile", profile)
+      .def("create_formula", create_formula)
+      .def("run_formula", run_formula)
+      .def("start_formula", start_formula, ThenFree())
+      .def("profile_formula", profile_formula)
+      .def("report_formula", report_formula)
+      .def("describe_formula", describe_formula)
       .def("synchronize", [](SharedPlan& shared) { in_turn(shared, &AnyPlan::synchronize); })
       .def("workspace_bytes", [](SharedPlan& shared) { return in_turn(shared, &AnyPlan::workspace_bytes); })
       .def("set_workspace", set_workspace)

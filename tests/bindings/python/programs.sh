@@ -22,6 +22,7 @@ expect() { LC_ALL=C awk "function near(a, b, by) { return a - b < by && b - a < 
     expect 'near($6, 0.124953117517, 1e-9) && near($9, 0.375249931114, 1e-9)'
   run 1 "$root/examples/taylor_green.py" --device "$device" |
     expect 'near($6, 0.124515267367, 1e-6) && near($9, 0.415054960369, 1e-6)'
+  run 3 "$root/examples/particle_mesh.py" | expect '$4 + 0 < 0.02 && near($7, 0.004988, 1e-5) && near($10, 0.004988, 1e-6)'
 }
 
 "$python" -B "$root/tests/docs/extract_blocks.py" "$root/docs/python.md" python manual.py

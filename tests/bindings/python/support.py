@@ -54,6 +54,34 @@ def assert_part(array, space, whole, tolerance=1e-12):
     np.testing.assert_allclose(on_host(array), whole[space.slices], rtol=0, atol=tolerance * np.abs(whole).max())
 
 
+def field(space, seed=1, arrays=None):
+    """This rank's part of a random array."""
+    return (arrays or Arrays(np, "cpu")).part(space, random(space.global_shape, space.dtype, seed))
+
+
+def copies_of(nest):
+    if isinstance(nest, list | tuple):
+        return type(nest)(map(copies_of, nest))
+    return nest.clone() if hasattr(nest, "clone") else nest.copy(order="K") if hasattr(nest, "flags") else nest
+
+
+def assert_alike(one, other, tolerance=1e-12):
+    """Arrays and numbers, in tuples, lists and dictionaries, have the same types, shapes and values."""
+    assert type(one) is type(other)
+    if isinstance(one, dict):
+        assert_alike(list(one.items()), list(other.items()), tolerance)
+    elif isinstance(one, list | tuple):
+        for pair in zip(one, other, strict=True):
+            assert_alike(*pair, tolerance)
+    elif one is None or isinstance(one, str):
+        assert one == other
+    else:
+        one, other = np.asarray(on_host(one)), np.asarray(on_host(other))
+        assert (one.shape, one.dtype) == (other.shape, other.dtype)
+        largest = np.abs(np.nan_to_num(other * 1.0)).max(initial=1)
+        np.testing.assert_allclose(one * 1.0, other * 1.0, rtol=0, atol=tolerance * largest)
+
+
 @contextmanager
 def refused(*words, code="invalid_argument"):
     with pytest.raises(pydtfft.Error) as caught:

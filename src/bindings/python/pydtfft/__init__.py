@@ -10,6 +10,8 @@ from . import _load  # noqa: F401
 from . import _core, hdf5
 from ._advice import Advice, Candidate, advise
 from ._errors import Error
+from ._formula import Formula
+from ._fuse.fused import Fused
 from ._plan import Plan
 from ._reports import KernelCandidate, KernelReport, Machine, Report, StepReport, StepTime, explain
 from ._space import Space
@@ -22,6 +24,8 @@ __all__ = [
     "Candidate",
     "Component",
     "Error",
+    "Formula",
+    "Fused",
     "KernelCandidate",
     "KernelReport",
     "Machine",

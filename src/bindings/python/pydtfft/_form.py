@@ -1,7 +1,7 @@
 """How an array must lie in memory for a plan to use it without a copy."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ._errors import Error
@@ -33,6 +33,11 @@ class Form:
     @cached_property
     def bytes(self) -> int:
         return self.size * self.dtype.itemsize
+
+    @cached_property
+    def for_reading(self) -> "Form":
+        """For an array whose padding is left alone."""
+        return replace(self, in_place=False)
 
     def allocate(self, library: Library) -> Array:
         return self.view(library, library.allocate(self.bytes, self.device))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -13,6 +14,9 @@ from ._libraries import Array, DType, Shape
 from ._options import stream_of, value_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+tracer: ContextVar[Any] = ContextVar("tracer", default=None)
+"""While this thread calls a fused function with symbols, the trace. It stands in for all collective calls."""
 
 
 class Handle:
@@ -83,7 +87,9 @@ class Handle:
 
 def _refusing(function: Function, is_start: bool) -> Function:
     @wraps(function)
-    def refusing(plan: Any, *arguments: Any, **keywords: Any) -> Any:
+    def refusing(plan: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if (trace := tracer.get()) is not None:
+            return trace.call(function.__name__, plan, arguments, keywords)
         handle = plan._handle
         calls = handle.core.collective_calls
         try:

@@ -52,6 +52,17 @@ class Library(ABC):
     def assign(self, array: Array, values: Array) -> None:
         array[...] = values
 
+    def copy(self, array: Array) -> Array:
+        return array.copy(order="K")
+
+    def cast(self, array: Array, dtype: DType) -> Array:
+        """The array itself, if it has that type."""
+        return array.astype(dtype, copy=False)
+
+    def overlap(self, one: Array, other: Array) -> bool:
+        """On a GPU, and for tensors, this is also true of arrays that only interleave."""
+        return bool(self.xp.may_share_memory(one, other))
+
     def note_written(self, array: Array) -> None:  # noqa: B027
         """Tells the library that an array has changed."""
 
@@ -91,6 +102,9 @@ class NumPy(Library):
 
     def device_of(self, array: Array) -> str:
         return "cpu"
+
+    def overlap(self, one: Array, other: Array) -> bool:
+        return np.shares_memory(one, other)
 
     def check_writable(self, array: Array, role: str) -> None:
         if not array.flags.writeable:
@@ -211,6 +225,20 @@ class Torch(Library):
         with self.xp.inference_mode():  # In this mode any tensor can be written, whatever the mode that made it.
             array[...] = values
 
+    def copy(self, array: Array) -> Array:
+        return array.clone()
+
+    def cast(self, array: Array, dtype: DType) -> Array:
+        return array.to(getattr(self.xp, dtype.name))
+
+    def overlap(self, one: Array, other: Array) -> bool:
+        def end_of(tensor: Array) -> int:
+            last = sum((n - 1) * stride for n, stride in zip(tensor.shape, tensor.stride(), strict=True))
+            return int(tensor.data_ptr() + (last + 1) * tensor.element_size())
+
+        has_elements = all(one.shape) and all(other.shape)
+        return bool(has_elements and one.data_ptr() < end_of(other) and other.data_ptr() < end_of(one))
+
     def note_written(self, array: Array) -> None:
         if not array.is_inference():
             self.xp.autograd.graph.increment_version(array)
@@ -264,6 +292,12 @@ def library_of(array_type: type) -> Library:
         if package in _LIBRARIES and base.__name__ in ("ndarray", "Tensor"):
             return _named(package)
     raise Error(f"a {array_type.__name__} is not an array of NumPy or CuPy, or a tensor of PyTorch.")
+
+
+def overlap(one: Array, other: Array) -> bool:
+    """Whether two arrays of one library share memory."""
+    library = library_of(one.__class__)
+    return library.xp is library_of(other.__class__).xp and library.overlap(one, other)
 
 
 def library_for(xp: ModuleType | str | None, device: str) -> Library:

@@ -81,7 +81,7 @@ def _per_axis_text(key: str, value: Any, ndim: int) -> str:
     """One value stands for all axes."""
     is_size = key in ("modes", "support")
     text = _text_of(value, ",").strip()
-    if is_size and text.lower() == "all":
+    if is_size and text.lower() in ("all", "2/3"):
         return text
     entries = re.split("[,xX×]" if is_size else ",", text)
     if len(entries) == 1 and not isinstance(value, tuple | list):

@@ -12,6 +12,8 @@ from . import _core, _options
 from ._boxes import set_box
 from ._call import Call
 from ._errors import Error, collective_on_comm, handle_of, one_of, together
+from ._formula import Formula
+from ._fuse.fused import Fused
 from ._handle import Handle, collective, collective_start
 from ._libraries import Array, DType, Shape, library_of
 from ._reports import Report, StepTime, report_of
@@ -29,7 +31,7 @@ class Plan:
     A real `dtype` makes a real-to-complex plan, like `numpy.fft.rfftn`, and a complex one a complex plan. If none of
     the `transforms` is "dft", or `kind` is "r2r", real data stays real.
 
-    Every option of dtfft is a keyword, such as `device="cuda"`, `batch=3` or `modes=(42, 42, 42)`. A per-axis option is
+    Every option of dtfft is a keyword, such as `device="cuda"`, `batch=3` or `modes="2/3"`. A per-axis option is
     in NumPy's order, or one value for all axes. `normalize` is "backward" unless it is given.
 
     - `boxes` gives this rank's own part of a space: `{"physical": (slice(0, 8), slice(None), slice(None))}`.
@@ -197,6 +199,21 @@ class Plan:
         `("x", "z_low")`. With `walls`, the ghost cells beyond a side that is not periodic are passed on to the corners.
         """
         self._run(self._halo(space, u, mode, sides, walls))
+
+    def fuse(self, function: Callable[..., Any]) -> Fused:
+        """Makes one operation of a function that transforms fields and works on them point by point.
+
+        The function is called once with symbols, and its formula then runs without storing the fields in between.
+        It takes numbers, this plan's arrays with or without a leading axis, and lists of those. It gives those and
+        bins, in any nest of tuples and lists. Arrays that it closes over are read at each call. An operation that
+        cannot be traced raises an `Error` that names it.
+        """
+        return Fused(self._handle, {"physical": self.physical, "spectral": self.spectral}, function)
+
+    @collective
+    def formula(self, text: str) -> Formula:
+        """Compiles a text in the language of formulas, which is the same on all ranks. Collective."""
+        return Formula(self._handle, {"physical": self.physical, "spectral": self.spectral}, text)
 
     @collective_start
     def start(self, operation: str, *arguments: Any, **keywords: Any) -> None:

@@ -2,15 +2,16 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from . import _core, _modes, _one_rank
+from . import _core, _modes, _one_rank, _reductions
 from ._errors import Error
 from ._form import Form
-from ._handle import Handle, collective
+from ._handle import Handle, collective, tracer
 from ._libraries import Array, DType, Shape, library_for, library_of
 from ._options import ghost_key
 
@@ -74,6 +75,11 @@ class Space:
             )
 
         self._forms = {kind: form(*kind) for kind in itertools.product((False, True), repeat=2)}
+        self._counts = count
+
+        # One field of a formula, by whether it is complex.
+        elements = {False: self._real, True: np.result_type(self._real, np.complex64)}
+        self._field_forms = {key: replace(self._forms[False, True], dtype=dtype) for key, dtype in elements.items()}
 
     def __repr__(self) -> str:
         box = ", ".join(f"{part.start}:{part.stop}" for part in self.slices)
@@ -84,6 +90,8 @@ class Space:
 
         With `ghosts` it includes the ghost cells. With `single` it is one field, without the axis of the batch.
         """
+        if (trace := tracer.get()) is not None and trace.handle is self._handle and not ghosts:
+            return trace.call("full", self, (0, xp, single), {})
         return self._forms[ghosts, single].allocate(library_for(xp, self._handle.device))
 
     def zeros(self, xp: ModuleType | None = None, *, ghosts: bool = False, single: bool = False) -> Array:
@@ -97,6 +105,8 @@ class Space:
 
         By default it belongs to the library of that array.
         """
+        if (trace := tracer.get()) is not None and trace.handle is self._handle:
+            return trace.call("full", self, (values, xp, single), {})
         device = self._handle.device
         if np.isscalar(values):
             values = library_for(xp, device).from_numpy(np.asarray(values), device)
@@ -165,7 +175,34 @@ class Space:
                 factors = _modes.spectral_weights(transform, indices, slots, is_halved, points)
             if factors is not None:
                 product = product * factors.astype(self._real).reshape(self._along(axis))
-        return library_for(xp, self._handle.device).from_numpy(product, self._handle.device)
+        return self._table(product, xp)
+
+    @collective
+    def sum(self, a: Array) -> float:
+        """The sum of real values over the whole space and all ranks, in double precision. Collective.
+
+        `a` is broadcast to the space. If it has leading axes or is a list, the sum is over all its fields. A mode of a
+        half spectrum counts twice if it stands for a pair.
+        """
+        return _reductions.total(self, "sum", a)
+
+    @collective
+    def max(self, a: Array) -> float:
+        """The largest of real values over the whole space and all ranks, or NaN if there is one. Collective."""
+        return _reductions.total(self, "max", a)
+
+    @collective
+    def min(self, a: Array) -> float:
+        """The least of real values over the whole space and all ranks, or NaN if there is one. Collective."""
+        return _reductions.total(self, "min", a)
+
+    @collective
+    def bins(self, index: Array, a: Array, count: int) -> Array:
+        """The sums of `a`, as `sum` takes them, by the integer part of `index`. Collective.
+
+        All ranks get a NumPy array of `count` doubles. An index that is negative, or `count` or more, is left out.
+        """
+        return _reductions.bins(self, index, a, count)
 
     @collective
     def gather(self, array: Array, root: int = 0) -> Array | None:
@@ -200,6 +237,8 @@ class Space:
         return tuple(len(owned) if other == axis else 1 for other, owned in enumerate(self._ranges))
 
     def _along_axes(self, values: list[Array], xp: ModuleType | None) -> tuple[Array, ...]:
-        device = self._handle.device
-        library = library_for(xp, device)
-        return tuple(library.from_numpy(line.reshape(self._along(axis)), device) for axis, line in enumerate(values))
+        return tuple(self._table(line.reshape(self._along(axis)), xp) for axis, line in enumerate(values))
+
+    def _table(self, values: Array, xp: ModuleType | None) -> Array:
+        table = library_for(xp, self._handle.device).from_numpy(values, self._handle.device)
+        return table if (trace := tracer.get()) is None else trace.fixed(table)
