@@ -18,7 +18,7 @@ enum class Normalize { none, backward, ortho, forward };
 enum class Transform { dft, r2hc, none, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
 enum class Spectrum { transposed, x_pencil, y_pencil, z_pencil };
 enum class Multiplier { spectral, real };
-enum class Workspace { own, caller };
+enum class Workspace { own, caller, shared };
 enum class Backend { automatic, alltoall, p2p, nccl, direct };
 enum class Fusion { automatic, none, strides, callbacks };
 enum class Engine { automatic, native, cufft, fftw };
@@ -84,7 +84,7 @@ struct Options {
   std::vector<bool> periodic{};                  ///< Which axes wrap, for halos.
   bool in_place = false;                         ///< Allows the input to be the output.
   bool preserve_input = true;                    ///< If false, the plan may use the input as workspace.
-  Workspace workspace = Workspace::own;          ///< Who allocates the workspace.
+  Workspace workspace = Workspace::own;          ///< Who allocates the workspace, and who else uses it.
   std::map<Space, Layout> layouts{};  ///< This rank's own Layout for a space. If one rank gives it, all must.
   void* stream = nullptr;             ///< A cudaStream_t.
 

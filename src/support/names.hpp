@@ -28,7 +28,7 @@ constexpr auto names(Device) { return name_list("cpu", "cuda"); }
 constexpr auto names(Normalize) { return name_list("none", "backward", "ortho", "forward"); }
 constexpr auto names(Spectrum) { return name_list("transposed", "x_pencil", "y_pencil", "z_pencil"); }
 constexpr auto names(Multiplier) { return name_list("spectral", "real"); }
-constexpr auto names(Workspace) { return name_list("own", "caller"); }
+constexpr auto names(Workspace) { return name_list("own", "caller", "shared"); }
 constexpr auto names(Backend) { return name_list("auto", "alltoall", "p2p", "nccl", "direct"); }
 constexpr auto names(Fusion) { return name_list("auto", "none", "strides", "callbacks"); }
 constexpr auto names(Engine) { return name_list("auto", "native", "cufft", "fftw"); }

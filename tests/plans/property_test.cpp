@@ -118,9 +118,7 @@ class CaseDraw {
     sometimes(5, "wire", {"single"});
     sometimes(4, "check", {"false"});
     sometimes(6, "threads", {"2", "3"});
-    if (backend != "direct") {
-      sometimes(3, "workspace", {"caller"});
-    }
+    sometimes(3, "workspace", backend == "direct" ? Words{"shared"} : Words{"caller", "shared"});
     if (gpu) {
       sometimes(3, "engine", {"cufft"});
       sometimes(4, "gpu_aware_mpi", {"off"});

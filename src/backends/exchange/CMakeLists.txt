@@ -1,5 +1,5 @@
-target_sources(dtfft_objects PRIVATE alltoall.cpp direct/direct.cpp direct/host_window.cpp
-                                     direct/shared_host_memory.cpp mpi_exchange.cpp nccl/nccl.cpp p2p.cpp transport.cpp)
+target_sources(dtfft_objects PRIVATE alltoall.cpp direct/direct.cpp direct/host_signals.cpp direct/host_window.cpp
+                                     mpi_exchange.cpp nccl/nccl.cpp p2p.cpp transport.cpp workspace_memory.cpp)
 
 if(DTFFT_HAS_CUDA)
   target_sources(dtfft_objects PRIVATE direct/gpu_driver.cpp direct/gpu_window.cpp)

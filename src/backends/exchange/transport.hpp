@@ -40,8 +40,8 @@ class TransportUnavailable : public Error {
   explicit TransportUnavailable(const std::string& message) : Error(ErrorCode::unsupported, message) {}
 };
 
-/// A back end bound to the ranks of one plan. It owns the workspace. bind() and reserve() are collective, and fail
-/// alike on all ranks. No other call but synchronize() waits for another rank, and neither does the destructor.
+/// A back end bound to the ranks of one plan. bind() is collective, and fails alike on all ranks. No other call but
+/// synchronize() waits for another rank, and neither does the destructor.
 class BoundTransport {
  public:
   explicit BoundTransport(const Communicators& ranks) : ranks_(ranks) {}
@@ -49,12 +49,6 @@ class BoundTransport {
 
   /// The Exchanges of one Schedule.
   virtual std::vector<std::unique_ptr<BoundExchange>> bind(std::span<const Exchange> exchanges) = 0;
-
-  /// Replaces the workspace.
-  virtual void reserve(Index bytes);
-
-  /// Where the workspace of this rank begins, or that of another rank if the back end maps it.
-  [[nodiscard]] virtual std::byte* workspace(int /*rank*/) const { return memory_.get(); }
 
   /// Signals to `ranks` that this one's earlier work is done. All ranks of a node send the same Signals in turn.
   virtual void send(Signal /*signal*/, std::span<const int> /*ranks*/, Stream /*stream*/) {}
@@ -90,15 +84,11 @@ class BoundTransport {
   /// Gives up an operation halfway.
   virtual void abandon() noexcept {}
 
-  /// Whether nothing that was given up can still touch its memory. The plan's ranks may be gone by then.
+  /// Whether nothing that was given up can still touch the workspace. The plan's ranks may be gone by then.
   [[nodiscard]] virtual bool has_settled() noexcept { return true; }
 
  protected:
-  /// Throws unless the node has the memory for what each of its ranks asks.
-  void check_node_has(Index bytes) const;
-
   const Communicators& ranks_;
-  Memory memory_;
 };
 
 /// How `auto` ranks the back ends that can run.
@@ -152,7 +142,7 @@ const Transport& p2p_transport();
 std::span<const Transport* const> all_transports();
 const Transport& transport_named(Backend name);
 
-/// Collective. One rank has no Exchanges, and gets no more than private memory from any back end.
+/// Collective. One rank has no Exchanges, so all back ends are alike to it.
 std::unique_ptr<BoundTransport> bind_transport(Backend name, const Communicators& ranks);
 
 }  // namespace dtfft::detail

@@ -207,7 +207,8 @@ class Planner {
       return fmt::format("graph=on needs one rank or backend={}, since the other back ends wait on the host here",
                          listed(names_of_backends([&](const Transport& other) { return can_replay(other.name()); })));
     }
-    const Index bytes = cost_here(choices).workspace_bytes;
+    // A shared workspace may be there already. If it turns out that it cannot grow, the planner is asked again.
+    const Index bytes = options_.workspace == Workspace::shared ? 0 : cost_here(choices).workspace_bytes;
     const auto objection = [&](const Transport& transport) {
       return why_not(transport, problem_, platform_, ranks_, bytes);
     };

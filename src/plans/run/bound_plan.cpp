@@ -24,9 +24,11 @@ BoundPlan::BoundPlan(const Problem& problem, const Communicators& ranks, const P
       ranks_(ranks),
       platform_(platform),
       choices_(choices),
-      workspace_(workspace),
+      borrows_workspace_(workspace == Workspace::caller),
       selector_(selector),
-      spaces_(problem, choices.grid, ranks.all.rank()) {
+      spaces_(problem, choices.grid, ranks.all.rank()),
+      workspace_(ranks, transport_named(choices.backend).traits(ranks.map), workspace == Workspace::shared,
+                 problem.options.stream) {
   ranks.all.together(
       [&] { threads_ = std::make_unique<ThreadPool>(problem.on_gpu() ? 1 : problem.options.threads.value()); });
   transport_ = bind_transport(choices.backend, ranks);
@@ -47,6 +49,7 @@ void BoundPlan::forget_graphs() {
 void BoundPlan::abandon() noexcept {
   forget_graphs();  // A back end may wait for the graphs that use it.
   transport_->abandon();
+  abandoned_workspace_ = workspace_.abandon();
 }
 
 BoundPlan::~BoundPlan() {
@@ -57,9 +60,8 @@ BoundPlan::~BoundPlan() {
   } catch (const Error&) {  // Nothing runs on a GPU that has failed, so all can be freed.
   }
   prepared_.clear();
-  keep_until_settled([transport = std::move(transport_), buffers = std::move(abandoned_buffers_)] {
-    return transport->has_settled();
-  });
+  keep_until_settled([transport = std::move(transport_), buffers = std::move(abandoned_buffers_),
+                      workspace = std::move(abandoned_workspace_)] { return transport->has_settled(); });
 }
 
 const BoundSchedule* BoundPlan::find(const Task& task) const {
@@ -134,10 +136,7 @@ void BoundPlan::prepare(const Task& task) {
     prepared_.push_back(std::move(next));
     table_bytes_ += tables.bytes();
   } catch (const Error&) {
-    if (!prepared_.empty()) {  // The operations that were prepared go on working.
-      reserve_workspace(workspace_bytes_);
-      share_out_memory();
-    }
+    share_out_memory();  // The operations that were prepared go on working.
     throw;
   }
   share_out_memory();
@@ -152,34 +151,39 @@ void BoundPlan::forget(const Task& task) {
 }
 
 void BoundPlan::reserve_workspace(Index bytes) {
-  if (workspace_ == Workspace::own && ranks_.all.any(!reserved_ || bytes > workspace_bytes_)) {
-    ranks_.all.together([&] { synchronize(); });
-    reserved_ = false;
-    for (Prepared& prepared : prepared_) {
-      prepared.refusal = "the plan lost its workspace when memory ran out. Create it again.";
-    }
-    transport_->reserve(bytes);
-    reserved_ = true;
+  if (!borrows_workspace_) {
+    workspace_.reserve(bytes, [this] { synchronize(); });
   }
   workspace_bytes_ = bytes;
 }
 
+void BoundPlan::follow_workspace() {
+  const WorkspaceBlock& block = workspace_.block();
+  if (std::exchange(known_version_, block.version) != block.version) {
+    forget_graphs();
+    for (Prepared& prepared : prepared_) {
+      prepared.schedule->set_memory(block.memory.own, block.memory.near, scratch_.get());
+    }
+  }
+}
+
 void BoundPlan::share_out_memory() {
-  const bool own = workspace_ == Workspace::own;
+  known_version_ = 0;
+  if (!borrows_workspace_) {
+    return;
+  }
   forget_graphs();
   for (Prepared& prepared : prepared_) {
-    prepared.schedule->set_memory(own ? transport_->workspace(ranks_.all.rank()) : lent_.data(), scratch_.get());
+    prepared.schedule->set_memory(lent_.data(), {}, scratch_.get());
     const Index needed = prepared.schedule->schedule().workspace_bytes;
-    prepared.refusal = own ? ""
-                           : ranks_.all.first_nonempty(needed > std::ssize(lent_)
-                                                           ? too_small(std::ssize(lent_), needed, ranks_.all.rank())
-                                                           : "");
+    prepared.refusal = ranks_.all.first_nonempty(
+        needed > std::ssize(lent_) ? too_small(std::ssize(lent_), needed, ranks_.all.rank()) : "");
   }
 }
 
 void BoundPlan::lend_workspace(std::byte* memory, Index bytes) {
   ranks_.all.together([&] {
-    if (workspace_ != Workspace::caller) {
+    if (!borrows_workspace_) {
       fail(ErrorCode::invalid_state,
            "this plan has a workspace of its own. Create it with workspace=caller to lend it one.");
     }
@@ -210,6 +214,10 @@ BoundSchedule& BoundPlan::ready(const Task& task) {
   const Prepared& found = prepared_for(task);
   if (!found.refusal.empty()) {
     refuse("{}", found.refusal);
+  }
+  if (!borrows_workspace_) {
+    workspace_.take_turn();
+    follow_workspace();
   }
   const Schedule& schedule = found.schedule->schedule();
   const bool needs_host = (!schedule.exchanges.empty() && transport_->exchanges_need_host()) ||

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plans/run/bound_schedule.hpp"
+#include "plans/run/plan_workspace.hpp"
 #include "plans/schedule/choices.hpp"
 #include "plans/schedule/memory/affordable_schedule.hpp"
 #include "plans/schedule/platform.hpp"
@@ -39,9 +40,11 @@ class BoundPlan {
   /// Frees what was prepared for a Task, if anything. The workspace stays.
   void forget(const Task& task);
 
-  /// The BoundSchedule of a prepared operation. Throws if the caller has not lent it enough workspace, or is capturing
-  /// a graph that cannot hold it.
+  /// The BoundSchedule of a prepared operation. Throws if it cannot have its workspace now, or if the caller is
+  /// capturing a graph that cannot hold it.
   BoundSchedule& ready(const Task& task);
+
+  [[nodiscard]] PlanWorkspace& workspace() { return workspace_; }
 
   /// As Task::text() of a prepared operation, without allocating.
   [[nodiscard]] const std::string& text_of(const Task& task) const;
@@ -74,7 +77,7 @@ class BoundPlan {
     std::string text;
     std::unique_ptr<GraphCache> graphs;  ///< If the plan has graphs. An engine may keep its stream, so it ends last.
     std::unique_ptr<BoundSchedule> schedule;
-    std::string refusal{};  ///< Why it cannot run with the workspace that there is, alike on all ranks.
+    std::string refusal{};  ///< Why it cannot run with the workspace that was lent, alike on all ranks.
   };
 
   [[nodiscard]] Schedule schedule_for(const Task& task) const;  ///< Collective.
@@ -83,20 +86,23 @@ class BoundPlan {
   Prepared& prepared_for(const Task& task);
   void forget_graphs();
   void reserve_workspace(Index bytes);
+  void follow_workspace();
   void share_out_memory();
 
   const Problem& problem_;
   const Communicators& ranks_;
   const Platform& platform_;
   Choices choices_;
-  Workspace workspace_;
+  bool borrows_workspace_;
   Selector& selector_;
   Spaces spaces_;
   std::unique_ptr<ThreadPool> threads_;
   std::shared_ptr<BoundTransport> transport_;
   std::shared_ptr<void> abandoned_buffers_;
+  std::shared_ptr<void> abandoned_workspace_;
   Index workspace_bytes_ = 0;
-  bool reserved_ = false;
+  PlanWorkspace workspace_;
+  Index known_version_ = 0;  ///< Of the WorkspaceBlock whose addresses the BoundSchedules have.
   std::span<std::byte> lent_;
   Memory scratch_;
   Index scratch_bytes_ = 0;

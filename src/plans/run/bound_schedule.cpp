@@ -110,11 +110,11 @@ Schedule BoundSchedule::with_methods() const {
   return schedule;
 }
 
-void BoundSchedule::set_memory(std::byte* workspace, std::byte* scratch) {
+void BoundSchedule::set_memory(std::byte* workspace, std::span<std::byte* const> near, std::byte* scratch) {
   scratch_ = scratch;
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
     const Area& area = schedule_.areas[i];
-    std::byte* const home = area.home == Area::Home::peer ? transport_.workspace(area.rank) : workspace;
+    std::byte* const home = area.home == Area::Home::peer ? near[ranks_.map.index_on_node(area.rank)] : workspace;
     addresses_[i] = home == nullptr ? nullptr : home + (area.home == Area::Home::caller ? 0 : area.offset);
   }
 }

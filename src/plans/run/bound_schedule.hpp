@@ -37,8 +37,8 @@ class BoundSchedule {
   /// The Schedule, with each Stage's name followed by how its engine runs it, where that had a choice.
   [[nodiscard]] Schedule with_methods() const;
 
-  /// Tells it where the plan's own memory now is.
-  void set_memory(std::byte* workspace, std::byte* scratch);
+  /// Tells it where the plan's own memory now is, and the workspaces of the node's ranks if it maps them.
+  void set_memory(std::byte* workspace, std::span<std::byte* const> near, std::byte* scratch);
 
   /// `buffers` must last until the operation is over.
   void begin(Buffers buffers);

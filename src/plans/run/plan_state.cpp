@@ -103,6 +103,7 @@ void PlanState::choose_and_bind() {
     const Choices choices = make_choices(problem_, platform_, planning_ranks_, selector_);
     succeeds(choices.backend, [&] { plan_ = bind(choices); });
   }
+  plan_->workspace().end_turn();
   communicators_.kept_while_planning.clear();
 }
 

@@ -33,7 +33,11 @@ class PlanTrial final : public Trial {
  public:
   PlanTrial(PlanTrials::State& state, const Choices& choices)
       : state_(state), plan_(state.problem, state.ranks, state.platform, choices, Workspace::own, state.model) {
-    state.ranks.all.together([&] { fields_ = fields_for(choices.grid); });
+    state.ranks.all.together([&] {
+      fields_ = fields_for(choices.grid);
+      plan_.ready(Operation::forward());
+      plan_.ready(Operation::backward());
+    });
   }
 
   bool verify() override {

@@ -199,10 +199,20 @@ class Runtime final : public Cuda {
     check_cuda(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph.get()), native(stream)), "cudaGraphLaunch");
   }
 
-  [[nodiscard]] bool is_capturing(Stream stream) const override {
+  [[nodiscard]] std::uint64_t capture_of(Stream stream) const override {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    check_cuda(cudaStreamIsCapturing(native(stream), &status), "cudaStreamIsCapturing");
-    return status != cudaStreamCaptureStatusNone;
+    unsigned long long number = 0;
+    check_cuda(cudaStreamGetCaptureInfo(native(stream), &status, &number), "cudaStreamGetCaptureInfo");
+    return status == cudaStreamCaptureStatusNone ? 0 : number + 1;
+  }
+
+  void record_at_each_launch(const GpuObject& event, Stream stream) const override {
+    check_cuda(cudaEventRecordWithFlags(native(event), native(stream), cudaEventRecordExternal),
+               "cudaEventRecordWithFlags");
+  }
+
+  void wait_at_each_launch(const GpuObject& event, Stream stream) const override {
+    check_cuda(cudaStreamWaitEvent(native(stream), native(event), cudaEventWaitExternal), "cudaStreamWaitEvent");
   }
 
   void push_range(const char* name) const override { nvtxRangePushA(name); }

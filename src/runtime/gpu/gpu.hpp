@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <dtfft/system.hpp>
 #include <functional>
 #include <memory>
@@ -63,7 +64,14 @@ class Cuda {
   /// Makes a graph of what `work` puts on `stream`, which is not the default stream.
   [[nodiscard]] virtual GpuGraph capture(Stream stream, const std::function<void()>& work) const = 0;
   virtual void launch(const GpuGraph& graph, Stream stream) const = 0;
-  [[nodiscard]] virtual bool is_capturing(Stream stream) const = 0;
+
+  /// The number of the capture that a stream is part of, or 0.
+  [[nodiscard]] virtual std::uint64_t capture_of(Stream stream) const = 0;
+  [[nodiscard]] bool is_capturing(Stream stream) const { return capture_of(stream) != 0; }
+
+  // For a stream that captures: the graph records or awaits an event that work outside it knows too.
+  virtual void record_at_each_launch(const GpuObject& event, Stream stream) const = 0;
+  virtual void wait_at_each_launch(const GpuObject& event, Stream stream) const = 0;
 
   /// Opens and closes a named NVTX range.
   virtual void push_range(const char* name) const = 0;

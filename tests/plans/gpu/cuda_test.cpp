@@ -207,6 +207,49 @@ TEST_P(Gpu, WorkIsOrderedOnTheCallersStream) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
+// The first plan's stream is held up in the middle of its operation, while its field lies in the workspace.
+TEST_P(Gpu, PlansThatShareAWorkspaceTakeTurnsAcrossStreamsAndGraphs) {
+  std::array<cudaStream_t, 2> streams{};
+  std::vector<Problem> cubes;
+  for (cudaStream_t& stream : streams) {
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    cubes.push_back(problem({.dims = {16, 12, 12}, .options = "workspace=shared graph=off modes=11x9x9"}));
+    cubes.back().options.stream = stream;
+  }
+  AnyPlan first = make_plan(cubes[0]);
+  AnyPlan second = make_plan(cubes[1]);
+  Job slow(cubes[0], first, MPI_COMM_WORLD, Operation::forward(), 1);
+  Job quick(cubes[1], second, MPI_COMM_WORLD, Operation::forward(), 2);
+  const auto run_slowly = [&] {
+    const auto linger = [](void*) { usleep(5000); };
+    detail::test_hooks().before_step = [&] { EXPECT_EQ(cudaLaunchHostFunc(streams[0], linger, nullptr), cudaSuccess); };
+    first.execute(slow.operation(), slow.arguments());
+    detail::test_hooks().before_step = nullptr;
+  };
+  const auto run_quickly = [&] { second.execute(quick.operation(), quick.arguments()); };
+  const auto expect_right = [&](const std::function<void()>& one, const std::function<void()>& other) {
+    slow.output().upload();
+    quick.output().upload();
+    one();
+    usleep(7000);
+    other();
+    EXPECT_EQ(slow.faults() + quick.faults(), "");
+  };
+  expect_right(run_slowly, run_quickly);
+
+  const std::array graphs{captured(streams[0], run_slowly), captured(streams[1], run_quickly)};
+  const AnyPlan larger = plan({.dims = {96, 96, 96}, .options = "workspace=shared modes=2/3"});
+  const auto launch_slow = [&] { EXPECT_EQ(cudaGraphLaunch(graphs[0], streams[0]), cudaSuccess); };
+  const auto launch_quick = [&] { EXPECT_EQ(cudaGraphLaunch(graphs[1], streams[1]), cudaSuccess); };
+  expect_right(launch_slow, run_quickly);
+  expect_right(run_slowly, launch_quick);
+  expect_right(launch_slow, launch_quick);
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    EXPECT_EQ(cudaGraphExecDestroy(graphs[i]), cudaSuccess);
+    EXPECT_EQ(cudaStreamDestroy(streams[i]), cudaSuccess);
+  }
+}
+
 TEST_P(Gpu, HostPointersAreRefused) {
   const Case test{.dims = {12, 12, 12}};
   AnyPlan made = plan(test);

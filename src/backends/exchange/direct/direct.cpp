@@ -37,8 +37,10 @@ class DirectTransport final : public Transport {
   }
 
   [[nodiscard]] std::string why_not(const RankMap& /*map*/, Workspace workspace) const override {
-    return workspace == Workspace::own ? ""
-                                       : "other ranks cannot map a caller's workspace, so direct needs workspace=own";
+    if (workspace == Workspace::caller) {
+      return "other ranks cannot map a caller's workspace, so direct needs workspace=own or workspace=shared";
+    }
+    return "";
   }
 
   [[nodiscard]] std::string why_not_here(const Communicators& ranks, Index bytes) const override {
@@ -57,12 +59,11 @@ const Transport& direct_transport() {
   return transport;
 }
 
-BoundDirect::BoundDirect(const Communicators& ranks, Index signal_bytes)
-    : BoundTransport(ranks), signal_bytes_(signal_bytes), far_(bind_far_transport(ranks)) {}
+BoundDirect::BoundDirect(const Communicators& ranks) : BoundTransport(ranks), far_(bind_far_transport(ranks)) {}
 
-void BoundDirect::map_together(const std::function<void()>& work) const {
+void map_together(const Communicators& ranks, const std::function<void()>& work) {
   try {
-    ranks_.all.together(work);
+    ranks.all.together(work);
   } catch (const Error& error) {
     throw TransportUnavailable(fmt::format("backend=direct cannot share the workspace: {} Use p2p.", error.what()));
   }

@@ -6,21 +6,19 @@
 #include <vector>
 
 #include "backends/exchange/transport.hpp"
+#include "backends/exchange/workspace_memory.hpp"
 
 // The ranks of a node map each other's workspace, and a Stage writes each block where its owner will read it. Blocks
 // for other nodes travel by NCCL or MPI. The memory lives until its last mapping ends, so each rank can let go alone.
 namespace dtfft::detail {
 
-/// What the two devices' ways of mapping a workspace have in common.
+/// What the two devices' ways of signalling have in common.
 class BoundDirect : public BoundTransport {
  public:
-  BoundDirect(const Communicators& ranks, Index signal_bytes);
+  explicit BoundDirect(const Communicators& ranks);
 
   std::vector<std::unique_ptr<BoundExchange>> bind(std::span<const Exchange> exchanges) override {
     return far_->bind(exchanges);
-  }
-  [[nodiscard]] std::byte* workspace(int rank) const override {
-    return bases_.empty() ? nullptr : base_of(rank) + signal_bytes_;
   }
   [[nodiscard]] bool blocks() const override { return far_->blocks(); }
   [[nodiscard]] bool claim_for_start() override { return far_->claim_for_start(); }
@@ -33,20 +31,19 @@ class BoundDirect : public BoundTransport {
   [[nodiscard]] bool has_settled() noexcept override { return far_->has_settled(); }
 
  protected:
-  /// Runs `work`, which fails alike on the ranks of a node if it communicates among them. A failure on any node means
-  /// that this back end cannot run here.
-  void map_together(const std::function<void()>& work) const;
-
-  [[nodiscard]] std::byte* base_of(int rank) const { return bases_[ranks_.map.index_on_node(rank)]; }
-
-  Index signal_bytes_;                   ///< What stands before each rank's workspace.
-  std::vector<std::byte*> bases_;        ///< By the ranks of the node.
   std::unique_ptr<BoundTransport> far_;  ///< Carries the blocks for other nodes.
 };
+
+/// Runs `work`, which fails alike on the ranks of a node if it communicates among them. A failure on any node means
+/// that this back end cannot run here.
+void map_together(const Communicators& ranks, const std::function<void()>& work);
 
 /// Why a node cannot hold a shared window in which this rank has `bytes`, or an empty text. Collective.
 std::string why_no_host_window(const Communicators& ranks, Index bytes);
 
+// All of these are collective.
+WorkspaceMemory map_host_workspaces(const Communicators& ranks, Index bytes);
+WorkspaceMemory map_gpu_workspaces(const Communicators& ranks, Index bytes);
 std::unique_ptr<BoundTransport> bind_host_window(const Communicators& ranks);
 std::unique_ptr<BoundTransport> bind_gpu_window(const Communicators& ranks);
 

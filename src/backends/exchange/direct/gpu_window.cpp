@@ -8,8 +8,7 @@
 // other, which the peer needs first. So where MPI allows such threads, the hosts signal instead.
 #include "backends/exchange/direct/direct.hpp"
 #include "backends/exchange/direct/gpu_driver.hpp"
-#include "backends/exchange/direct/shared_host_memory.hpp"
-#include "runtime/hooks.hpp"
+#include "backends/exchange/direct/host_signals.hpp"
 #include "runtime/host/descriptor_passing.hpp"
 #include "support/fail.hpp"
 
@@ -21,28 +20,48 @@ struct PeerFlags {
   Index mark;  ///< For check_mappings().
 };
 
-constexpr Index workspace_alignment = 4096;
+/// Gives each rank of a node memory on its GPU that the others map. Collective on the node.
+WorkspaceMemory map_on_node(const Communicators& ranks, Index bytes) {
+  const Communicator& node = ranks.node;
+  std::shared_ptr<std::vector<SharedGpuMemory>> mapped;
+  WorkspaceMemory memory;
+  Descriptor mine;
+  node.together([&] {
+    bytes = SharedGpuMemory::mappable_bytes(ranks.gpu, std::max<Index>(bytes, 1));
+    mapped = std::make_shared<std::vector<SharedGpuMemory>>(1, SharedGpuMemory::create(ranks.gpu, bytes));
+    memory = {.own = mapped->front().data(), .owner = mapped};
+    mine = mapped->front().exported();
+  });
+  const std::vector<Index> sizes = node.all_gather_one(bytes);
+  for (int owner = 0; owner < node.size(); ++owner) {
+    const bool is_mine = owner == node.rank();
+    const Descriptor file =
+        broadcast_descriptor(node, is_mine ? std::exchange(mine, Descriptor()) : Descriptor(), owner);
+    node.together([&] {
+      if (!is_mine) {
+        mapped->push_back(SharedGpuMemory::import(ranks.gpu, sizes[owner], file));
+      }
+      memory.near.push_back(is_mine ? memory.own : mapped->back().data());
+    });
+  }
+  return memory;
+}
 
 class GpuWindow final : public BoundDirect {
  public:
-  explicit GpuWindow(const Communicators& ranks)
-      : BoundDirect(ranks, round_up(ranks.node.size() * Index{sizeof(PeerFlags)}, workspace_alignment)) {
-    operations_.reserve(2 * ranks.map.near.size());
-  }
-
-  void reserve(Index bytes) override {
-    bases_.clear();
-    mapped_.clear();
-    host_signals_.reset();
-    ranks_.node.barrier();  // The old workspaces are free now.
-    check_node_has(bytes);
-    ranks_.all.together([] { fault_point("allocating a shared window", ErrorCode::out_of_memory); });
-    map_together([&] {
-      map_workspaces(bytes);
+  explicit GpuWindow(const Communicators& ranks) : BoundDirect(ranks) {
+    map_together(ranks, [&] {
+      const Index bytes = ranks.node.size() * Index{sizeof(PeerFlags)};
+      flags_ = map_on_node(ranks, bytes);
+      ranks.node.together([&] {
+        operations_.reserve(2 * ranks.map.near.size());
+        cuda().zero(flags_.own, bytes, nullptr);
+        cuda().synchronize(nullptr);
+      });
       check_mappings();
     });
-    if (signals_need_host()) {
-      map_together([&] { host_signals_.emplace(ranks_, 0); });
+    if (ranks.map.plans_may_overlap) {
+      map_together(ranks, [&] { host_signals_.emplace(ranks); });
     }
   }
 
@@ -80,35 +99,11 @@ class GpuWindow final : public BoundDirect {
  private:
   /// An address on a GPU, which the host cannot read.
   [[nodiscard]] PeerFlags* flags(int owner, int peer) const {
-    return reinterpret_cast<PeerFlags*>(base_of(owner)) + ranks_.map.index_on_node(peer);
+    return reinterpret_cast<PeerFlags*>(flags_.near[ranks_.map.index_on_node(owner)]) + ranks_.map.index_on_node(peer);
   }
 
   [[nodiscard]] const std::uint32_t* flag(Signal signal, int owner, int sender) const {
     return flags(owner, sender)->signals.data() + static_cast<int>(signal);
-  }
-
-  void map_workspaces(Index bytes) {
-    const Communicator& node = ranks_.node;
-    Descriptor mine;
-    node.together([&] {
-      bytes = SharedGpuMemory::mappable_bytes(ranks_.gpu, signal_bytes_ + bytes);
-      const SharedGpuMemory& own = mapped_.emplace_back(SharedGpuMemory::create(ranks_.gpu, bytes));
-      cuda().zero(own.data(), signal_bytes_, nullptr);
-      cuda().synchronize(nullptr);
-      mine = own.exported();
-    });
-    const std::vector<Index> sizes = node.all_gather_one(bytes);
-    for (int owner = 0; owner < node.size(); ++owner) {
-      const bool is_mine = owner == node.rank();
-      const Descriptor file =
-          broadcast_descriptor(node, is_mine ? std::exchange(mine, Descriptor()) : Descriptor(), owner);
-      node.together([&] {
-        if (!is_mine) {
-          mapped_.push_back(SharedGpuMemory::import(ranks_.gpu, sizes[owner], file));
-        }
-        bases_.push_back(is_mine ? mapped_.front().data() : mapped_.back().data());
-      });
-    }
   }
 
   /// On some machines peer access is granted, and writes are lost. Every rank leaves a mark with every other.
@@ -123,7 +118,7 @@ class GpuWindow final : public BoundDirect {
       }
     });
     std::vector<PeerFlags> found(ranks_.map.near.size());
-    cuda().copy(found.data(), base_of(me), std::ssize(found) * Index{sizeof(PeerFlags)}, nullptr);
+    cuda().copy(found.data(), flags_.own, std::ssize(found) * Index{sizeof(PeerFlags)}, nullptr);
     cuda().synchronize(nullptr);
     for (const int writer : ranks_.map.near) {
       if (found[ranks_.map.index_on_node(writer)].mark != mark(writer, me)) {
@@ -132,12 +127,18 @@ class GpuWindow final : public BoundDirect {
     }
   }
 
-  std::vector<SharedGpuMemory> mapped_;  ///< This rank's first.
+  WorkspaceMemory flags_;
   std::vector<StreamOperation> operations_;
-  std::optional<SharedHostMemory> host_signals_;
+  std::optional<HostSignals> host_signals_;
 };
 
 }  // namespace
+
+WorkspaceMemory map_gpu_workspaces(const Communicators& ranks, Index bytes) {
+  WorkspaceMemory memory;
+  map_together(ranks, [&] { memory = map_on_node(ranks, bytes); });
+  return memory;
+}
 
 std::unique_ptr<BoundTransport> bind_gpu_window(const Communicators& ranks) {
   return std::make_unique<GpuWindow>(ranks);

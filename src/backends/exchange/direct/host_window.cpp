@@ -1,7 +1,6 @@
 // `direct` on CPUs: the workspaces of a node lie in memory that all its ranks map.
 #include "backends/exchange/direct/direct.hpp"
-#include "backends/exchange/direct/shared_host_memory.hpp"
-#include "runtime/hooks.hpp"
+#include "backends/exchange/direct/host_signals.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -9,43 +8,42 @@ namespace {
 
 class HostWindow final : public BoundDirect {
  public:
-  explicit HostWindow(const Communicators& ranks) : BoundDirect(ranks, 0) {}
-
-  void reserve(Index bytes) override {
-    bases_.clear();
-    window_.reset();
-    check_node_has(bytes);
-    const std::string reason = why_no_host_window(ranks_, bytes);
-    ranks_.all.together([] { fault_point("allocating a shared window", ErrorCode::out_of_memory); });
-    map_together([&] {
-      if (!reason.empty()) {
-        fail(ErrorCode::unsupported, "{}.", reason);
-      }
-      bases_ = window_.emplace(ranks_, bytes).parts();
-    });
+  explicit HostWindow(const Communicators& ranks) : BoundDirect(ranks) {
+    map_together(ranks, [&] { signals_ = std::make_unique<HostSignals>(ranks); });
   }
 
-  void send(Signal /*signal*/, std::span<const int> /*ranks*/, Stream /*stream*/) override { window_.value().send(); }
+  void send(Signal /*signal*/, std::span<const int> /*ranks*/, Stream /*stream*/) override { signals_->send(); }
 
   bool try_receive(Signal /*signal*/, std::span<const int> ranks, Stream /*stream*/) override {
-    return window_.value().try_receive(ranks, *far_);
+    return signals_->try_receive(ranks, *far_);
   }
 
   void abandon() noexcept override {
-    if (window_) {
-      window_->leave();
-    }
+    signals_->leave();
     BoundDirect::abandon();
   }
 
  private:
-  std::optional<SharedHostMemory> window_;
+  std::unique_ptr<HostSignals> signals_;
 };
 
 }  // namespace
 
 std::string why_no_host_window(const Communicators& ranks, Index bytes) {
   return ranks.all.first_nonempty(NodeMemory::why_not(ranks.node, page_bytes() + bytes));
+}
+
+WorkspaceMemory map_host_workspaces(const Communicators& ranks, Index bytes) {
+  const std::string reason = why_no_host_window(ranks, bytes);
+  WorkspaceMemory memory;
+  map_together(ranks, [&] {
+    if (!reason.empty()) {
+      fail(ErrorCode::unsupported, "{}.", reason);
+    }
+    const auto mapped = std::make_shared<NodeMemory>(ranks.node, std::max<Index>(bytes, 1));
+    memory = {mapped->parts()[ranks.node.rank()], mapped->parts(), mapped};
+  });
+  return memory;
 }
 
 std::unique_ptr<BoundTransport> bind_host_window(const Communicators& ranks) {

@@ -63,6 +63,7 @@ void Calls::expect_idle() const {
   if (started_) {
     fail(ErrorCode::invalid_state, "an operation of this plan was started and is not over. Call wait() first.");
   }
+  plan().workspace().take_turn();
 }
 
 void Calls::name_call(std::string_view kind, const Task& task) {
@@ -213,6 +214,7 @@ void Calls::execute(const Task& task, const CallArguments& arguments) {
   const Buffers buffers = accept_together("", task, arguments);
   BoundSchedule& schedule = plan().ready(task);
   run(&schedule, [&] {
+    plan().workspace().begin_work();
     if (agreement_ && !plan().blocks() && move_others(Place::last)) {
       schedule.begin(buffers);
       while (!schedule.advance(options().stream, Advance::test)) {
@@ -221,6 +223,7 @@ void Calls::execute(const Task& task, const CallArguments& arguments) {
     } else {
       plan().execute(task, buffers);
     }
+    plan().workspace().end_work();
     buffers_.deliver(options().stream);
   });
 }
@@ -233,8 +236,10 @@ std::vector<StepTime> Calls::profile(const Task& task, const CallArguments& argu
   BoundSchedule& schedule = plan().ready(task);
   std::vector<StepTime> mine;
   run(&schedule, [&] {
+    plan().workspace().begin_work();
     schedule.begin(buffers);
     mine = schedule.profile(options().stream);
+    plan().workspace().end_work();
     buffers_.deliver(options().stream);
   });
   return under_common_names(mine, state_.ranks().all);
@@ -282,10 +287,16 @@ void Calls::synchronize() {
   run(nullptr, [&] { plan().synchronize(); });
 }
 
-std::unique_lock<std::recursive_mutex> Calls::begin_call() {
-  auto held = lock();
+Calls::Call::~Call() {
+  if (!calls_.started_) {
+    calls_.plan().workspace().end_turn();
+  }
+}
+
+Calls::Call Calls::begin_call() {
+  const auto held = lock();
   refused_start_.reset();
-  return held;
+  return Call(*this);
 }
 
 }  // namespace dtfft::detail

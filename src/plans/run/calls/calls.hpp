@@ -68,13 +68,27 @@ class Calls final : private StartedOperation {
   [[nodiscard]] bool is_prepared(const Task& task) const;
   [[nodiscard]] bool is_capturing() const;
 
-  /// Locks the plan, and forgets a start that was refused.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> begin_call();
+  /// While it lives the plan is locked. Then the plan's turn at a shared workspace ends, unless it has started
+  /// something.
+  class Call {
+   public:
+    explicit Call(Calls& calls) : calls_(calls), held_(calls.lock()) {}
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call();
+
+   private:
+    Calls& calls_;
+    std::unique_lock<std::recursive_mutex> held_;
+  };
+
+  /// Also forgets a start that was refused.
+  [[nodiscard]] Call begin_call();
 
   // The checks of one rank.
 
   void expect_usable() const;
-  void expect_idle() const;
+  void expect_idle() const;  ///< Also takes the turn at a shared workspace.
   void expect_ready(const Task& task);
   void name_call(std::string_view kind, const Task& task);
   Buffers accept(const Task& task, const CallArguments& arguments);

@@ -37,6 +37,7 @@ void Calls::start(const Task& task, const CallArguments& arguments) {
       prepare_agreed(task);
       expect_ready(task);
     }
+    plan().workspace().begin_work();
   } catch (...) {
     refuse_start(current_error());
   }
@@ -76,7 +77,10 @@ void Calls::launch() {
   }
   if (keeps_its_input(started.task, options())) {
     begin_schedule();
-    run(started.schedule, [&] { started.schedule->run_local_steps(options().stream); });
+    run(started.schedule, [&] {
+      started.schedule->run_local_steps(options().stream);
+      plan().workspace().end_work();  // The ranks may yet refuse the rest.
+    });
   }
 }
 
@@ -138,6 +142,7 @@ void Calls::advance(Advance how) {
   run(started_->schedule, [&] {
     is_over = started_->schedule->advance(options().stream, how);
     if (is_over) {
+      plan().workspace().end_work();
       buffers_.deliver(options().stream);
     }
   });
@@ -255,7 +260,7 @@ void Calls::report_end() {
 }
 
 bool Calls::test() {
-  const auto held = lock();
+  const Call held(*this);
   if (!has_started()) {
     return true;
   }
@@ -271,7 +276,7 @@ bool Calls::test() {
 }
 
 void Calls::wait() {
-  const auto held = lock();
+  const Call held(*this);
   if (has_started()) {
     finish();
     report_end();

@@ -5,17 +5,14 @@
 
 namespace dtfft::detail {
 
-/// Memory that all ranks of a node map, and the Signals that their hosts send through it.
-class SharedHostMemory {
+/// The Signals that the hosts of a node send each other, through memory that all of them map.
+class HostSignals {
  public:
-  /// Gives each rank a part of as many bytes as it asks for. Collective on the node.
-  SharedHostMemory(const Communicators& ranks, Index bytes);
-  SharedHostMemory(const SharedHostMemory&) = delete;
-  SharedHostMemory& operator=(const SharedHostMemory&) = delete;
-  ~SharedHostMemory() { leave(); }
-
-  /// By the ranks of the node.
-  [[nodiscard]] const std::vector<std::byte*>& parts() const { return parts_; }
+  /// Collective on the node.
+  explicit HostSignals(const Communicators& ranks);
+  HostSignals(const HostSignals&) = delete;
+  HostSignals& operator=(const HostSignals&) = delete;
+  ~HostSignals() { leave(); }
 
   void send();
 
@@ -32,8 +29,7 @@ class SharedHostMemory {
 
   const Communicators& ranks_;
   NodeMemory memory_;
-  std::vector<std::byte*> parts_;
-  SignalBoard* own_board_ = nullptr;
+  SignalBoard* own_board_;
 };
 
 }  // namespace dtfft::detail

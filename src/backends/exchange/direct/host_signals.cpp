@@ -1,4 +1,4 @@
-#include "backends/exchange/direct/shared_host_memory.hpp"
+#include "backends/exchange/direct/host_signals.hpp"
 
 #include <atomic>
 #include <thread>
@@ -7,28 +7,23 @@
 
 namespace dtfft::detail {
 
-/// What a rank writes, and its peers read, in the page before its part.
-struct SharedHostMemory::SignalBoard {
+/// What a rank writes, and its peers read.
+struct HostSignals::SignalBoard {
   std::atomic<std::uint64_t> sent;  ///< How many Signals the rank has sent.
   std::atomic<bool> gone;           ///< It will send no more.
 };
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 
-SharedHostMemory::SharedHostMemory(const Communicators& ranks, Index bytes)
-    : ranks_(ranks), memory_(ranks.node, page_bytes() + bytes) {
-  for (std::byte* const part : memory_.parts()) {
-    parts_.push_back(part + page_bytes());
-  }
-  own_board_ = &board_of(ranks.map.rank);
+HostSignals::HostSignals(const Communicators& ranks)
+    : ranks_(ranks), memory_(ranks.node, sizeof(SignalBoard)), own_board_(&board_of(ranks.map.rank)) {}
+
+HostSignals::SignalBoard& HostSignals::board_of(int rank) const {
+  return *reinterpret_cast<SignalBoard*>(memory_.parts()[ranks_.map.index_on_node(rank)]);
 }
 
-SharedHostMemory::SignalBoard& SharedHostMemory::board_of(int rank) const {
-  return *reinterpret_cast<SignalBoard*>(parts_[ranks_.map.index_on_node(rank)] - page_bytes());
-}
+void HostSignals::send() { own_board_->sent.fetch_add(1, std::memory_order_release); }
 
-void SharedHostMemory::send() { own_board_->sent.fetch_add(1, std::memory_order_release); }
-
-bool SharedHostMemory::try_receive(std::span<const int> ranks, BoundTransport& far) const {
+bool HostSignals::try_receive(std::span<const int> ranks, BoundTransport& far) const {
   const std::uint64_t awaited = own_board_->sent.load(std::memory_order_relaxed);
   int looks = 0;
   for (const int rank : ranks) {
@@ -51,6 +46,6 @@ bool SharedHostMemory::try_receive(std::span<const int> ranks, BoundTransport& f
   return true;
 }
 
-void SharedHostMemory::leave() noexcept { own_board_->gone.store(true, std::memory_order_release); }
+void HostSignals::leave() noexcept { own_board_->gone.store(true, std::memory_order_release); }
 
 }  // namespace dtfft::detail
