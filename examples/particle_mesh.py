@@ -30,7 +30,7 @@ def forces(density: Any) -> tuple[list[Any], Any]:
     k2, window = kx**2 + ky**2 + kz**2, wx * wy * wz
     modes = plan.forward(density) / window
     power = plan.spectral.bins(np.sqrt(k2) + 0.5, abs(modes) ** 2, n // 2)
-    potential = -modes / np.where(k2 > 0, k2, np.inf) / window
+    potential = -modes / (np.maximum(k2, 1) * window)
     return [plan.backward(-1j * k * potential) for k in (kz, ky, kx)], power
 
 

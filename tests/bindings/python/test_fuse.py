@@ -52,7 +52,7 @@ def test_forces_and_a_power_spectrum(arrays):
             traces.append(1)
             k2 = kx**2 + ky**2 + kz**2
             modes = plan.forward(density)
-            potential = -g * modes / xp.where(k2 > 0, k2, math.inf)
+            potential = -g / xp.where(k2 > 0, k2, math.inf) * modes  # CuPy's complex quotient would be a NaN.
             power = plan.spectral.bins(xp.sqrt(k2) + 0.5, abs(modes) ** 2, 7)
             return [plan.backward(-1j * k * potential) for k in (kz, ky, kx)], power
 

@@ -177,9 +177,10 @@ def _element_named(dtype: Any) -> DType:
     return element
 
 
-def _astype(a: Symbol, dtype: Any) -> Symbol:
+def _astype(a: Symbol, dtype: Any, *, copy: bool | None = None) -> Symbol:
     element = a.element if dtype == a.dtype else _element_named(dtype)
-    return a if isinstance(a.library, Torch) and element == a.element else cast(a, element)
+    copies = not isinstance(a.library, Torch) if copy is None else copy
+    return cast(a, element) if copies or element != a.element else a
 
 
 def _copy(a: Any, order: str = "K") -> Symbol:
@@ -332,8 +333,11 @@ def _either(name: str, function: Any, a: Any, *others: Any, **keywords: Any) -> 
     return elementwise(name, function, a, *others)
 
 
-def _where(function: Any, *given: Any) -> Symbol:
-    if len(given) == 3 and function.__qualname__.endswith(("method", "Base.where")):  # tensor.where(condition, other)
+def _where(function: Any, *given: Any, **keywords: Any) -> Symbol:
+    if keywords:
+        raise Untraceable("with keywords")
+    is_method = getattr(function, "__qualname__", "").endswith(("method", "Base.where"))
+    if is_method and len(given) == 3:  # PyTorch's `a.where(condition, b)`.
         given = (given[1], given[0], given[2])
     return choose(*given)
 

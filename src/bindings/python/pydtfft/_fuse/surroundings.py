@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, EnumMeta
 from functools import cached_property, lru_cache, partial
 from pathlib import PurePath
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
@@ -28,7 +28,7 @@ from .symbols import for_cupy
 _MISSING = object()
 _MOST_PLACES = 5000  # To check more would take as long as to trace again.
 
-_VALUES = (int, float, complex, str, bytes, range, slice, frozenset, np.generic, np.dtype, Enum, PurePath)
+_VALUES = (int, float, complex, str, bytes, range, slice, frozenset, np.generic, np.dtype, Enum, EnumMeta, PurePath)
 _ARRAYS = {("numpy", "ndarray"), ("numpy", "memmap"), ("cupy", "ndarray"), ("torch", "Tensor"), ("torch", "Parameter")}
 
 # The functions of these packages depend on their arguments alone, but for those with the names that follow.
@@ -354,7 +354,7 @@ class Surroundings:
             if not _is_foreign(package):
                 self._holders.append(base)
                 self._visit([vars(base).get(method) for method in ("__new__", "__init__", "__post_init__")], name)
-            elif package not in _PURE_PACKAGES and package != "enum":
+            elif package not in _PURE_PACKAGES:
                 self._give_up(f"{name}, the class {kind.__name__}")
 
     def _visit_instance(self, instance: object, name: str) -> None:

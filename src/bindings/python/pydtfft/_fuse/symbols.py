@@ -311,7 +311,7 @@ class _CuPyFunction:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         function = self.__wrapped__
         if operands_in((arguments, keywords)):
-            return apply(function.__name__, function, *arguments, **keywords)
+            return apply(function.__name__.removeprefix("cupy_"), function, *arguments, **keywords)
         result = function(*arguments, **keywords)
         return for_cupy(result) if isinstance(result, ModuleType) else result
 
