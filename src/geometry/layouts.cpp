@@ -72,6 +72,11 @@ View view_of(const Layout& layout, Index batch, int area) {
           {area, layout.offset, {layout.stride[0], layout.stride[1], layout.stride[2], layout.size}}};
 }
 
+FastestAxis fastest_axis_of(const Layout& layout) {
+  const int axis = order_of(view_of(layout, 1, 0))[0];
+  return layout.volume() > 1 ? FastestAxis{axis, std::abs(layout.stride[axis])} : FastestAxis{};
+}
+
 Layout dense_layout(const Box& box, const Order& order, const Ghosts& ghosts, Index least_pitch) {
   Box outer = grown(box.with(batch_axis, 0, 1), ghosts);
   if (!outer.empty()) {

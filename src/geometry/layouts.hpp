@@ -19,6 +19,14 @@ Box grown(const Box& box, const Ghosts& ghosts);
 Box box_of(const Layout& layout, Index batch);
 View view_of(const Layout& layout, Index batch, int area);
 
+/// The axis along which the elements of a Layout lie closest, and their distance on it.
+struct FastestAxis {
+  int axis = 0;
+  Index step = 1;
+};
+
+FastestAxis fastest_axis_of(const Layout& layout);
+
 /// A Layout without gaps but for the ghost cells. Its fastest axis takes at least `least_pitch` elements.
 Layout dense_layout(const Box& box, const Order& order, const Ghosts& ghosts, Index least_pitch = 0);
 

@@ -22,6 +22,7 @@ struct CallerArray {
   Index bytes_per_part = 0;
 
   bool gaps_are_padding = false;  ///< A Stage that writes its lines may spoil what lies between them.
+  bool may_interleave = false;    ///< Its Layout has room for the next field of its list to begin one element later.
 };
 
 /// Memory that Views and Messages refer to by number.

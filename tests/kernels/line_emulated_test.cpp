@@ -115,6 +115,19 @@ TEST(LineKernelOnTheHost, ReadsAndWritesFloatsForTheWire) {
   expect_kernels_right(plans, {Operation::forward(), Operation::convolve()});
 }
 
+TEST(LineKernelOnTheHost, TakesLinesThatAlternateInMemory) {
+  const auto add_layouts = [](Problem& own, int /*rank*/) {
+    own.options.layouts[Space::spectral] = {.count = {9, 2, 1}, .stride = {3, 27, 54}, .size = 54};
+  };
+  PaperPlans plans;
+  PaperPlan& plan =
+      plans.emplace_back(Problem{{16, 2}, Kind::r2c, Precision::float64, parse_options("device=cuda batch=3")},
+                         detail::Choices{.backend = Backend::p2p}, std::vector{0}, add_layouts);
+  plan.fields = 3;
+  EXPECT_EQ(line_passes(plan.schedules(Operation::backward())[0].stages.back()).front().alternating_lines, 3);
+  expect_kernels_right(plans, {Operation::forward(), Operation::backward()});
+}
+
 TEST(LineKernelOnTheHost, RandomPlans) {
   PaperPlans plans;
   const Index first = from_environment("DTFFT_TEST_SEED", 1);

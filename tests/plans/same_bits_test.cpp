@@ -85,5 +85,40 @@ TEST_P(SameBits, AsOnOneRankAndThread) {
   }
 }
 
+/// The bits of a whole spectrum, from the first of `fields` that interleave.
+std::vector<std::uint32_t> interleaved_bits(const Problem& asked, Index fields) {
+  AnyPlan made = make_plan(asked);
+  Buffer<std::uint32_t> in = made_up(asked, made, Space::physical);
+  Buffer<std::uint32_t> out = made_up(asked, made, Space::spectral);
+  std::vector<const void*> inputs;
+  std::vector<void*> outputs;
+  for (Index field = 0; field < fields; ++field) {
+    inputs.push_back(in.data() + field * asked.element_bytes(Space::physical) / 4);
+    outputs.push_back(out.data() + field * asked.element_bytes(Space::spectral) / 4);
+  }
+  made.execute(Operation::forward(), {.fields = fields, .in_fields = inputs.data(), .out_fields = outputs.data()});
+  const std::vector<std::uint32_t> result = out.to_host();
+  const Triple n = asked.extents(Space::spectral);
+  std::vector<std::uint32_t> bits(n[0] * n[1] * n[2] * asked.element_bytes(Space::spectral) / 4);
+  each_word(asked, made, Space::spectral, [&](Index local, Index global) { bits[global] = result[local]; });
+  MPI_Allreduce(MPI_IN_PLACE, bits.data(), static_cast<int>(bits.size()), MPI_UINT32_T, MPI_BOR, MPI_COMM_WORLD);
+  return bits;
+}
+
+TEST_P(SameBits, InAnyOrderOfTheAxesAndInterleaved) {
+  Case test{.dims = {30, 14, 12}, .kind = Kind::r2c, .options = "engine=native normalize=ortho", .comm = MPI_COMM_SELF};
+  const std::vector<std::uint32_t> alone = result_bits(problem(test), test.comm);
+  test.comm = MPI_COMM_WORLD;
+  test.options += pencil();
+  for (const std::array<std::string, 2>& orders : {std::array<std::string, 2>{"zyx", "yxz+"}, {"xyz++", "xzy"}}) {
+    test.orders = orders;
+    EXPECT_TRUE(result_bits(problem(test), test.comm) == alone) << to_string(test);
+  }
+  test.options += " batch=3";
+  test.interleaved = true;
+  const std::vector<std::uint32_t> spectrum = interleaved_bits(problem(test), 3);
+  EXPECT_TRUE(std::equal(spectrum.begin(), spectrum.end(), alone.begin()));
+}
+
 }  // namespace
 }  // namespace dtfft::test

@@ -80,6 +80,32 @@ void add_random_layouts(Problem& problem, const std::vector<Space>& spaces, std:
   }
 }
 
+void add_ordered_layouts(Problem& problem, const std::array<std::string, 2>& orders, int rank, int ranks) {
+  const Grid grid = problem.options.grid.value_or(Grid{1, ranks});
+  for (const Space space : {Space::physical, Space::spectral}) {
+    const std::string& order = orders[space == Space::physical ? 0 : 1];
+    if (order.empty()) {
+      continue;
+    }
+    const Triple n = problem.extents(space);
+    Layout layout{.count = {n[0], n[1], n[2]}, .size = 1};
+    const auto cut = [&](int axis, Index part, Index parts) {
+      layout.start[axis] = n[axis] * part / parts;
+      layout.count[axis] = n[axis] * (part + 1) / parts - layout.start[axis];
+    };
+    const int first_cut = space == Space::physical ? 1 : 0;
+    cut(first_cut, rank % grid.p, grid.p);
+    cut(first_cut + 1, rank / grid.p, grid.q);
+    for (int place = 0; place < 3; ++place) {
+      const int axis = order[place] - 'x';
+      layout.stride[axis] = layout.size;
+      layout.size *= layout.count[axis] + (place == 0 ? std::ranges::count(order, '+') : 0);
+    }
+    problem.options.layouts[space] = layout;
+    problem.options.grow_layouts = problem.options.in_place;
+  }
+}
+
 Layout dense_layout(const Triple& start, const Triple& count) {
   return {.start = {start[0], start[1], start[2]},
           .count = {count[0], count[1], count[2]},

@@ -239,16 +239,17 @@ std::string to_string(const Case& test) {
   }
   return fmt::format(
       "{} {} {} on {} ranks, \"{}\", bricks [{}], convolve {}, transposes {}, rounds {}, start_wait {}, misaligned {}, "
-      "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, some_sides {}, like {}, "
+      "streamed {}, nodes [{}], message_limit {}, delay {}, separate {}, interleaved {}, orders {}, some_sides {}, "
+      "like {}, "
       "saving {}, profiled {}, prepared {}, tight_workspace {}, from_tuning_file {}, aliased {}, mistakes {}, forks "
       "{}, formula {}, unfused {}, seed {}",
       fmt::join(test.dims, "x"), std::array{"c2c", "r2c", "r2r"}[static_cast<int>(test.kind)],
       test.precision == Precision::float32 ? "single" : "double", size_of(test.comm), test.options,
       fmt::join(bricks, " "), test.convolve, test.transposes, test.rounds, test.start_wait, test.misaligned,
       test.streamed, fmt::join(test.nodes, " "), test.message_limit, test.delay, test.separate, test.interleaved,
-      test.some_sides, test.like, test.saving ? std::to_string(*test.saving) : "none", test.profiled, test.prepared,
-      test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes, test.forks, test.formula, test.unfused,
-      test.seed);
+      fmt::join(test.orders, " "), test.some_sides, test.like, test.saving ? std::to_string(*test.saving) : "none",
+      test.profiled, test.prepared, test.tight_workspace, test.from_tuning_file, test.aliased, test.mistakes,
+      test.forks, test.formula, test.unfused, test.seed);
 }
 
 std::string to_string(const Layout& layout) {
@@ -294,6 +295,7 @@ Problem problem_of(const Case& test) {
     add_random_layouts(problem, test.bricks, test.seed, rank_in(test.comm), size_of(test.comm));
     problem.options.grow_layouts = problem.options.in_place;
   }
+  add_ordered_layouts(problem, test.orders, rank_in(test.comm), size_of(test.comm));
   for (auto& [space, layout] : problem.options.layouts) {
     for (Index* const distance :
          {&layout.stride[0], &layout.stride[1], &layout.stride[2], &layout.offset, &layout.size}) {

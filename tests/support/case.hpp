@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <dtfft/any_plan.hpp>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ struct Case {
   Kind kind = Kind::c2c;
   std::string options{};  ///< Such as "backend=p2p batch=2".
   Precision precision = Precision::float64;
-  std::vector<Space> bricks{};  ///< The spaces that get a random Layout of the caller's.
+  std::vector<Space> bricks{};          ///< The spaces that get a random Layout of the caller's.
+  std::array<std::string, 2> orders{};  ///< Of physical and spectral space, as add_ordered_layouts() takes them.
   bool convolve = false;
   int transposes = 0;                   ///< How many pairs of spaces to draw.
   int rounds = 1;                       ///< Of every operation, back to back, each on other data.
@@ -27,7 +29,7 @@ struct Case {
   Index message_limit = 0;              ///< Bytes; 0 leaves the real one.
   Index delay = 0;                      ///< Microseconds that a rank may sleep before a step.
   bool separate = false;                ///< Each operation also runs on some of the fields, in arrays of their own.
-  bool interleaved = false;             ///< Those arrays interleave, in the spaces that have `bricks`.
+  bool interleaved = false;             ///< Those arrays interleave, in the spaces that have `bricks` or `orders`.
   bool some_sides = false;              ///< Halos take random sides, with walls or without.
   bool like = false;                    ///< The `bricks` are those of a plan of another kind, which this one is like.
   std::optional<std::size_t> saving{};  ///< Forces a way to save workspace.

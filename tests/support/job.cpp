@@ -79,10 +79,12 @@ std::vector<Index> Job::field_starts(Space space, const Layout& layout, Random r
   std::iota(starts.begin(), starts.end(), 0);
   Index step = layout.size;
   if (placement_.fields) {
-    random.shuffle(starts);
     const Index longer = std::max(from_.layout.size * problem_->element_bytes(operation_.from),
                                   to_.layout.size * problem_->element_bytes(operation_.to));
     const bool interleaves = placement_.interleaved && problem_->options.layouts.contains(space);
+    if (!interleaves || random.one_in(3)) {  // Fields that interleave in their order take another path.
+      random.shuffle(starts);
+    }
     step = interleaves ? 1 : (longer / 16 + 2) * 16 / problem_->element_bytes(space);
   }
   for (Index& start : starts) {

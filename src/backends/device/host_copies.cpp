@@ -8,6 +8,19 @@ namespace {
 /// From this size on, the first of a Stage's output has left the cache before anything reads it.
 constexpr Index streamed_bytes = Index{3} << 20;
 
+/// Shorter runs have few whole cache lines, and only those can be streamed.
+constexpr Index least_streamed_run_bytes = 256;
+
+const View& main_view(const Operand& operand) {
+  return *std::ranges::max_element(operand.views, {}, [](const View& view) { return view.box.volume(); });
+}
+
+bool has_long_runs(const Operand& operand) {
+  const View& view = main_view(operand);
+  const Copy nest = canonical({view.box.count, view.location, view.location});
+  return nest.to.stride[0] == 1 && nest.count[0] * operand.stored().bytes() >= least_streamed_run_bytes;
+}
+
 class HostCopies final : public BoundStage {
  public:
   HostCopies(const Stage& stage, ThreadPool& threads)
@@ -58,17 +71,14 @@ class HostCopies final : public BoundStage {
 
 }  // namespace
 
-Order main_order(const Operand& operand) {
-  return order_of(*std::max_element(operand.views.begin(), operand.views.end(),
-                                    [](const View& a, const View& b) { return a.box.volume() < b.box.volume(); }));
-}
+Order main_order(const Operand& operand) { return order_of(main_view(operand)); }
 
 HostCopyStyle scatter_style(const Stage& stage) {
   Index bytes = 0;
   for (const View& view : stage.output.views) {
     bytes += view.box.volume() * stage.output.stored().bytes();
   }
-  const bool stream = bytes >= streamed_bytes || test_hooks().host_always_streams;
+  const bool stream = (bytes >= streamed_bytes && has_long_runs(stage.output)) || test_hooks().host_always_streams;
   return {
       .scale = stage.scale, .stream = stream, .claim = !stream && !stage.is_copy() && stage.output.views.size() > 1};
 }

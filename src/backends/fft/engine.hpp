@@ -15,6 +15,10 @@ struct StagePair {
   const AxisFfts& first;
   const AxisFfts& second;
   bool redistributes;  ///< Whether the data changes ranks between them.
+
+  /// The fastest axis of the caller's array on one side, if no Stage between here and there transforms it. The batch
+  /// comes before it if the fields interleave there. Empty where the Layouts are the plan's own choice.
+  std::vector<int> callers_axes{};
 };
 
 /// A value of the `fusion` option that an engine tells from the others.
@@ -29,6 +33,7 @@ struct EngineTraits {
                                     ///< gets, is best run in place.
   bool has_stable_bits = false;     ///< A line's result depends on nothing else, so the axes should go in one order.
   bool promises_same_bits = false;  ///< They do so even if that takes a pass, or sends modes that are dropped.
+  bool takes_interleaved_fields = false;  ///< One Stage should take all fields that interleave.
 };
 
 /// Thrown on all ranks if an engine cannot bind a Stage. Unless it was pinned or is the last, the plan takes the next

@@ -183,6 +183,25 @@ class LoopsFor {
     }
   }
 
+  /// Streams the whole cache lines of a row. Memory would take several times as long for the parts at its ends.
+  template <class Change>
+  static void ragged_row(const Real* from, Real* to, Index length, Change change) {
+    const auto to_line = static_cast<Index>(-address(to) % 64 / sizeof(Real));
+    const Index head = to_line < length ? to_line : length;
+    const Index end = head + (length - head) / line * line;
+    row(from, to, head, false, change);
+    for (Index i = head; i < end; i += vector) {
+      store(to + i, change(load<Vector>(from + i)), true);
+    }
+    row(from + end, to + end, length - end, false, change);
+  }
+
+  template <int to_write>
+  static void prefetch_at(const Real* base, Index offset) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where a pointer must not.
+    __builtin_prefetch(reinterpret_cast<const void*>(address(base) + offset * sizeof(Real)), to_write);
+  }
+
   /// Asks for all the target's cache lines at once. Stores would fetch them from their last reader a few at a time.
   static void claim_target(const HostNest& nest) {
     const Index length = nest.count[0] * Width;
@@ -197,11 +216,11 @@ class LoopsFor {
   static void rows_with(const HostNest& nest, Change change) {
     const Index length = nest.count[0] * Width;
     const Index prefetched = nest.prefetch && length <= prefetched_row ? length : 0;
-    const Index ahead = nest.from_stride[1] * (1 + prefetched_row / length);
+    const Index rows_ahead = 1 + prefetched_row / length;
+    const Index ahead = nest.from_stride[1] * rows_ahead;
     const auto prefetch = [=](const Real* from) {
       for (Index i = 0; i < prefetched; i += line) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where a pointer must not.
-        __builtin_prefetch(reinterpret_cast<const void*>(address(from) + (ahead + i) * sizeof(Real)));
+        prefetch_at<0>(from, ahead + i);
       }
     };
     if (length == line && !nest.stream) {  // So short that the loops of row() would take longer than the move.
@@ -210,6 +229,19 @@ class LoopsFor {
         for (Index i = 0; i < line; i += vector) {
           store(to + i, change(load<Vector>(from + i)), false);
         }
+      });
+      return;
+    }
+    const bool rows_share_lines = nest.count[1] > 1 && nest.to_stride[1] == length && length % short_vector == 0 &&
+                                  address(static_cast<const Real*>(nest.to)) % 16 == 0;
+    if (nest.stream && !rows_share_lines) {
+      each_row(nest, 1, [=, to_ahead = nest.prefetch ? nest.to_stride[1] * rows_ahead : 0](const Real* from, Real* to) {
+        prefetch(from);
+        if (to_ahead != 0 && (address(to) | (length | to_ahead) * sizeof(Real)) % 64 != 0) {
+          prefetch_at<1>(to, to_ahead);
+          prefetch_at<1>(to, to_ahead + length - 1);
+        }
+        ragged_row(from, to, length, change);
       });
       return;
     }

@@ -51,21 +51,49 @@ std::set<int> thread_candidates(int core, Precision precision, const std::vector
 }
 
 /// Where threads take neighbouring lines, a row of the tile has one to eight sectors. Otherwise only the block's size
-/// counts.
-std::set<int> tile_candidates(const LineList& list, int threads, const GpuProfile& gpu) {
+/// counts. The tiles hold a line of so many `fields`, or several.
+std::set<int> tile_candidates(const LineList& list, int threads, int fields, const GpuProfile& gpu) {
   const bool follows_points = list.input.points_are_nearest && list.output.points_are_nearest;
   const int word_bytes = is_complex(list.kind) ? list.value_bytes() : list.value_bytes() / 2;
   std::set<int> found;
-  for (int lines = list.parts; lines * threads <= gpu.block_threads; lines *= 2) {
+  const int fewest = list.parts * fields;
+  for (int lines = fewest; lines * threads <= gpu.block_threads; lines *= 2) {
     const int block = lines * threads;
     const bool fills_warps = block >= 2 * gpu.warp - gpu.warp / 4;
-    const bool is_small = lines == list.parts || block <= 8 * gpu.warp;
+    const bool is_small = lines == fewest || block <= 8 * gpu.warp;
     if (fills_warps && (is_small || (!follows_points && lines * word_bytes <= 256))) {
       found.insert(lines);
     }
   }
-  found.insert(list.parts);
+  found.insert(fewest);
   return found;
+}
+
+std::vector<LineChoice> candidates_with(const LineList& list, const std::vector<int>& radices, int fields,
+                                        const GpuProfile& gpu) {
+  std::vector<LineChoice> candidates;
+  for (const int threads : thread_candidates(list.core(), list.precision, radices)) {
+    for (const int lines : tile_candidates(list, threads, fields, gpu)) {
+      LineChoice choice{radices, threads, lines};
+      if (!why_not(list, choice, gpu).empty()) {
+        continue;
+      }
+      const int shared = TileLayout(list, choice).shared_bytes;
+      const int needed = registers_needed(list, choice);
+      // Fewer blocks than fit have more registers, and leave more of L1 for the loads in flight.
+      std::set<int> residents;
+      for (const int registers : {needed, std::min(most_registers, needed * 4 / 3)}) {
+        for (const int claimed : {shared, shared * 7 / 5}) {
+          residents.insert(std::max(1, resident_blocks(gpu, choice.block_threads(), claimed, registers)));
+        }
+      }
+      for (const int resident : residents) {
+        choice.resident = resident;
+        candidates.push_back(choice);
+      }
+    }
+  }
+  return candidates;
 }
 
 }  // namespace
@@ -143,29 +171,11 @@ std::vector<std::vector<int>> radix_candidates(int core, Precision precision) {
 }
 
 std::vector<LineChoice> line_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu) {
-  std::vector<LineChoice> candidates;
-  for (const int threads : thread_candidates(list.core(), list.precision, radices)) {
-    for (const int lines : tile_candidates(list, threads, gpu)) {
-      LineChoice choice{radices, threads, lines};
-      if (!why_not(list, choice, gpu).empty()) {
-        continue;
-      }
-      const int shared = TileLayout(list, choice).shared_bytes;
-      const int needed = registers_needed(list, choice);
-      // Fewer blocks than fit have more registers, and leave more of L1 for the loads in flight.
-      std::set<int> residents;
-      for (const int registers : {needed, std::min(most_registers, needed * 4 / 3)}) {
-        for (const int claimed : {shared, shared * 7 / 5}) {
-          residents.insert(std::max(1, resident_blocks(gpu, choice.block_threads(), claimed, registers)));
-        }
-      }
-      for (const int resident : residents) {
-        choice.resident = resident;
-        candidates.push_back(choice);
-      }
-    }
-  }
-  return candidates;
+  // A tile that has all the alternating lines moves whole sectors. Many of them fill their sectors in any tile.
+  constexpr int most_fields_in_a_tile = 16;
+  const int fields = list.alternating_lines <= most_fields_in_a_tile ? list.alternating_lines : 1;
+  std::vector<LineChoice> candidates = candidates_with(list, radices, fields, gpu);
+  return candidates.empty() ? candidates_with(list, radices, 1, gpu) : candidates;
 }
 
 }  // namespace dtfft::detail

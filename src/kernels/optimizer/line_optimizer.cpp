@@ -27,6 +27,7 @@ LineList on_typical_array(LineList list) {
   const Box box = Box{{}, {width, 256, 256, 1}}.with(list.axis, 0, list.length);
   list.line_axes = {list.axis == 0 ? 1 : 0, list.axis == 2 ? 1 : 2, 3};
   list.groups = {{box, {}}};
+  list.alternating_lines = 1;
   const auto make_dense = [&](LineSide& side) {
     const bool halved = list.axis == 0 && side.element.complex && !is_complex(list.kind) && list.parts == 1;
     const Box own = halved ? box.with(0, 0, list.length / 2 + 1) : box;

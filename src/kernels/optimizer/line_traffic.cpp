@@ -66,16 +66,25 @@ class TileWalk {
         loop.follows_points ? view.location.stride[list_.line_axes[0]] * side.element.bytes() : word;
     const Index point_stride = loop.follows_points ? word : view.location.stride[list_.axis] * side.element.bytes();
     const Index origin = view.location.offset * side.element.bytes();
+    // A warp that takes several rows of alternating lines goes back and forth between them.
+    const int together = loop.follows_points ? 1 : list_.alternating_lines * list_.parts;
+    const bool alternates = together > list_.parts && point_stride == together * word;
+    const Index row_stride = view.location.stride[list_.line_axes[1]] * side.element.bytes();
+    const auto start_of = [&](Index line) {
+      return alternates ? line % together * word + line / together * row_stride : line * line_stride;
+    };
+    std::vector<Index> units;
     const auto touched = [&](Index bytes) {
       const auto count = [&](int sample, std::span<const Lane> lanes) {
-        int found = 0;
-        Index previous = -1;
+        units.clear();
         for (const Lane& lane : lanes) {
           const Index line = sample * choice_.lines + lane.line;
-          const Index unit = std::abs(origin + line * line_stride + lane.point * point_stride) & -bytes;
-          found += std::exchange(previous, unit) != unit ? 1 : 0;
+          units.push_back(std::abs(origin + start_of(line) + lane.point * point_stride) & -bytes);
         }
-        return found;
+        if (alternates) {
+          std::ranges::sort(units);
+        }
+        return std::unique(units.begin(), units.end()) - units.begin();
       };
       return per_value(loop, samples, count) * static_cast<double>(bytes) / word;
     };

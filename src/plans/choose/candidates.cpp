@@ -51,8 +51,10 @@ Choices pinned_choices(const Problem& problem) {
 CostedChoices cost_of(const Problem& problem, const Choices& choices, const Platform& platform) {
   const Spaces spaces(problem, choices.grid, platform.ranks.rank);
   CostedChoices costed{choices};
+  Choices plain = choices;
+  plain.follows_layouts = false;
   for (const Operation operation : {Operation::forward(), Operation::backward()}) {
-    const Schedule schedule = make_affordable_schedule(problem, spaces, choices, platform, operation);
+    const Schedule schedule = make_affordable_schedule(problem, spaces, plain, platform, operation);
     const Report report = assess(schedule, problem, choices, platform, CostDetail::sizes);
     costed.seconds += report.predicted_seconds / 2;
     costed.backend_bytes = std::max(costed.backend_bytes, report.backend_bytes);

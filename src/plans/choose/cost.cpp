@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "backends/exchange/transport.hpp"
+#include "geometry/interleaved_stage.hpp"
 #include "plans/schedule/route/global_stages.hpp"
 #include "support/names.hpp"
 #include "support/overloaded.hpp"
@@ -129,7 +130,10 @@ class Timeline {
             .predicted_seconds = (gpu_ ? 2 * launch_seconds : 0) + machine_.latency * std::log2(ranks_.size())};
   }
 
-  [[nodiscard]] StepReport stage_report(const Stage& stage) const {
+  /// Fields that have room to interleave are taken to do so.
+  [[nodiscard]] StepReport stage_report(const Stage& given) const {
+    const std::optional<InterleavedStage> interleaved = InterleavedStage::of(given, schedule_);
+    const Stage& stage = interleaved ? interleaved->batch : given;
     const StageCost work = runner_of(stage, ranks_.device).cost(context_, stage);
     return assess_stage(schedule_, stage, work, context_.options, machine_);
   }

@@ -49,8 +49,8 @@ Problem agree_on_problem(const Communicator& ranks, const Dims& dims, Kind kind,
 
   for (const auto& given : problem.options.layouts) {
     const Space space = given.first;
-    Boxes& boxes = problem.caller_boxes[static_cast<int>(space)];
-    boxes = ranks.all_gather_one(box_of(given.second, problem.options.batch));
+    problem.note_layouts(space, ranks.all_gather_one(given.second));
+    const Boxes& boxes = problem.caller_boxes[static_cast<int>(space)];
     ranks.together([&] { check_no_overlap(boxes, ranks.rank(), name_of(space)); });
     check_no_gap(boxes, problem.extents(space), name_of(space));
   }

@@ -258,6 +258,17 @@ Problem::Problem(Dims sizes, Kind plan_kind, Precision plan_precision, const Opt
   fields.emplace_back("layouts", spaces.empty() ? "none" : listed(spaces, " and "));
 }
 
+void Problem::note_layouts(Space space, const std::vector<Layout>& layouts) {
+  for (const Layout& layout : layouts) {
+    caller_boxes[static_cast<int>(space)].push_back(box_of(layout, options.batch));
+  }
+  caller_axes[static_cast<int>(space)] = fastest_axis_of(std::ranges::max(layouts, {}, &Layout::volume));
+}
+
+bool Problem::has_room_to_interleave(Space space) const {
+  return options.batch > 1 && caller_axes[static_cast<int>(space)].value_or(FastestAxis{}).step >= options.batch;
+}
+
 Problem Problem::with_batch(Index batch) const {
   Problem other = *this;
   other.options.batch = batch;

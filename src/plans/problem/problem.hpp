@@ -2,6 +2,7 @@
 
 #include <array>
 #include <dtfft/options.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -60,8 +61,17 @@ struct Problem {
   /// Per space, every rank's Box if the caller gave Layouts.
   std::array<Boxes, space_count> caller_boxes;
 
+  /// Likewise, the fastest axis of the largest of those Layouts.
+  std::array<std::optional<FastestAxis>, space_count> caller_axes;
+
   /// Each named part as text: what ranks must agree on.
   std::vector<std::pair<std::string, std::string>> fields;
+
+  /// Takes note of the Layouts that all ranks gave for a space.
+  void note_layouts(Space space, const std::vector<Layout>& layouts);
+
+  /// Whether the caller's Layouts of a space have room for the fields of the batch to interleave element by element.
+  [[nodiscard]] bool has_room_to_interleave(Space space) const;
 
   /// The same problem for another number of fields.
   [[nodiscard]] Problem with_batch(Index batch) const;

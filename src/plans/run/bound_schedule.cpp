@@ -1,5 +1,6 @@
 #include "plans/run/bound_schedule.hpp"
 
+#include "backends/stage_binding.hpp"
 #include "runtime/hooks.hpp"
 #include "support/overloaded.hpp"
 #include "tuning/selector.hpp"
@@ -85,7 +86,7 @@ void BoundSchedule::bind_stages_of(const StageRunner& runner, const StageResourc
   const auto bind_all = [&] {
     for (std::size_t i = 0; i < stages_.size(); ++i) {
       if (&runner_of(schedule_.stages[i], ranks_.map.device) == &runner) {
-        stages_[i] = runner.bind(schedule_.stages[i], resources);
+        stages_[i] = bind_stage(runner, schedule_.stages[i], schedule_, resources);
       }
     }
   };

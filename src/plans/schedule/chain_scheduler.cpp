@@ -46,12 +46,18 @@ class ChainScheduler {
     if (first == last && chain_[first].only_copies()) {
       return true;
     }
-    for (std::size_t i = first; i <= last; ++i) {
-      if (chain_[i].engine == nullptr || !chain_[i].engine->joins_fields(inputs_.context)) {
-        return false;
+    const Operation operation = inputs_.task.operation;
+    const bool interleave = problem_.has_room_to_interleave(operation.from) ||
+                            problem_.has_room_to_interleave(operation.to) ||
+                            (operation == Operation::convolve() && problem_.has_room_to_interleave(Space::spectral));
+    const auto joins = [&](const GlobalStage& stage) {
+      if (stage.engine == nullptr) {
+        return interleave && stage.only_copies();
       }
-    }
-    return true;
+      return stage.engine->joins_fields(inputs_.context) ||
+             (interleave && stage.engine->traits().takes_interleaved_fields);
+    };
+    return std::ranges::all_of(std::span(chain_.stages()).subspan(first, last + 1 - first), joins);
   }
 
   /// Some Views of the caller's, if each holds one of several fields.
@@ -161,9 +167,10 @@ class ChainScheduler {
     if (!to.only_copies()) {
       const InputLayout wanted = runner_of(to, problem_.options.device).input_layout(to.steps);
       redistribution.keeps_own = !wanted.is_one_array;
-      if (const std::optional<Order> order = wanted.inbox_order) {
+      if (wanted.inbox_order) {
+        const Order order = redistribution.order[0] == batch_axis ? redistribution.order : *wanted.inbox_order;
         redistribution.dense_inbox = [&to, order](int receiver, int area) {
-          return dense_view(to.before[receiver], *order, area);
+          return dense_view(to.before[receiver], order, area);
         };
       }
     }
@@ -225,7 +232,7 @@ class ChainScheduler {
       return itinerary_.output;
     }
     const Box box = slice.of(chain_[last].after[inputs_.ranks.rank]);
-    const Order order = block_order(chain_[last], chain_[last + 1]);
+    const Order order = chain_.order_after(last);
     const std::optional<View> input = sole_view(gather, slice.of(chain_[first].before[inputs_.ranks.rank]));
     if (could_write_over_input(first, last) && input && !schedule_.is_callers(*input) &&
         is_contiguous(input->part(box), order)) {

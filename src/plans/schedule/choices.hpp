@@ -12,6 +12,10 @@ struct Choices {
   Fusion fusion = Fusion::automatic;
   bool graph = false;
 
+  /// Whether the blocks take the order of the caller's Layouts. Grids are ranked without, so that they stay as they
+  /// are.
+  bool follows_layouts = true;
+
   friend bool operator==(const Choices&, const Choices&) = default;
 };
 

@@ -17,17 +17,19 @@ PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, con
 PaperPlan::PaperPlan(const Problem& problem, const detail::Choices& choices, std::vector<int> node_of,
                      const std::function<void(Problem& own, int rank)>& add_layouts)
     : problem_(problem), choices_(choices), node_of_(std::move(node_of)) {
-  std::array<detail::Boxes, detail::space_count> boxes;
+  std::map<Space, std::vector<Layout>> layouts;
   for (int rank = 0; rank < ranks(); ++rank) {
     Problem own = problem;
     add_layouts(own, rank);
     problems_.emplace_back(own.dims, own.kind, own.precision, own.options, ranks(), rank);
     for (const auto& [space, layout] : own.options.layouts) {
-      boxes[static_cast<int>(space)].push_back(detail::box_of(layout, own.options.batch));
+      layouts[space].push_back(layout);
     }
   }
   for (int rank = 0; rank < ranks(); ++rank) {
-    problems_[rank].caller_boxes = boxes;
+    for (const auto& [space, all] : layouts) {
+      problems_[rank].note_layouts(space, all);
+    }
     spaces_.emplace_back(problems_[rank], choices.grid, rank);
   }
 }

@@ -11,19 +11,31 @@ namespace {
 /// Small planes go several to a block, so that the last tile of a plane is not mostly empty.
 constexpr Index least_block_bytes = Index{128} << 10;
 
+/// About what one core may expect of the last cache.
+constexpr Index largest_thick_block_bytes = Index{20} << 20;
+
 }  // namespace
 
-CacheBlocks CacheBlocks::between(const Stage& stage, const AxisFft& first, const AxisFft& second, int threads) {
+CacheBlocks CacheBlocks::between(const Stage& stage, const AxisFft& first, const AxisFft& second, int threads,
+                                 const FieldFold& fold) {
   // The second transform reads rows, which run the way that the output's do, if it has any.
   const int target = main_order(stage.output)[0];
   Order order = order_from({target == second.axis ? first.axis : target, first.axis});
   std::stable_partition(order.begin(), order.end(), [&](int axis) { return axis != second.axis; });
-  const Box box = stage.input.box.with(first.axis, 0, first.forward() ? first.full() : first.length);
+  const Box box = stage.input.box.with(
+      first.axis, 0, (first.forward() ? first.full() : first.length) * fold.fields_along(first.axis).count);
   CacheBlocks blocks(stage, {box, first.result(stage.input.element), {first.axis, second.axis}, order, second.axis},
                      threads);
-  blocks.leave_out_dropped_modes(first.forward() ? first : second);
+  const bool alternate = fold.axis == first.axis ? fold.fields.alternate_in_output : fold.fields.alternate_in_input;
+  const AxisFft& spectral = first.forward() ? first : second;
   const AxisFft& physical = first.forward() ? second : first;
-  blocks.buffer_.views = clipped(blocks.buffer_.views, box.with(physical.axis, 0, physical.points()));
+  if (spectral.drops()) {
+    blocks.keep_only(spectral.axis, {{0, spectral.low}, {spectral.full() - spectral.high, spectral.high}},
+                     fold.fields_along(spectral.axis).count, alternate);
+  }
+  if (physical.points() < physical.length) {
+    blocks.keep_only(physical.axis, {{0, physical.points()}}, fold.fields_along(physical.axis).count, alternate);
+  }
   blocks.are_planes_ = product(blocks.extents_) == box.count[first.axis] * box.count[second.axis];
   return blocks;
 }
@@ -47,13 +59,18 @@ CacheBlocks::CacheBlocks(const Stage& stage, const BufferForm& form, int threads
   buffer_bytes_ = round_up(step * form.element.bytes(), cache_line_bytes);
 }
 
-/// A block has whole cache lines of each side's fastest axis: two if it is made of lines, and so is small.
+/// A block has two cache lines of each side's fastest axis, or one if that would make it too large.
 void CacheBlocks::choose_extents(const Stage& stage, const BufferForm& form, int threads) {
-  const Index run = (form.whole_axes.size() == 1 ? 2 : 1) * cache_line_bytes / form.element.bytes();
-  for (int axis = 0; axis < axis_count; ++axis) {
-    if (std::ranges::count(form.whole_axes, axis) == 0) {
-      const bool fastest = axis == sequence_[0] || axis == main_order(stage.output)[0];
-      extents_[axis] = std::min(extents_[axis], fastest ? run : 1);
+  for (const Index run_bytes : {2 * cache_line_bytes, cache_line_bytes}) {
+    for (int axis = 0; axis < axis_count; ++axis) {
+      Index run = std::ranges::count(form.whole_axes, axis) == 0 ? 1 : form.box.count[axis];
+      for (const Operand* side : {&stage.input, &stage.output}) {
+        run = axis == main_order(*side)[0] ? std::max(run, run_bytes / side->element.bytes()) : run;
+      }
+      extents_[axis] = std::min(run, form.box.count[axis]);
+    }
+    if (product(extents_) * form.element.bytes() <= largest_thick_block_bytes) {
+      break;
     }
   }
   const Index budget = std::min(least_block_bytes / form.element.bytes(), form.box.volume() / threads);
@@ -63,14 +80,19 @@ void CacheBlocks::choose_extents(const Stage& stage, const BufferForm& form, int
   }
 }
 
-void CacheBlocks::leave_out_dropped_modes(const AxisFft& fft) {
-  if (fft.drops()) {
-    const View all = buffer_.views[0];
-    buffer_.views = {all.part(all.box.with(fft.axis, 0, fft.low))};
-    if (fft.high > 0) {
-      buffer_.views.push_back(all.part(all.box.with(fft.axis, fft.full() - fft.high, fft.high)));
+/// Each range is a first element and a count. The axis holds so many `fields`, whose points may `alternate`.
+void CacheBlocks::keep_only(int axis, const std::vector<std::pair<Index, Index>>& ranges, int fields, bool alternate) {
+  const Box& box = buffer_.box;
+  const int together = alternate ? fields : 1;
+  Views kept;
+  for (int field = 0; field < fields; field += together) {
+    const Index origin = field * box.count[axis] / fields;
+    for (const auto& [first, count] : ranges) {
+      std::ranges::move(clipped(buffer_.views, box.with(axis, origin + first * together, count * together)),
+                        std::back_inserter(kept));
     }
   }
+  buffer_.views = std::move(kept);
 }
 
 Box CacheBlocks::block(Index number) const {

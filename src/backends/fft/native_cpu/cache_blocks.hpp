@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geometry/stage.hpp"
+#include "backends/fft/native_cpu/field_fold.hpp"
 
 namespace dtfft::detail::cpu {
 
@@ -11,8 +11,9 @@ constexpr Index cached_buffer_bytes = Index{768} << 10;
 /// time.
 class CacheBlocks {
  public:
-  /// Planes, as they are between two transforms.
-  static CacheBlocks between(const Stage& stage, const AxisFft& first, const AxisFft& second, int threads);
+  /// Planes, as they are between two transforms. The `fold` has been applied to the Stage.
+  static CacheBlocks between(const Stage& stage, const AxisFft& first, const AxisFft& second, int threads,
+                             const FieldFold& fold = {});
 
   /// Finished lines along `axis`, on their way to an output whose rows cross those of the input.
   static CacheBlocks before_output(const Stage& stage, int axis, int threads);
@@ -40,7 +41,7 @@ class CacheBlocks {
 
   CacheBlocks(const Stage& stage, const BufferForm& form, int threads);
   void choose_extents(const Stage& stage, const BufferForm& form, int threads);
-  void leave_out_dropped_modes(const AxisFft& fft);
+  void keep_only(int axis, const std::vector<std::pair<Index, Index>>& ranges, int fields, bool alternate);
 
   Operand buffer_;
   Index buffer_bytes_ = 0;

@@ -1,6 +1,8 @@
 #include "backends/fft/native_cpu/cost.hpp"
 
+#include "backends/device/host_copies.hpp"
 #include "backends/fft/line_costs.hpp"
+#include "backends/fft/native_cpu/field_fold.hpp"
 #include "backends/fft/native_cpu/program_sides.hpp"
 #include "kernels/fft/cpu/factoring.hpp"
 #include "kernels/fft/cpu/tile_kernels.hpp"
@@ -20,6 +22,11 @@ constexpr double convolution_flops = 4;
 /// `dtfft bench --device cpu --set transforms=dft,none` at 65536x64 and at 4096x1024 the ratio that they have on a
 /// Xeon.
 constexpr double matrix_flops = 130;
+
+// For each element, from the steps of `dtfft_benchmark layouts --dims 256x256x256 --profile` on 16 cores of a Xeon.
+constexpr double rows_flops = 4;          ///< A side's lines lie in rows, and so wait in the level 2 cache.
+constexpr double turned_rows_flops = 16;  ///< The rows of the two sides cross, which takes another Sweep.
+constexpr double thick_plane_flops = 8;   ///< Several planes pass through the cache together.
 
 /// The share of a Stage's lines that one of its FFTs transforms. It skips the padding of axes that are physical by
 /// then.
@@ -73,10 +80,29 @@ double moving_flops(const Stage& stage, const CpuCostWeights& weights) {
   return (is_ragged ? weights.ragged_lines : 0) + (is_misaligned ? weights.misaligned_rows : 0);
 }
 
+/// What it costs for each element that the sides of a Stage lie otherwise than in the default layouts.
+double layout_flops(const Stage& stage) {
+  if (stage.input.views.empty() || stage.output.views.empty()) {
+    return 0;
+  }
+  const Stage folded = cpu::FieldFold::of(stage).applied_to(stage);
+  const int source = main_order(folded.input)[0];
+  const int target = main_order(folded.output)[0];
+  const AxisFfts& ffts = stage.ffts();
+  const int sides_in_rows = (source == ffts.front().axis ? 0 : 1) + (target == ffts.back().axis ? 0 : 1);
+  if (ffts.size() == 1) {
+    const double both_in_rows = source == target ? rows_flops : turned_rows_flops;
+    return sides_in_rows == 2 ? both_in_rows : 0;
+  }
+  const bool is_thick =
+      folded.input.box != stage.input.box || !stage.steps.needs_whole(source) || !stage.steps.needs_whole(target);
+  return sides_in_rows * rows_flops + (is_thick ? thick_plane_flops : 0);
+}
+
 double flops_by_length(const Stage& stage, const CpuCostWeights& weights) {
   const Operand& counted = stage.input.element.complex ? stage.input : stage.output;
   const double elements = static_cast<double>(counted.box.volume()) * (counted.element.complex ? 1 : 0.5);
-  double flops = elements * moving_flops(stage, weights);
+  double flops = elements * (moving_flops(stage, weights) + layout_flops(stage));
   for (const AxisFft& fft : stage.ffts()) {
     const int parts = counted.element.complex && !fft.is_fourier() ? 2 : 1;
     const double lines = parts * static_cast<double>(counted.box.with(fft.axis, 0, 1).volume());

@@ -25,7 +25,9 @@ class NativeCpuEngine final : public FftEngine {
  public:
   [[nodiscard]] Engine name() const override { return Engine::native; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
-  [[nodiscard]] EngineTraits traits() const override { return {.has_stable_bits = true, .promises_same_bits = true}; }
+  [[nodiscard]] EngineTraits traits() const override {
+    return {.has_stable_bits = true, .promises_same_bits = true, .takes_interleaved_fields = true};
+  }
 
   [[nodiscard]] bool converts() const override { return true; }
 
@@ -41,7 +43,9 @@ class NativeCpuEngine final : public FftEngine {
     return cpu::gains_by_fusing(steps, context.spectral);
   }
 
-  [[nodiscard]] Order block_order(const StagePair& stages) const override { return host_block_order(stages); }
+  [[nodiscard]] Order block_order(const StagePair& stages) const override {
+    return host_block_order_for_caller(stages);
+  }
 
   /// Any Stage can scale for nothing. Always doing so last keeps the bits the same.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override { return stage.is_last ? 20 : 10; }

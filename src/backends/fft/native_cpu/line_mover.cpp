@@ -11,6 +11,19 @@ TileLines tile_at(const TileGroup& tiles, Index tile) {
   return {tiles.first.start + tile * tiles.tile_bytes, tiles.first.places};
 }
 
+PrefetchRows without_needless_rows(PrefetchRows rows) {
+  if (rows.stride == rows.bytes) {
+    rows.bytes *= std::exchange(rows.rows, 1);
+  }
+  return rows;
+}
+
+/// Whether lines follow each other without gaps, and are so short that they are best streamed as one run.
+bool are_short_and_dense(const LinePiece& piece) {
+  constexpr Index shortest_long_line_bytes = 16 * cache_line_bytes;
+  return piece.stride[0] == piece.count * piece.step && piece.stride[0] < shortest_long_line_bytes;
+}
+
 }  // namespace
 
 bool lies_in_rows(const LinePiece& piece, Element element) {
@@ -155,7 +168,7 @@ bool LineMover::is_aligned(const LinePiece& piece, Runs runs) const {
   const bool rows = lies_in_rows(piece, side_.element);
   std::uintptr_t bits = rows ? piece.step : piece.stride[0] | piece.count * piece.step;
   for (const Run& run : runs) {
-    bits |= address(piece, addresses_.of(piece.area), run);
+    bits |= address(piece, addresses_.of(piece.area), run) | (rows ? run.count * piece.stride[0] : 0);
     if (rows && (run.lane | run.count) % kernels_.lanes != 0) {
       return false;
     }
@@ -163,19 +176,49 @@ bool LineMover::is_aligned(const LinePiece& piece, Runs runs) const {
   return bits % cache_line_bytes == 0;
 }
 
-void LineMover::stream_from_staging(const LinePiece& staged, std::byte* staging, const LinePiece& piece, Runs runs,
-                                    const HostLoops& copies) const {
-  const bool rows = lies_in_rows(piece, side_.element);
-  const Index real_bytes = side_.element.real_bytes();
+/// Whether the rows that end before a line can leave their ends to the next call, which begins with it.
+bool LineMover::rows_go_on_at(Index line) const {
+  const Index lines_before = std::min({line % run_length_, line - sequence_.first, sequence_.step});
+  return line < sequence_.end && lines_before * side_.element.bytes() >= cache_line_bytes;
+}
+
+void LineMover::stream_ragged_rows(const LinePiece& piece, LineRange range, Runs runs, const TileGroup& tiles,
+                                   double scale) const {
   for (const Run& run : runs) {
-    const bool is_one_run = !rows && piece.stride[0] == staged.stride[0];
-    const Index along = is_one_run ? piece.count * run.count : piece.count;
-    const Index beside = is_one_run ? 1 : run.count;
-    copies.rows({.from = staging + run.lane * staged.stride[0],
+    const int end = run.lane + run.count;
+    const RowsInMemory memory{.start = pointer(address(piece, addresses_.of(piece.area), run)),
+                              .row_bytes = piece.step,
+                              .first = piece.first,
+                              .rows = piece.count,
+                              .complex = side_.element.complex,
+                              .tiles = (end - 1) / kernels_.lanes + 1,
+                              .tile_bytes = tiles.tile_bytes,
+                              .first_lane = run.lane,
+                              .end_lane = end};
+    kernels_.stream_ragged_rows({.memory = memory,
+                                 .ends = sequence_.ends,
+                                 .takes_ends = run.lane == 0 && rows_go_on_at(range.first),
+                                 .leaves_ends = end == range.count && rows_go_on_at(range.first + end)},
+                                tiles.first, scale);
+  }
+}
+
+void LineMover::stream_ragged_lines(const LinePiece& piece, Runs runs, const TileGroup& tiles, double scale) const {
+  move(
+      piece, addresses_.of(piece.area), runs, tiles,
+      [&](const LinesInMemory& memory, const TileLines& tile) { kernels_.stream_ragged_lines(memory, tile, scale); },
+      [](const RowsInMemory& /*memory*/, const TileLines& /*tile*/) {});
+}
+
+/// For lines that follow each other without gaps.
+void LineMover::stream_from_staging(std::byte* staging, const LinePiece& piece, Runs runs,
+                                    const HostLoops& copies) const {
+  for (const Run& run : runs) {
+    copies.rows({.from = staging + run.lane * piece.stride[0],
                  .to = pointer(address(piece, addresses_.of(piece.area), run)),
-                 .count = {rows ? beside : along, rows ? along : beside, 1, 1},
-                 .from_stride = {0, (rows ? staged.step : staged.stride[0]) / real_bytes},
-                 .to_stride = {0, (rows ? piece.step : piece.stride[0]) / real_bytes},
+                 .count = {piece.count * run.count, 1, 1, 1},
+                 .from_stride = {},
+                 .to_stride = {},
                  .scale = 1,
                  .single = side_.element.precision == Precision::float32,
                  .complex = side_.element.complex,
@@ -197,11 +240,19 @@ void LineMover::store(LineRange range, const TileGroup& tiles, StoreStyle style,
       store_piece(piece, area, runs, tiles, style, ahead);
       continue;
     }
+    if (!converts && lies_in_rows(piece, side_.element)) {
+      stream_ragged_rows(piece, range, runs, tiles, style.scale);
+      continue;
+    }
+    if (!converts && !are_short_and_dense(piece)) {
+      stream_ragged_lines(piece, runs, tiles, style.scale);
+      continue;
+    }
     const LinePiece staged = in_staging(piece, range);
     const Run all{0, range.count, {}};
     store_piece(staged, reinterpret_cast<std::uintptr_t>(staging), {&all, 1}, tiles, {style.scale, false}, ahead);
     if (!converts) {
-      stream_from_staging(staged, staging, piece, runs, copies);
+      stream_from_staging(staging, piece, runs, copies);
       continue;
     }
     for (const Run& run : runs) {
@@ -211,20 +262,56 @@ void LineMover::store(LineRange range, const TileGroup& tiles, StoreStyle style,
   }
 }
 
-std::size_t LineMover::describe(LineRange range, bool to_write, std::span<PrefetchRows> room) const {
+/// Rows of no bytes if the elements lie too far apart to share cache lines.
+PrefetchRows LineMover::memory_of(const LinePiece& piece, const Run& run, Prefetch purpose) const {
+  const Index bytes = side_.stored.bytes();
+  const std::uintptr_t first = address(piece, addresses_.of(piece.area), run);
+  const auto is_close = [](Index step) { return step > 0 && step <= cache_line_bytes; };
+  PrefetchRows rows{first, 0, 1, 0, purpose};
+  if (lies_in_rows(piece, side_.stored) || (is_close(piece.stride[0]) && !is_close(piece.step))) {
+    rows = {first, (run.count - 1) * piece.stride[0] + bytes, piece.count, piece.step, purpose};
+  } else if (is_close(piece.step)) {
+    rows = {first, (piece.count - 1) * piece.step + bytes, run.count, piece.stride[0], purpose};
+  }
+  return rows;
+}
+
+std::size_t LineMover::describe(LineRange range, Prefetch purpose, std::span<PrefetchRows> room) const {
   RunStorage storage;
   const Runs runs = runs_of(range, storage);
-  const Index bytes = side_.stored.bytes();
   std::size_t used = 0;
   for (const LinePiece& piece : side_.pieces) {
-    const bool rows = lies_in_rows(piece, side_.stored);
-    for (std::size_t i = 0; i < runs.size() && used < room.size() && (rows || piece.step == bytes); ++i) {
-      const std::uintptr_t first = address(piece, addresses_.of(piece.area), runs[i]);
-      PrefetchRows& next = room[used++];
-      next = rows ? PrefetchRows{first, runs[i].count * bytes, piece.count, piece.step, to_write}
-                  : PrefetchRows{first, piece.count * bytes, runs[i].count, piece.stride[0], to_write};
-      if (next.stride == next.bytes) {
-        next.bytes *= std::exchange(next.rows, 1);
+    for (std::size_t i = 0; i < runs.size() && used < room.size(); ++i) {
+      room[used] = without_needless_rows(memory_of(piece, runs[i], purpose));
+      used += room[used].bytes > 0 ? 1 : 0;
+    }
+  }
+  return used;
+}
+
+std::size_t LineMover::describe_ragged_ends(LineRange range, std::span<PrefetchRows> room) const {
+  RunStorage storage;
+  const Runs runs = runs_of(range, storage);
+  const bool takes_ends = rows_go_on_at(range.first);
+  const bool leaves_ends = rows_go_on_at(range.first + range.count);
+  std::size_t used = 0;
+  const auto add = [&](const PrefetchRows& rows, std::uintptr_t edge, std::uintptr_t byte) {
+    if ((edge | (rows.rows > 1 ? rows.stride : 0)) % cache_line_bytes != 0 && used < room.size()) {
+      room[used++] = {byte, 1, rows.rows, rows.stride, Prefetch::ends_to_write};
+    }
+  };
+  for (const LinePiece& piece : side_.pieces) {
+    const bool in_rows = lies_in_rows(piece, side_.stored);
+    for (const Run& run : in_rows || piece.step == side_.stored.bytes() ? runs : Runs{}) {
+      PrefetchRows rows = memory_of(piece, run, Prefetch::ends_to_write);
+      if (!in_rows && are_short_and_dense(piece)) {
+        rows = without_needless_rows(rows);
+      }
+      if (!(in_rows && takes_ends && &run == &runs.front())) {
+        add(rows, rows.first, rows.first);
+      }
+      if (!(in_rows && leaves_ends && &run == &runs.back())) {
+        add(rows, rows.first + rows.bytes, rows.first + rows.bytes - 1);
       }
     }
   }

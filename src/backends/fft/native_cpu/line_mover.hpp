@@ -10,9 +10,6 @@ namespace dtfft::detail::cpu {
 /// The area of a View in a thread's own buffer.
 constexpr int buffer_area = -1;
 
-/// The most lines that are moved at a time.
-constexpr int most_group_lines = 128;
-
 /// Where the areas begin.
 struct AreaAddresses {
   Addresses areas;
@@ -44,15 +41,32 @@ class LineMover {
   LineMover(const BundleSide& side, const Box& lines, const LineAxes& across, const AreaAddresses& addresses,
             const TileKernels& kernels);
 
-  // What is stored in another precision, or is to be streamed but is not aligned, goes through `staging`. That has room
-  // for all of `range`, and for two lines at least.
+  [[nodiscard]] Index lines() const { return count_[0] * count_[1] * count_[2]; }
+
+  // What is stored in another precision, or is to be streamed in short, ragged lines, goes through `staging`. That has
+  // room for all of `range`, and for two lines at least.
 
   void load(LineRange range, const TileGroup& tiles, std::byte* staging, Lookahead& ahead) const;
   void store(LineRange range, const TileGroup& tiles, StoreStyle style, std::byte* staging, const HostLoops& copies,
              Lookahead& ahead) const;
 
-  /// Describes the memory of some lines, as far as there is `room`. Returns how much of it that took.
-  [[nodiscard]] std::size_t describe(LineRange range, bool to_write, std::span<PrefetchRows> room) const;
+  /// The lines from `first` up to `end`, `step` at a time.
+  struct Sequence {
+    Index first = 0;
+    Index end = 0;
+    Index step = 0;
+    std::byte* ends = nullptr;  ///< Has a cache line for each element of a line.
+  };
+
+  /// Promises that these lines will be stored in order. Streamed rows then keep their unfinished cache lines in `ends`.
+  void stores_in_order(const Sequence& sequence) { sequence_ = sequence; }
+
+  // These describe memory of some lines, as far as there is `room`, and return how much of that they took.
+
+  [[nodiscard]] std::size_t describe(LineRange range, Prefetch purpose, std::span<PrefetchRows> room) const;
+
+  /// The cache lines of which streaming writes only a part, and so must read the rest.
+  [[nodiscard]] std::size_t describe_ragged_ends(LineRange range, std::span<PrefetchRows> room) const;
 
  private:
   /// Lines at equal distances.
@@ -80,8 +94,12 @@ class LineMover {
   /// A LinePiece as it lies in the staging memory: dense, and with the same fastest axis.
   [[nodiscard]] LinePiece in_staging(const LinePiece& piece, LineRange range) const;
   [[nodiscard]] Copy from_staging(const LinePiece& staged, const LinePiece& piece, const Run& run) const;
-  void stream_from_staging(const LinePiece& staged, std::byte* staging, const LinePiece& piece, Runs runs,
-                           const HostLoops& copies) const;
+  [[nodiscard]] PrefetchRows memory_of(const LinePiece& piece, const Run& run, Prefetch purpose) const;
+  [[nodiscard]] bool rows_go_on_at(Index line) const;
+  void stream_ragged_rows(const LinePiece& piece, LineRange range, Runs runs, const TileGroup& tiles,
+                          double scale) const;
+  void stream_ragged_lines(const LinePiece& piece, Runs runs, const TileGroup& tiles, double scale) const;
+  void stream_from_staging(std::byte* staging, const LinePiece& piece, Runs runs, const HostLoops& copies) const;
 
   const BundleSide& side_;
   const AreaAddresses& addresses_;
@@ -89,6 +107,7 @@ class LineMover {
   std::array<Index, 3> start_{};
   std::array<Index, 3> count_{};
   Index run_length_ = 0;  ///< A Run ends at each multiple of this.
+  Sequence sequence_;
 };
 
 }  // namespace dtfft::detail::cpu

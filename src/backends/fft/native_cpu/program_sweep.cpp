@@ -250,7 +250,10 @@ Lookahead ProgramSweep::plan_prefetches(const Lines& lines, LineRange next, std:
   std::size_t used = 0;
   for (std::size_t port = 0; port < ports_.size() && kernels_.lanes > 1 && next.count > 0; ++port) {
     if (ports_[port].is_prefetched) {
-      used += mover(lines, port).describe(next, ports_[port].is_claimed, room.subspan(used));
+      used += mover(lines, port)
+                  .describe(next, ports_[port].is_claimed ? Prefetch::to_write : Prefetch::to_read, room.subspan(used));
+    } else if (ports_[port].store_style.stream) {
+      used += mover(lines, port).describe_ragged_ends(next, room.subspan(used));
     }
   }
   return look_ahead(room.first(used), tile_work_ * group_tiles_);

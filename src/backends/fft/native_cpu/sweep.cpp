@@ -37,6 +37,8 @@ struct Sweep::Movers {
   LineMover output;
   std::uintptr_t plane;
   Index first_line;
+  Index first_number;                          ///< Of the lines that this call takes.
+  const std::optional<LineMover>& next_input;  ///< Of the next call.
 
   [[nodiscard]] LineRange in_plane(LineRange lines) const { return {first_line + lines.first, lines.count}; }
 };
@@ -49,7 +51,7 @@ Sweep::Sweep(const Stage& stage, const SweepStyle& style, const InstructionSet& 
       kernels_(kernels_for_lines(stage, set)),
       style_(within_reach(style, kernels_)),
       bundles_(bundles_of(stage, axis_, across_)),
-      steps_(stage, kernels_, set, tables),
+      steps_(stage, kernels_, set, tables, style.fields),
       grouping_(stage, style_, kernels_.lanes, steps_.slot_bytes()),
       scratch_(stage, style_, kernels_.lanes, steps_, grouping_),
       tile_work_(moving_work(stage.input, axis_) + steps_.work() +
@@ -84,8 +86,19 @@ Index Sweep::groups(const Box& box) const {
   return count;
 }
 
-void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, Index part, Index parts) const {
-  const Box share = Box{{}, {groups(box)}}.part(0, part, parts);
+/// The input of the first Bundle that has lines in `box`.
+std::optional<LineMover> Sweep::input_in(const Box& box, const AreaAddresses& addresses) const {
+  for (const Bundle& bundle : box.empty() ? std::span<const Bundle>{} : bundles_) {
+    if (const Box lines = lines_in(bundle, box); !lines.empty()) {
+      return LineMover(bundle.input, lines, across_, addresses, kernels_);
+    }
+  }
+  return std::nullopt;
+}
+
+void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, const SweepShare& given) const {
+  const Box share = Box{{}, {groups(box)}}.part(0, given.part, given.parts);
+  const std::optional<LineMover> next_input = input_in(given.next_box, addresses);
   PrefetchRows room[most_prefetched_runs];
   Index before = 0;  // The groups of earlier Bundles.
   for (const Bundle& bundle : bundles_) {
@@ -93,30 +106,50 @@ void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scrat
     const Index first = std::max<Index>(share.start[0] - before, 0) * grouping_.lines;
     const Index end = std::min((share.end(0) - before) * grouping_.lines, lines.volume());
     before += ceil_div(lines.volume(), grouping_.lines);
+    if (first >= end) {
+      continue;
+    }
     const auto group_at = [&](Index line) {
       return LineRange{line, static_cast<int>(std::clamp<Index>(end - line, 0, grouping_.lines))};
     };
     const auto mover = [&](const BundleSide& side) { return LineMover(side, lines, across_, addresses, kernels_); };
-    const Movers movers{mover(bundle.input), mover(bundle.output), addresses.buffer, lines.start[across_[0]]};
+    Movers movers{mover(bundle.input), mover(bundle.output), addresses.buffer, lines.start[across_[0]], first,
+                  next_input};
+    movers.output.stores_in_order(
+        {first, end, grouping_.stores_whole_group ? grouping_.lines : kernels_.lanes, scratch + scratch_.ends_offset});
     for (Index line = first; line < end; line += grouping_.lines) {
-      Lookahead ahead = plan_prefetches(movers, group_at(line), group_at(line + grouping_.lines), line == first, room);
+      Lookahead ahead = plan_prefetches(movers, group_at(line), group_at(line + grouping_.lines), room);
       run_group(movers, group_at(line), scratch, ahead);
     }
   }
 }
 
-Lookahead Sweep::plan_prefetches(const Movers& movers, LineRange now, LineRange next, bool is_first,
+Lookahead Sweep::plan_prefetches(const Movers& movers, LineRange now, LineRange next,
                                  std::span<PrefetchRows> room) const {
+  if (kernels_.lanes == 1) {
+    return {};
+  }
   std::size_t used = 0;
-  const auto add = [&](bool wanted, const LineMover& mover, LineRange lines, bool to_write) {
-    used += wanted && kernels_.lanes > 1 ? mover.describe(lines, to_write, room.subspan(used)) : 0;
+  const auto add_input = [&](const LineMover& mover, LineRange lines) {
+    used += mover.describe(lines, Prefetch::to_read, room.subspan(used));
+  };
+  const auto add_output = [&](LineRange lines) {
+    const Prefetch purpose = style_.claim_output ? Prefetch::to_write : Prefetch::to_read;
+    used += style_.prefetch_output ? movers.output.describe(lines, purpose, room.subspan(used)) : 0;
+    used += style_.stream_output ? movers.output.describe_ragged_ends(lines, room.subspan(used)) : 0;
   };
   if (takes_ && style_.prefetch_input && next.count > 0) {
     room[used++] = takes_->memory_of_columns(movers.plane, movers.in_plane(next));
   }
-  add(style_.prefetch_output && is_first, movers.output, now, style_.claim_output);
-  add(style_.prefetch_input, movers.input, next, false);
-  add(style_.prefetch_output, movers.output, next, style_.claim_output);
+  if (now.first == movers.first_number) {
+    add_output(now);
+  }
+  if (style_.prefetch_input && next.count > 0) {
+    add_input(movers.input, next);
+  } else if (style_.prefetch_input && movers.next_input) {
+    add_input(*movers.next_input, {0, static_cast<int>(std::min<Index>(movers.next_input->lines(), grouping_.lines))});
+  }
+  add_output(next);
   return look_ahead(room.first(used), tile_work_ * (grouping_.lines / kernels_.lanes));
 }
 

@@ -7,6 +7,12 @@
 
 namespace dtfft::detail::cpu {
 
+struct SweepShare {
+  Index part = 0;
+  Index parts = 1;
+  Box next_box{};  ///< If that of the next call is known, its first lines are prefetched.
+};
+
 /// Runs a Stage along one axis, tile by tile: it loads a tile, takes the TileSteps, and stores it. The tiles go in
 /// groups, and the next group is prefetched meanwhile.
 class Sweep {
@@ -22,14 +28,15 @@ class Sweep {
   /// How many groups of tiles the lines in `box` make.
   [[nodiscard]] Index groups(const Box& box) const;
 
-  /// Runs part `part` of `parts` of them.
-  void run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, Index part = 0, Index parts = 1) const;
+  /// Runs a share of them.
+  void run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, const SweepShare& share = {}) const;
 
  private:
   struct Movers;
 
   [[nodiscard]] Box lines_in(const Bundle& bundle, const Box& box) const;
-  [[nodiscard]] Lookahead plan_prefetches(const Movers& movers, LineRange now, LineRange next, bool is_first,
+  [[nodiscard]] std::optional<LineMover> input_in(const Box& box, const AreaAddresses& addresses) const;
+  [[nodiscard]] Lookahead plan_prefetches(const Movers& movers, LineRange now, LineRange next,
                                           std::span<PrefetchRows> room) const;
   void run_group(const Movers& movers, LineRange group, std::byte* scratch, Lookahead& ahead) const;
 

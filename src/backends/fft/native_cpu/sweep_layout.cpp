@@ -45,7 +45,9 @@ SweepScratch::SweepScratch(const Stage& stage, const SweepStyle& style, int lane
                            const TileGrouping& grouping) {
   const Index slots = grouping.has_slot_for_each() ? grouping.lines / lanes : 1;
   spare_offset = slots * steps.slot_bytes();
-  staging_offset = spare_offset + steps.spare_bytes();
+  ends_offset = spare_offset + steps.spare_bytes();
+  staging_offset =
+      ends_offset + (style.stream_output ? stage.output.box.count[stage.ffts().front().axis] * cache_line_bytes : 0);
   bytes = staging_offset;
   const auto make_staging_room = [&](const Operand& operand, bool whole_group) {
     const Index lines = std::max(whole_group ? grouping.lines : lanes, 2);

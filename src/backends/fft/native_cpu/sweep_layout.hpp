@@ -11,6 +11,7 @@ struct SweepStyle {
   bool claim_output = false;  ///< Prefetch it for writing, since another core may hold it.
   bool stream_output = false;
   int threads = 1;  ///< That share its lines.
+  LineFields fields{};
 };
 
 /// Whether an Operand lies in a thread's own buffer.
@@ -28,12 +29,14 @@ struct TileGrouping {
   [[nodiscard]] bool has_slot_for_each() const { return loads_whole_group || stores_whole_group; }
 };
 
-/// A thread's scratch memory in a Sweep: the slots for tiles, the spare memory of their steps, and the staging memory.
+/// A thread's scratch memory in a Sweep: the slots for tiles, the spare memory of their steps, the ends of streamed
+/// rows, and the staging memory.
 struct SweepScratch {
   SweepScratch(const Stage& stage, const SweepStyle& style, int lanes, const TileSteps& steps,
                const TileGrouping& grouping);
 
   Index spare_offset = 0;
+  Index ends_offset = 0;
   Index staging_offset = 0;
   Index bytes = 0;
 };

@@ -19,12 +19,14 @@ bool rows_cross(const Stage& stage, int axis) {
 
 class SweptStage final : public BoundStage {
  public:
-  SweptStage(const Stage& stage, ThreadPool& threads, SharedTables& tables) : output_(stage.output), threads_(threads) {
+  /// The `fold` has been applied to the Stage.
+  SweptStage(const Stage& stage, const FieldFold& fold, ThreadPool& threads, SharedTables& tables)
+      : output_(stage.output), fold_(fold), threads_(threads) {
     const InstructionSet set = chosen_instruction_set();
     AxisFfts ffts = stage.ffts();
     const AxisFft fft = ffts[0];
     if (ffts.size() > 1) {
-      blocks_ = CacheBlocks::between(stage, fft, ffts[1], threads.size());
+      blocks_ = CacheBlocks::between(stage, fft, ffts[1], threads.size(), fold);
     } else if (rows_cross(stage, fft.axis) && !has_long_lines(fft)) {
       blocks_ = CacheBlocks::before_output(stage, fft.axis, threads.size());
       ffts.push_back(no_fft(stage.output.box, fft.axis));
@@ -70,7 +72,8 @@ class SweptStage final : public BoundStage {
                            .prefetch_output = last && !scatter.stream,
                            .claim_output = last && scatter.claim,
                            .stream_output = last && scatter.stream,
-                           .threads = blocks_ ? 1 : threads_.size()};
+                           .threads = blocks_ ? 1 : threads_.size(),
+                           .fields = fold_.fields_along(steps.ffts()[0].axis)};
     sweep_bytes_ = std::max(sweep_bytes_, sweeps_.emplace_back(part, style, set, tables).scratch_bytes());
   }
 
@@ -80,7 +83,7 @@ class SweptStage final : public BoundStage {
       constexpr Index bytes_between_polls = Index{512} << 10;
       const Index parts = context.poll == nullptr ? 1 : ceil_div(output_.bytes(), workers_ * bytes_between_polls);
       for (Index part = 0; part < parts; ++part) {
-        sweeps_[0].run(output_.box, {areas}, scratch, thread * parts + part, workers_ * parts);
+        sweeps_[0].run(output_.box, {areas}, scratch, {.part = thread * parts + part, .parts = workers_ * parts});
         context.between_blocks(thread);
       }
       return;
@@ -89,14 +92,17 @@ class SweptStage final : public BoundStage {
     const Box share = Box{{}, {blocks_->count()}}.part(0, thread, workers_);
     for (Index number = share.start[0]; number < share.end(0); ++number) {
       const Box block = blocks_->block(number);
+      Box next_block = number + 1 < share.end(0) ? blocks_->block(number + 1) : Box{};
       for (const Sweep& sweep : sweeps_) {
-        sweep.run(block, {areas, buffer - (tiled_bytes_ ? 0 : blocks_->offset_of(block))}, scratch);
+        sweep.run(block, {areas, buffer - (tiled_bytes_ ? 0 : blocks_->offset_of(block))}, scratch,
+                  {.next_box = std::exchange(next_block, {})});
       }
       context.between_blocks(thread);
     }
   }
 
   Operand output_;
+  FieldFold fold_;
   ThreadPool& threads_;
   std::optional<CacheBlocks> blocks_;
   std::vector<Sweep> sweeps_;
@@ -108,7 +114,8 @@ class SweptStage final : public BoundStage {
 }  // namespace
 
 std::unique_ptr<BoundStage> bind_swept_stage(const Stage& stage, ThreadPool& threads, SharedTables& tables) {
-  return std::make_unique<SweptStage>(stage, threads, tables);
+  const FieldFold fold = FieldFold::of(stage);
+  return std::make_unique<SweptStage>(fold.applied_to(stage), fold, threads, tables);
 }
 
 }  // namespace dtfft::detail::cpu

@@ -15,12 +15,14 @@ inline AxisFft no_fft(const Box& box, int axis) {
 
 /// The one that all Stages of a Schedule use for these lines.
 std::shared_ptr<const TileTransform> shared_transform(const AxisFft& fft, Element input, const TileKernels& kernels,
-                                                      const InstructionSet& set, SharedTables& tables);
+                                                      const InstructionSet& set, SharedTables& tables,
+                                                      LineFields fields = {});
 
 /// Takes the transform of a Stage on one tile. It may be Transform::none. A **slot** has room for the tile.
 class TileSteps {
  public:
-  TileSteps(const Stage& stage, const TileKernels& kernels, const InstructionSet& set, SharedTables& tables);
+  TileSteps(const Stage& stage, const TileKernels& kernels, const InstructionSet& set, SharedTables& tables,
+            LineFields fields = {});
 
   /// `spare` has spare_bytes().
   void run(std::byte* slot, std::byte* spare, Lookahead& ahead) const { transform_->run(slot, spare, ahead); }

@@ -43,7 +43,8 @@ void TiledPlane::store(std::uintptr_t plane, LineRange rows, const TileGroup& fr
 }
 
 PrefetchRows TiledPlane::memory_of_columns(std::uintptr_t plane, LineRange columns) const {
-  return {tile_of(plane, columns.first), ceil_div(columns.count, kernels_.lanes) * tile_bytes_, 1, 0, false};
+  return {tile_of(plane, columns.first), ceil_div(columns.count, kernels_.lanes) * tile_bytes_, 1, 0,
+          Prefetch::to_read};
 }
 
 }  // namespace dtfft::detail::cpu

@@ -55,6 +55,7 @@ class LineTrial final : public Trial {
 
 TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu) {
   const auto access = [](const LineSide& side) { return side.points_are_nearest ? "points" : "lines"; };
+  const std::string fields = list.alternating_lines > 1 ? fmt::format(" of {} fields", list.alternating_lines) : "";
   std::string source;
   for (const char* file : {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "global_line.cuh", "tile.cuh"}) {
     source += source_hash(file);
@@ -65,7 +66,7 @@ TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu
            {"length", std::to_string(list.length)},
            {"element", std::to_string(stage.input.element.bytes())},
            {"precision", name_of(list.precision)},
-           {"access", fmt::format("{} to {}", access(list.input), access(list.output))}},
+           {"access", fmt::format("{} to {}", access(list.input), access(list.output)) + fields}},
           {list.lines()},
           hash_text(source)};
 }

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <list>
 
 #include "backends/fft/native_gpu/binding.hpp"
 #include "backends/fft/native_gpu/cost.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
+#include "geometry/interleaved_stage.hpp"
 #include "kernels/fft/common/twiddles.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
@@ -47,7 +49,8 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] Device device() const override { return Device::cuda; }
 
   [[nodiscard]] EngineTraits traits() const override {
-    return {.takes_any_order = true, .writes_over_input = true, .has_stable_bits = true};
+    return {
+        .takes_any_order = true, .writes_over_input = true, .has_stable_bits = true, .takes_interleaved_fields = true};
   }
 
   [[nodiscard]] bool converts() const override { return true; }
@@ -92,7 +95,11 @@ class NativeGpuEngine final : public FftEngine {
            context.elements_per_rank * context.spectral.bytes() <= 4 * context.gpu.l2_bytes;
   }
 
-  [[nodiscard]] Order block_order(const StagePair& /*stages*/) const override { return natural_order; }
+  [[nodiscard]] Order block_order(const StagePair& stages) const override {
+    const bool fields_interleave = !stages.callers_axes.empty() && stages.callers_axes[0] == batch_axis;
+    return fields_interleave ? order_from({batch_axis}) : natural_order;
+  }
+
   [[nodiscard]] InputLayout input_layout(const StageSteps& /*steps*/) const override {
     return {.inbox_order = natural_order};
   }
@@ -129,9 +136,14 @@ class NativeGpuEngine final : public FftEngine {
   void share_planning(const Schedule& schedule, const Communicators& ranks,
                       const StageResources& resources) const override {
     std::vector<const Stage*> stages;
+    std::list<Stage> batches;
     for (const Stage& stage : schedule.stages) {
-      if (stage.engine == name() || stage.pointwise() != nullptr) {
-        stages.push_back(&stage);
+      if (stage.engine != name() && stage.pointwise() == nullptr) {
+        continue;
+      }
+      stages.push_back(&stage);
+      if (std::optional<InterleavedStage> interleaved = InterleavedStage::of(stage, schedule)) {
+        stages.push_back(&batches.emplace_back(std::move(interleaved->batch)));
       }
     }
     compile_line_kernels(stages, ranks, resources);

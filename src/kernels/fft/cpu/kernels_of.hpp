@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/fft/cpu/radix_steps.hpp"
+#include "kernels/fft/cpu/ragged_streams.hpp"
 #include "kernels/fft/cpu/tile_moves.hpp"
 #include "kernels/fft/cpu/tile_rules.hpp"
 
@@ -15,12 +16,16 @@ TileKernels kernels_for() {
                       .store_lines = TileMoves<Number>::store_lines,
                       .load_rows = TileMoves<Number>::load_rows,
                       .store_rows = TileMoves<Number>::store_rows,
+                      .stream_ragged_lines = nullptr,
+                      .stream_ragged_rows = nullptr,
                       .turn = nullptr,
                       .radix_step = nullptr,
                       .clear = TileRules<Number>::clear,
                       .multiply = TileRules<Number>::multiply,
                       .rules = TileRules<Number>::of};
   if constexpr (Number::width > 1) {
+    kernels.stream_ragged_lines = RaggedStreams<Number>::stream_lines;
+    kernels.stream_ragged_rows = RaggedStreams<Number>::stream_rows;
     kernels.turn = TileMoves<Number>::turn;
     kernels.radix_step = RadixSteps<Number>::run;
   }

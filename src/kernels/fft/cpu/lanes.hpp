@@ -191,6 +191,13 @@ struct Tile {
   }
 };
 
+/// What is stored for a value. Adding zero makes every zero positive: its sign could tell whether a line of zeros was
+/// transformed or skipped.
+template <class Number>
+DTFFT_INLINE Number finished(const Number& value, const Number& scale) {
+  return Arithmetic<Number>::fused(value, scale, Number{});
+}
+
 /// A kernel's share of a Lookahead: call step() after each `elements` complex elements of its work.
 template <class Number>
 class Prefetcher {
@@ -207,10 +214,12 @@ class Prefetcher {
         earned_ = credit_ = state_.rate = 0;
         return;
       }
-      if (state_.left.to_write) {
+      if (state_.left.purpose == Prefetch::to_read) {
+        burst<0, 2>(state_.at);  // The tile needs the level 1 cache for itself.
+      } else if (state_.left.purpose == Prefetch::to_write) {
         burst<1, 3>(state_.at);
       } else {
-        burst<0, 2>(state_.at);  // The tile needs the level 1 cache for itself.
+        __builtin_prefetch(reinterpret_cast<const void*>(state_.at), 1);
       }
       state_.at += Lookahead::burst_bytes;
     }

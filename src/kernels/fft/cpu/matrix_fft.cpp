@@ -109,7 +109,7 @@ class MatrixFft final : public CoreFft {
     const Index tiles = ceil_div(std::min(band_, matrix.columns - band), vectors_.lanes);
     const Index next_columns = std::min(band_, matrix.columns - band - band_);
     const PrefetchRows next{reinterpret_cast<std::uintptr_t>(matrix.start) + (band + band_) * element_bytes_,
-                            next_columns * element_bytes_, matrix.rows, matrix.pitch, false};
+                            next_columns * element_bytes_, matrix.rows, matrix.pitch, Prefetch::to_read};
     Lookahead ahead = look_ahead({&next, next_columns > 0 ? 1U : 0U}, tiles * fft.work());
     for (Index slot = 0; slot < tiles; ++slot) {
       fft.run(slots + slot * slot_bytes_, slots + band_ / vectors_.lanes * slot_bytes_, ahead);

@@ -31,13 +31,19 @@ struct TileLines {
   Places places;
 };
 
+enum class Prefetch : std::uint8_t {
+  to_read,
+  to_write,
+  ends_to_write,  ///< Only the first cache line of each row.
+};
+
 /// Rows of memory that will be needed soon.
 struct PrefetchRows {
   std::uintptr_t first;
   Index bytes;
   Index rows;
   Index stride;  ///< Bytes.
-  bool to_write;
+  Prefetch purpose;
 };
 
 /// Every kernel prefetches a little for each element that it works on, so that the memory is busy while the core
@@ -90,6 +96,18 @@ struct RowsInMemory {
   Index tile_bytes;  ///< From tile to tile.
   int first_lane;    ///< Only a single tile may leave out lanes. Loading must begin with its lane 0.
   int end_lane;
+};
+
+/// The most lines that are moved at a time.
+constexpr int most_group_lines = 128;
+
+/// Rows that are streamed although they begin or end within cache lines. Memory takes several times as long for a part
+/// of a cache line as for all of it, so the end of each row may wait for the call that goes on from there.
+struct RaggedRows {
+  RowsInMemory memory;  ///< Its lanes count through all tiles, and `start` is that of `first_lane`.
+  std::byte* ends;      ///< A cache line for each element of a line, with the last bytes of its row.
+  bool takes_ends;      ///< The rows go on from those of the call before, which left their ends.
+  bool leaves_ends;
 };
 
 /// Moves some elements of a tile's lines into the lanes of other tiles, where each line becomes one element.
@@ -153,8 +171,13 @@ struct TileKernels {
   void (*store_lines)(const LinesInMemory&, const TileLines&, StoreStyle, Lookahead&);
   void (*load_rows)(const RowsInMemory&, const TileLines&, Lookahead&);
   void (*store_rows)(const RowsInMemory&, const TileLines&, StoreStyle, Lookahead&);
-  void (*turn)(const TileTurn&, Lookahead&);  ///< Null with one lane, as is radix_step.
+
+  // These four are null with one lane.
+  void (*stream_ragged_lines)(const LinesInMemory&, const TileLines&, double scale);
+  void (*stream_ragged_rows)(const RaggedRows&, const TileLines&, double scale);
+  void (*turn)(const TileTurn&, Lookahead&);
   void (*radix_step)(const RadixStep&, std::byte* tile, Lookahead&);
+
   void (*clear)(const TileLines&, Index first, Index reals);
   void (*multiply)(const Product&, Lookahead&);
   RuleKernels (*rules)(LineKind kind, bool halved);  ///< For the kinds that are not complex.

@@ -179,11 +179,6 @@ class TileMoves {
   using Value = Complex<Number>;
   static constexpr int width = Number::width;
 
-  /// Adding zero makes every zero positive. Its sign could tell whether a line of zeros was transformed or skipped.
-  static DTFFT_INLINE Number finished(const Number& value, const Number& scale) {
-    return Arithmetic<Number>::fused(value, scale, Number{});
-  }
-
   static DTFFT_INLINE bool is_contiguous(const LinesInMemory& memory) {
     return memory.step == (memory.complex ? 2 : 1);
   }

@@ -9,7 +9,31 @@ bool has_long_lines(const AxisFft& fft) {
                                           : is_long(core_length(line_kind(fft), static_cast<int>(fft.length)));
 }
 
-TileTransform::TileTransform(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set) {
+TileTransform::TileTransform(const AxisFft& fft, Element input, const TileKernels& kernels, const InstructionSet& set,
+                             LineFields fields)
+    : fields_(fields.count) {
+  lay_out_one_field(fft, input, kernels, set);
+  all_fields_ = line_;
+  if (fields_ > 1) {
+    const Index before = fft.forward() ? fft.length : fft.full();
+    const Index after = fft.forward() ? fft.full() : fft.length;
+    all_fields_ = {places_of_all_fields(line_.input, before, input, fields.alternate_in_input),
+                   places_of_all_fields(line_.output, after, fft.result(input), fields.alternate_in_output)};
+  }
+}
+
+Places TileTransform::places_of_all_fields(Places one, Index elements, Element element, bool alternate) {
+  const int parts = element.complex ? 2 : 1;
+  return {tables_.add<std::uint32_t>(fields_ * elements * parts, [&](Index real) {
+    const Index number = real / parts;
+    const Index field = alternate ? number % fields_ : number / elements;
+    const Index point = alternate ? number / fields_ : number % elements;
+    return field * tile_bytes_ + one.bytes[parts * point + real % parts];
+  })};
+}
+
+void TileTransform::lay_out_one_field(const AxisFft& fft, Element input, const TileKernels& kernels,
+                                      const InstructionSet& set) {
   const int parts = input.complex && !fft.is_fourier() ? 2 : 1;
   const auto add_line_in_order = [&] {
     const Index reals = parts * fft.length + 1;  // The half spectrum of an odd length has one more.
@@ -53,15 +77,21 @@ void TileTransform::add_rules(const AxisFft& fft, const TileKernels& kernels) {
 }
 
 void TileTransform::run(std::byte* tile, std::byte* spare, Lookahead& ahead) const {
+  for (int field = 0; field < fields_; ++field) {
+    run_one_field(tile + field * tile_bytes_, spare, ahead);
+  }
+}
+
+void TileTransform::run_one_field(std::byte* tile, std::byte* spare, Lookahead& ahead) const {
   for (RuleCall call = call_; call.part < call.parts; ++call.part) {
     if (rules_.before != nullptr) {
-      call.line = input(tile);
+      call.line = {tile + line_offset_, line_.input};
       call.core = {tile, core_places_.input};
       rules_.before(call, ahead);
     }
     core_->run(tile, spare, ahead);
     if (rules_.after != nullptr) {
-      call.line = output(tile);
+      call.line = {tile + line_offset_, line_.output};
       call.core = {tile, core_places_.output};
       rules_.after(call, ahead);
     }

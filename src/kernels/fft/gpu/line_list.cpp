@@ -61,6 +61,16 @@ std::array<int, 3> line_axes_of(const Stage& stage, const LineList& list) {
   return axes;
 }
 
+int alternating_lines_of(const Stage& stage, const LineList& list) {
+  const Index fields = stage.input.box.count[batch_axis];
+  const auto alternate = [&](const Operand& operand) {
+    const Point& stride = largest_view(operand).location.stride;
+    return stride[batch_axis] == 1 && stride[list.axis] == fields;
+  };
+  const bool are_neighbours = list.line_axes[0] == batch_axis && (alternate(stage.input) || alternate(stage.output));
+  return are_neighbours ? static_cast<int>(fields) : 1;
+}
+
 std::vector<Box> group_boxes(const Stage& stage, const LineList& list) {
   std::vector<Box> boxes{stage.input.box.with(list.axis, 0, 1)};
   for (const int axis : list.line_axes) {
@@ -132,6 +142,7 @@ std::optional<LineList> LineList::of(const Stage& stage) {
     }
   }
   list.line_axes = line_axes_of(stage, list);
+  list.alternating_lines = alternating_lines_of(stage, list);
   const std::vector<Box> boxes = group_boxes(stage, list);
   if (boxes.size() > most_line_groups) {
     return std::nullopt;

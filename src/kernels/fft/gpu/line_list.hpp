@@ -49,6 +49,9 @@ struct LineList {
   std::array<int, 3> line_axes{};  ///< The other axes, in the order in which they number the lines.
   std::vector<LineGroup> groups;
 
+  /// So many neighbouring lines are of different fields, and their points alternate in memory on one side at least.
+  int alternating_lines = 1;
+
   /// In the order of a LineGroup's segments.
   [[nodiscard]] std::vector<const LineSide*> sides() const;
 

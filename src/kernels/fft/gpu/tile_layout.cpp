@@ -13,7 +13,8 @@ TileLayout::TileLayout(const LineList& list, const LineChoice& choice)
   const LineKind last = list.second_kind.value_or(list.kind);
   const bool halved = is_halved(last, list.length);
   const bool splits_pairs = halved && rests_on_c2r(last) && !list.output.has_aligned_pairs;
-  sorts_output = output_follows_points && (permutes_output(last) || splits_pairs);
+  const bool writes_runs = output_follows_points || list.alternating_lines > 1;
+  sorts_output = writes_runs && (permutes_output(last) || splits_pairs);
   turns_in_registers = list.second_kind && is_complex(list.kind) && choice.radices.size() > 1;
   if (choice.radices.size() == 1 && !sorts_output && !pairs_output(last, halved)) {
     output_follows_points = input_follows_points;  // One step has both sides.

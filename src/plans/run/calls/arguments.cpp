@@ -127,6 +127,11 @@ bool gpu_can_address(const Argument& argument, const Task& task) {
   return argument.bytes.bytes() == 0 || argument.cells.address % unit.bytes() == 0;
 }
 
+/// Whether all inputs are read before any output is written, so that they may lie anywhere.
+bool reads_all_first(const Problem& problem, const Task& task) {
+  return !task.formula && task.fields > 1 && !fields_are_independent(problem, task);
+}
+
 /// Whether two arrays may share bytes. `a` is an input if either is, and `b` the multiplier if either is.
 bool may_share(const Argument& a, const Argument& b, const Problem& problem, const Task& task) {
   const Options& options = problem.options;
@@ -137,8 +142,7 @@ bool may_share(const Argument& a, const Argument& b, const Problem& problem, con
     return false;
   }
   const bool is_own_input = a.field == b.field && a.data == b.data;
-  const bool reads_all_first = task.fields > 1 && !fields_are_independent(problem, task);
-  return is_own_input || reads_all_first;
+  return is_own_input || reads_all_first(problem, task);
 }
 
 /// Throws for two arrays whose ranges of addresses overlap, unless they may. They come as for may_share().
@@ -187,12 +191,15 @@ void CallerBuffers::check_in_place(const Problem& problem, const Spaces& spaces,
 }
 
 void CallerBuffers::check_apart(const Problem& problem, const Task& task) {
+  const auto is_usable = [&](const Argument& argument) { return !problem.on_gpu() || gpu_can_address(argument, task); };
+  // In place, the fields of one side may each meet all of the other's.
+  const bool skips_inputs = reads_all_first(problem, task) && std::ranges::all_of(arguments_, is_usable);
   footprints_.clear();
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = arguments_[i];
     // A stand-in is copied whole, with the gaps.
-    const bool leaves_gaps = argument.interleaves && (!problem.on_gpu() || gpu_can_address(argument, task));
-    if (argument.bytes.bytes() > 0) {
+    const bool leaves_gaps = argument.interleaves && is_usable(argument);
+    if (argument.bytes.bytes() > 0 && !(skips_inputs && argument.kind == Role::input)) {
       footprints_.push_back({addresses_of(argument), leaves_gaps ? &argument.cells : nullptr, i});
     }
   }

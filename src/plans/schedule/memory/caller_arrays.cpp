@@ -36,6 +36,7 @@ Views add_arrays(const Problem& problem, const Spaces& spaces, const Task& task,
     return {view};
   }
   array.buffers_per_part = batch;
+  array.may_interleave = batch > 1 && fastest_axis_of(layout).step >= batch;
   Views fields;
   for (Index field = 0; field < batch; ++field, ++array.buffer) {
     View view = view_of(layout, batch, schedule.add_array(array, element));

@@ -146,15 +146,17 @@ GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const E
   return with_converting_copies(stages, problem);
 }
 
-Order block_order(const GlobalStage& from, const GlobalStage& to) {
+Order block_order(const GlobalStage& from, const GlobalStage& to, const std::vector<int>& callers_axes) {
   if (from.ffts().empty() && to.ffts().empty()) {
     return order_from({std::max(from.pencil, 0)});  // Packing keeps the rows, and unpacking permutes.
   }
   const bool redistributes = from.sends_to(to);
   if (to.ffts().empty() || (!from.ffts().empty() && to.engine->traits().takes_any_order)) {
-    return from.engine->block_order({.first = from.ffts(), .second = {}, .redistributes = redistributes});
+    return from.engine->block_order(
+        {.first = from.ffts(), .second = {}, .redistributes = redistributes, .callers_axes = callers_axes});
   }
-  return to.engine->block_order({.first = from.ffts(), .second = to.ffts(), .redistributes = redistributes});
+  return to.engine->block_order(
+      {.first = from.ffts(), .second = to.ffts(), .redistributes = redistributes, .callers_axes = callers_axes});
 }
 
 }  // namespace dtfft::detail

@@ -32,7 +32,7 @@ GlobalStages with_converting_copies(const GlobalStages& stages, const Problem& p
 GlobalStages global_stages(const Problem& problem, const Spaces& spaces, const EngineContext& context,
                            Operation operation);
 
-/// The order of the elements that one Stage hands to the next.
-Order block_order(const GlobalStage& from, const GlobalStage& to);
+/// The order of the elements that one Stage hands to the next. `callers_axes` are as in a StagePair.
+Order block_order(const GlobalStage& from, const GlobalStage& to, const std::vector<int>& callers_axes);
 
 }  // namespace dtfft::detail

@@ -177,6 +177,14 @@ Order Spaces::order(Space space) const {
   return space == Space::spectral ? batch_last(spectral_order()) : order_from({std::max(pencil_axis(space), 0)});
 }
 
+std::optional<int> Spaces::callers_fastest_axis(Space space) const {
+  const Space model = space == Space::spectral ? spectral_model() : space;
+  if (const std::optional<FastestAxis>& given = problem_.caller_axes[static_cast<int>(model)]) {
+    return given->axis;
+  }
+  return model == space ? std::nullopt : std::optional(pencil_axis(model));
+}
+
 Layout Spaces::default_layout(Space space) const {
   const GlobalStage rest = at(space);
   const Point extents = problem_.extents(space);

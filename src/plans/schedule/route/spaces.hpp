@@ -26,6 +26,9 @@ class Spaces {
   /// The memory order of a space on this rank. It is the same on all ranks unless it is the caller's or inherited.
   [[nodiscard]] Order order(Space space) const;
 
+  /// That of physical or spectral space, if the caller chose it. It is the same on all ranks.
+  [[nodiscard]] std::optional<int> callers_fastest_axis(Space space) const;
+
   /// What another plan needs to be `like` this one.
   [[nodiscard]] PlanBoxes boxes() const;
 

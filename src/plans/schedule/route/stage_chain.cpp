@@ -91,7 +91,7 @@ Index StageChain::field_bytes() const {
 Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice) const {
   const GlobalStage& global = stages_[i];
   const Box after = slice.of(global.after[me_]);
-  const Order order = is_last(i) ? natural_order : block_order(global, stages_[i + 1]);
+  const Order order = is_last(i) ? natural_order : order_after(i);
   scatter = merged(slice.is_whole() ? std::move(scatter) : clipped(scatter, after), after, order);
   Operand input{slice.of(global.before[me_]), element_before(i), gather, problem_.narrows() && receives(i)};
   if (global.ignores_zero_slots) {
@@ -109,9 +109,35 @@ Stage StageChain::stage_for(std::size_t i, const Views& gather, Views scatter, c
   return stage;
 }
 
+/// Whether no transform of an axis lies between a space and the output of a Stage.
+bool StageChain::lies_as_in(Space space, int axis, std::size_t i) const {
+  bool has_points = is_physical(itinerary_.from);
+  for (std::size_t earlier = 0; earlier <= i; ++earlier) {
+    for (const AxisFft& fft : stages_[earlier].ffts()) {
+      has_points = fft.axis == axis ? !fft.forward() : has_points;
+    }
+  }
+  return has_points == is_physical(space) || std::ranges::count(problem_.ffts, axis, &AxisFft::axis) == 0;
+}
+
+std::vector<int> StageChain::callers_axes_after(std::size_t i) const {
+  for (const Space space : {Space::spectral, Space::physical}) {
+    const std::optional<int> axis = inputs_.spaces.callers_fastest_axis(space);
+    if (inputs_.choices.follows_layouts && axis && lies_as_in(space, *axis, i)) {
+      const bool interleaves = inputs_.task.fields && problem_.has_room_to_interleave(space);
+      return interleaves ? std::vector{batch_axis, *axis} : std::vector{*axis};
+    }
+  }
+  return {};
+}
+
+Order StageChain::order_after(std::size_t i) const {
+  return block_order(stages_[i], stages_[i + 1], callers_axes_after(i));
+}
+
 StageGap StageChain::gap_after(std::size_t i) const {
   const Operand sent{{}, element_before(i + 1), {}, problem_.narrows() && sends(i)};
-  return {stages_[i], stages_[i + 1], sent.stored(), block_order(stages_[i], stages_[i + 1])};
+  return {stages_[i], stages_[i + 1], sent.stored(), order_after(i)};
 }
 
 Redistribution StageChain::redistribution_after(std::size_t i, const Slice& slice) const {

@@ -54,6 +54,9 @@ class StageChain {
   /// This rank's Stage, or a Slice of it.
   [[nodiscard]] Stage stage_for(std::size_t i, const Views& gather, Views scatter, const Slice& slice = {}) const;
 
+  /// The order of the elements that a Stage hands to the next.
+  [[nodiscard]] Order order_after(std::size_t i) const;
+
   /// Between a Stage and the next. Its element is the one in memory.
   [[nodiscard]] StageGap gap_after(std::size_t i) const;
 
@@ -63,6 +66,8 @@ class StageChain {
 
  private:
   [[nodiscard]] bool is_last_transform(std::size_t i) const;
+  [[nodiscard]] bool lies_as_in(Space space, int axis, std::size_t i) const;
+  [[nodiscard]] std::vector<int> callers_axes_after(std::size_t i) const;
   [[nodiscard]] std::size_t scaling_stage() const;
   [[nodiscard]] const char* name_of_copy(std::size_t i) const;
   [[nodiscard]] AxisFfts zero_slots_before(std::size_t i) const;
