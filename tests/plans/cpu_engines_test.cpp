@@ -1,5 +1,8 @@
 // What the CPU's two engines promise beyond the right result, and that result for each engine and instruction set.
+#include <dtfft/formula.hpp>
+
 #include "kernels/fft/cpu/instruction_set.hpp"
+#include "runtime/hooks.hpp"
 #include "support/on_device.hpp"
 #include "support/plane_wave.hpp"
 
@@ -39,6 +42,64 @@ TEST_P(CpuEngines, EveryInstructionSetIsRight) {
     SCOPED_TRACE(set.copies->name);
     const ScopedVariable chosen("DTFFT_INSTRUCTIONS", set.copies->name);
     check_each(tile_cases("engine=native"), 1);
+  }
+}
+
+// Whole and partial tiles, lines in several segments, and rows that cross.
+TEST_P(CpuEngines, EveryInstructionSetRunsFormulas) {
+  std::vector<Case> cases{
+      {.dims = {34, 19, 6}, .kind = Kind::r2c, .options = "modes=22x12x4 threads=2", .streamed = true},
+      {.dims = {700, 17}, .options = "transforms=none,dft", .precision = Precision::float32, .unfused = true},
+      {.dims = {18, 9, 17}, .options = "support=18x9x11", .orders = {"zyx", "xzy"}}};
+  cases.resize(size_of() > 2 ? 1 : cases.size());
+  std::uint64_t seed = 100 * static_cast<std::uint64_t>(size_of());
+  for (const detail::cpu::InstructionSet& set : detail::cpu::instruction_sets()) {
+    SCOPED_TRACE(set.copies->name);
+    const ScopedVariable chosen("DTFFT_INSTRUCTIONS", set.copies->name);
+    for (Case test : cases) {
+      test.formula = true;
+      test.seed = ++seed;
+      check(test);
+    }
+  }
+}
+
+/// The result of a formula that takes and gives two fields of one space, on made-up input.
+std::vector<std::complex<double>> formula_result(const Case& test, const std::string& text, Space space) {
+  const bool was_unfused = std::exchange(detail::test_hooks().formulas_are_unfused, test.unfused);
+  AnyPlan made = make_plan({test.dims, test.kind, test.precision, parse_options(test.options)});
+  const Formula formula(made, text);
+  detail::test_hooks().formulas_are_unfused = was_unfused;
+  const auto is_fused = [](const StepReport& step) {
+    return contains(step.name, "formula") && contains(step.name, "dft");
+  };
+  EXPECT_EQ(std::ranges::any_of(formula.report().steps, is_fused), !test.unfused) << formula.describe();
+  const Index size = made.layout(space).size;
+  std::vector<std::complex<double>> fields(2 * size);
+  Random random(1);
+  std::ranges::generate(fields, [&] { return std::complex<double>{random.real(), random.real()}; });
+  formula(fields.data(), fields.data() + size);
+  return fields;
+}
+
+// These are too large for the oracle: planes that leave the cache field by field, and long lines with a single lane.
+TEST_P(CpuEngines, LargeFormulasHaveTheBitsOfUnfusedOnes) {
+  if (size_of() > 2) {
+    GTEST_SKIP() << "Runs on 1 and 2 ranks.";
+  }
+  const std::string from_modes =
+      "spectral a, b; A = backward(a); B = backward(i*ky*b); C = backward(kx*a); a = forward(A*B + y); b = "
+      "forward(C*A)";
+  const std::string from_points =
+      "physical a, b; A = forward(a); B = forward(x*b); a = backward(ky*A + B); b = backward(A)";
+  for (Case test : std::vector<Case>{{.dims = {260, 200, 6}, .kind = Kind::r2c, .options = "modes=250x130x4 threads=2"},
+                                     {.dims = {8200, 4}, .options = "modes=6000x4"},
+                                     {.dims = {4, 4099}, .options = "support=4x3000"}}) {
+    const Space space = test.dims[0] == 4 ? Space::physical : Space::spectral;
+    const std::string& text = space == Space::physical ? from_points : from_modes;
+    const std::vector<std::complex<double>> fused = formula_result(test, text, space);
+    test.unfused = true;
+    EXPECT_TRUE(fused == formula_result(test, text, space)) << to_string(test);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "allocation_watch.hpp"
 #include "runtime/host/thread_pool.hpp"
+#include "support/formula_job.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {
@@ -141,6 +142,28 @@ TEST_P(Allocations, NoFeatureAllocates) {
     EXPECT_EQ(expect_none_of_ours({.dims = {12, 9, 8}, .kind = Kind::r2c, .options = options + pencils}), 0);
   }
   EXPECT_EQ(expect_none_of_ours({.dims = {16, 10}, .precision = Precision::float32}), 0);
+}
+
+TEST_P(Allocations, NoFormulaAllocates) {
+  const std::string threads = on_gpu() ? "" : " threads=3";
+  std::uint64_t seed = 0;
+  for (const std::string& options :
+       Words{"backend=p2p chunks=2", "modes=8x5x6" + threads, "spectrum=x_pencil" + threads}) {
+    const Problem asked = problem({.dims = {12, 9, 8}, .kind = Kind::r2c, .options = options});
+    AnyPlan made = make_plan(asked);
+    for (int round = 0; round < (on_gpu() ? 1 : 6); ++round) {
+      const RandomFormula drawn = random_formula(asked, ++seed);
+      SCOPED_TRACE(drawn.text);
+      const Formula formula(made, drawn.text);
+      FormulaJob job(asked, made, drawn);
+      const std::vector<FormulaArgument> arguments = job.arguments();
+      for (const Allocation& allocation : allocations_during([&] { formula.run(arguments); })) {
+        EXPECT_NE(allocation.library, "") << allocation.bytes << " bytes were allocated at\n" << allocation.stack;
+      }
+      made.synchronize();
+      EXPECT_EQ(job.faults(), "");
+    }
+  }
 }
 
 // FFTW takes a buffer in every call for these, which docs/cpu.md names as an exception.

@@ -62,6 +62,7 @@ class Threads : public OnDevice {
             .precision = number % 5 == 0 ? Precision::float32 : Precision::float64,
             .convolve = true,
             .transposes = 1,
+            .formula = !on_gpu(),  // A GPU would compile each.
             .seed = static_cast<std::uint64_t>(number),
             .comm = comm};
   }

@@ -1,3 +1,5 @@
-target_sources(dtfft_objects PRIVATE bundles.cpp cache_blocks.cpp cost.cpp engine.cpp field_fold.cpp line_mover.cpp sweep.cpp
-                                     sweep_layout.cpp swept_stage.cpp tile_steps.cpp tiled_plane.cpp)
-target_sources(dtfft_objects PRIVATE program_sides.cpp program_stage.cpp program_sweep.cpp)
+target_sources(
+  dtfft_objects
+  PRIVATE bundles.cpp cache_blocks.cpp cost.cpp engine.cpp field_fold.cpp line_mover.cpp program_sides.cpp
+          program_stage.cpp program_sweep.cpp shared_transform.cpp sweep.cpp sweep_layout.cpp swept_stage.cpp
+          tiled_plane.cpp)

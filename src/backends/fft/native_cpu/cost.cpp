@@ -2,6 +2,7 @@
 
 #include "backends/device/host_copies.hpp"
 #include "backends/fft/line_costs.hpp"
+#include "backends/fft/native_cpu/cache_blocks.hpp"
 #include "backends/fft/native_cpu/field_fold.hpp"
 #include "backends/fft/native_cpu/program_sides.hpp"
 #include "kernels/fft/cpu/factoring.hpp"
@@ -140,6 +141,30 @@ double program_flops(const Pointwise& step) {
   return time_per_flop * each * static_cast<double>(step.points.volume());
 }
 
+/// The planes of several fields outgrow the level 2 cache. Each is then written to the last cache and read from there,
+/// at about twice the speed of memory.
+double spilled_passes(const Stage& stage) {
+  constexpr double passes_for_each_plane = 0.5;
+  const Program& program = *stage.pointwise()->program;
+  const std::vector<int> axes = axes_of(stage.ffts());
+  if (axes.size() < 2 || program.is_per_field()) {
+    return 0;
+  }
+  const Index arriving = stage.steps.ffts_before().empty() ? 0 : program.inputs;
+  const Index leaving = stage.steps.ffts_after().empty() ? 0 : std::ssize(program.outputs);
+  const AxisFft spectral = cpu::fft_to_program(stage, std::ranges::min(axes)).value();
+  const AxisFft physical = cpu::fft_to_program(stage, std::ranges::max(axes)).value();
+  const Index plane_bytes = spectral.slots * physical.points() * stage.input.element.real_bytes() *
+                            (spectral.halves || stage.input.element.complex ? 2 : 1);
+  if (std::max(arriving, leaving) * plane_bytes <= cpu::cached_buffer_bytes) {
+    return 0;
+  }
+  const Index planes = stage.pointwise()->points.with(axes[0], 0, 1).with(axes[1], 0, 1).volume();
+  const Index pass_bytes = stage.output.box.volume() * stage.output.element.bytes();
+  return passes_for_each_plane * static_cast<double>((arriving + leaving) * planes * plane_bytes) /
+         static_cast<double>(pass_bytes);
+}
+
 }  // namespace
 
 StageCost native_cpu_cost(const EngineContext& context, const Stage& stage, const CpuCostWeights& weights) {
@@ -148,7 +173,8 @@ StageCost native_cpu_cost(const EngineContext& context, const Stage& stage, cons
     return {.flops = transform_flops(context, stage, weights)};
   }
   return {.flops = transform_flops(context, cpu::before_program(stage), weights) + program_flops(*step) +
-                   transform_flops(context, cpu::after_program(stage), weights)};
+                   transform_flops(context, cpu::after_program(stage), weights),
+          .extra_passes = spilled_passes(stage)};
 }
 
 }  // namespace dtfft::detail

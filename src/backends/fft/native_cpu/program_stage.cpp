@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <limits>
+#include <optional>
+#include <tuple>
 
 #include "backends/device/host_copies.hpp"
 #include "backends/fft/native_cpu/cache_blocks.hpp"
@@ -49,6 +52,7 @@ Views leading_views(const Stage& stage, const Operand& side, const Operand& othe
 }
 
 /// For a Stage without transforms. Contiguous lines are best, unless they are too short, too few or far too long.
+/// Then the lanes follow the fastest axis.
 int axis_for_lines(const Stage& stage, Index segment) {
   const Box& points = stage.pointwise()->points;
   const int fastest = main_order({{}, {}, leading_views(stage, stage.output, stage.input)})[0];
@@ -57,11 +61,11 @@ int axis_for_lines(const Stage& stage, Index segment) {
       points.volume() / length >= most_lanes) {
     return fastest;
   }
-  const auto badness = [&](int axis) {
+  const auto drawbacks = [&](int axis) {
     const Index count = points.count[axis];
-    return std::tuple(count == 1, axis == fastest, std::max(count, segment * segment / count));
+    return std::tuple(count > most_segments * segment, count == 1, axis == fastest, std::abs(count - segment));
   };
-  return std::ranges::min({0, 1, 2}, {}, badness);
+  return std::ranges::min({0, 1, 2}, {}, drawbacks);
 }
 
 /// The same Stage on other points.
@@ -174,7 +178,7 @@ class ProgramStage final : public BoundStage {
   OuterFfts cut_into_planes(const Stage& stage) {
     const AxisFfts before = stage.steps.ffts_before();
     const AxisFfts after = stage.steps.ffts_after();
-    const bool departs = !after.empty();
+    const bool departs = before.empty();
     Stage half = for_blocks(departs ? after_program(stage) : before_program(stage));
     if (departs) {
       half.input.views = leading_views(stage, stage.input, stage.output);
@@ -231,6 +235,7 @@ class ProgramStage final : public BoundStage {
     const Index field_bytes = blocks_ ? (blocks_->buffer_bytes() / cache_line_bytes | 1) * cache_line_bytes : 0;
     buffer_bytes_ = fields_ * field_bytes;
     const bool spills = buffer_bytes_ > cached_buffer_bytes;
+    fields_at_a_time_ = spills ? 1 : fields_;
 
     Stage inner{.name = stage.name, .input = stage.input, .output = stage.output, .scale = stage.scale};
     SweepStyle style = whole_style(stage);
@@ -274,22 +279,40 @@ class ProgramStage final : public BoundStage {
     }
   }
 
+  /// Some fields of a block, from `first` on. It is empty beyond a thread's `share` of the blocks.
+  [[nodiscard]] Box fields_of(Index number, Index first, const Box& share) const {
+    if (number >= share.end(0)) {
+      return {};
+    }
+    const Box block = blocks_.value().block(number);
+    return program_->is_per_field() ? block : block.with(batch_axis, first, fields_at_a_time_);
+  }
+
+  /// A field of the next block arrives just after that of this one has left, while its place is still in cache.
   void run_blocks(const RunContext& context, ProgramRun own, std::byte* scratch, int thread) const {
     const CacheBlocks& blocks = blocks_.value();
-    sweeps_[0].prepare(own, context.numbers);
     const Box share = Box{{}, {blocks.count()}}.part(0, thread, workers_);
-    for (Index number = share.start[0]; number < share.end(0); ++number) {
-      Box block = blocks.block(number);
-      own.addresses.buffer = reinterpret_cast<std::uintptr_t>(scratch + buffer_offset_) - blocks.offset_of(block);
-      block.count[batch_axis] *= fields_;
-      if (arrival_) {
-        arrival_->run(block, own.addresses, scratch + sweep_offset_);
-        context.between_blocks(thread);
-      }
-      sweeps_[0].run(block, own);
+    const auto addresses_for = [&](Index number) {
+      const auto buffer = reinterpret_cast<std::uintptr_t>(scratch + buffer_offset_);
+      return AreaAddresses{context.areas, buffer - blocks.offset_of(blocks.block(number))};
+    };
+    const auto move = [&](const Sweep& sweep, Index number, Index field, const Box& next) {
+      sweep.run(fields_of(number, field, share), addresses_for(number), scratch + sweep_offset_, {.next_box = next});
       context.between_blocks(thread);
-      if (departure_) {
-        departure_->run(block, own.addresses, scratch + sweep_offset_);
+    };
+    sweeps_[0].prepare(own, context.numbers);
+    for (Index number = share.start[0]; number <= share.end(0); ++number) {
+      for (Index field = 0, next = fields_at_a_time_; field < fields_; field = next, next += fields_at_a_time_) {
+        if (departure_ && number > share.start[0]) {
+          move(*departure_, number - 1, field, next < fields_ ? fields_of(number - 1, next, share) : Box{});
+        }
+        if (arrival_ && number < share.end(0)) {
+          move(*arrival_, number, field, fields_of(number + next / fields_, next % fields_, share));
+        }
+      }
+      if (number < share.end(0)) {
+        own.addresses = addresses_for(number);
+        sweeps_[0].run(blocks.block(number), own);
         context.between_blocks(thread);
       }
     }
@@ -321,7 +344,8 @@ class ProgramStage final : public BoundStage {
   std::optional<Sweep> arrival_;
   std::vector<ProgramSweep> sweeps_;  ///< Several only for the segments of lines that are not transformed.
   std::optional<Sweep> departure_;
-  Index fields_ = 0;  ///< In the buffer.
+  Index fields_ = 0;            ///< In the buffer.
+  Index fields_at_a_time_ = 0;  ///< That arrive or leave. Small ones fill their tiles together.
 
   // A thread's scratch memory has its totals, and then these.
   Index program_offset_ = 0;

@@ -117,29 +117,36 @@ void ProgramSweep::add_array(const Pointwise& step, int array, bool is_loaded, c
   ports_.push_back(std::move(port));
 }
 
+/// The bytes of each row that a Port should move at a time. 0 unless its lines lie in rows outside the cache.
+Index ProgramSweep::wanted_run(const Port& port) const {
+  const auto has_rows = [&](const View& view) {
+    return view.location.stride[across_[0]] == 1 && view.location.stride[axis_] != 1;
+  };
+  if (port.has_one_element || std::ranges::none_of(port.operand.views, has_rows)) {
+    return 0;
+  }
+  if (kernels_.lanes == 1) {
+    return cache_line_bytes;
+  }
+  if (is_buffer(port.operand)) {
+    return port.is_prefetched ? Lookahead::burst_bytes : 0;
+  }
+  return wanted_run_bytes;
+}
+
 void ProgramSweep::choose_grouping(Index all_lines, int threads) {
   const Index lanes = kernels_.lanes;
   Index largest_tile = 1;
   Index all_tiles = 1;
-  Index tiles_in_rows = 0;
+  Index tiles_in_rows = 1;
   Index lines_for_runs = 1;
   for (Port& port : ports_) {
-    if (port.moves == Moves::once) {
-      continue;
-    }
-    const Index bytes = port.transform->tile_bytes();
+    const Index bytes = port.moves == Moves::once ? 0 : port.transform->tile_bytes();
     largest_tile = std::max(largest_tile, bytes);
     all_tiles += bytes;
-    const auto has_rows = [&](const View& view) {
-      return view.location.stride[across_[0]] == 1 && view.location.stride[axis_] != 1;
-    };
-    const bool is_far = !port.operand.views.empty() && (!is_buffer(port.operand) || port.is_prefetched || lanes == 1);
-    if (is_far && !port.has_one_element && std::ranges::any_of(port.operand.views, has_rows)) {
+    if (const Index run = wanted_run(port); run > 0) {
       port.moves = Moves::by_groups;
       tiles_in_rows += bytes;
-      const Index run = lanes == 1                ? cache_line_bytes
-                        : is_buffer(port.operand) ? Lookahead::burst_bytes
-                                                  : wanted_run_bytes;
       lines_for_runs = std::max(lines_for_runs, run / port.operand.element.bytes());
     }
   }
@@ -149,7 +156,7 @@ void ProgramSweep::choose_grouping(Index all_lines, int threads) {
     return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(allowed)));
   };
   round_tiles_ = within_reach(std::min(round_bytes_of_one_port / largest_tile, round_bytes_of_all_ports / all_tiles));
-  const Index fitting = lanes == 1 ? lines_for_runs : most_bytes_of_a_group / std::max<Index>(tiles_in_rows, 1);
+  const Index fitting = lanes == 1 ? lines_for_runs : most_bytes_of_a_group / tiles_in_rows;
   group_tiles_ = std::max(round_tiles_, within_reach(std::min(lines_for_runs / lanes, fitting)));
   for (Port& port : ports_) {
     if (port.moves == Moves::by_groups && group_tiles_ == round_tiles_) {
@@ -158,14 +165,22 @@ void ProgramSweep::choose_grouping(Index all_lines, int threads) {
   }
 }
 
+int ProgramSweep::tiles_at_a_time(const Port& port) const {
+  if (port.moves == Moves::once) {
+    return 1;
+  }
+  return port.moves == Moves::by_rounds ? round_tiles_ : group_tiles_;
+}
+
 /// Returns the bytes that the tiles, the spare memory of their transforms and the staging memory take.
 Index ProgramSweep::lay_out_scratch() {
   Index spare_bytes = 0;
   Index staging_bytes = 0;
   for (Port& port : ports_) {
-    const Index tiles = port.moves == Moves::once ? 1 : port.moves == Moves::by_rounds ? round_tiles_ : group_tiles_;
+    const Index tiles = tiles_at_a_time(port);
     port.offset = spare_offset_;
-    spare_offset_ += tiles * port.transform->tile_bytes();
+    port.ends_offset = port.offset + tiles * port.transform->tile_bytes();
+    spare_offset_ = port.ends_offset + (port.store_style.stream ? port.operand.box.count[axis_] * cache_line_bytes : 0);
     spare_bytes = std::max(spare_bytes, port.transform->spare_bytes());
     if (port.operand.as_floats || port.store_style.stream) {
       const Index line_bytes = port.operand.box.count[axis_] * port.operand.element.bytes();
@@ -229,21 +244,26 @@ void ProgramSweep::run(const Box& box, const ProgramRun& run, Index part, Index 
   Box share = Box{{}, {groups(box)}}.part(0, part, parts);  // It counts from the Bundle at hand.
   PrefetchRows room[most_runs_of_all_ports];
   for (const ManySidedBundle& bundle : bundles_) {
-    const Lines lines{bundle, intersect(bundle.lines, box.with(axis_, 0, 1)), run};
-    const Index end = std::min(share.end(0) * group_lines, lines.box.volume());
+    const Box inside = intersect(bundle.lines, box.with(axis_, 0, 1));
+    const Lines lines{bundle, inside, run, std::max<Index>(share.start[0], 0) * group_lines,
+                      std::min(share.end(0) * group_lines, inside.volume())};
     const auto group_from = [&](Index line) {
-      return LineRange{line, static_cast<int>(std::clamp<Index>(end - line, 0, group_lines))};
+      return LineRange{line, static_cast<int>(std::clamp<Index>(lines.end - line, 0, group_lines))};
     };
-    for (Index line = std::max<Index>(share.start[0], 0) * group_lines; line < end; line += group_lines) {
+    for (Index line = lines.first; line < lines.end; line += group_lines) {
       Lookahead ahead = plan_prefetches(lines, group_from(line + group_lines), room);
       run_group(lines, group_from(line), ahead);
     }
-    share.start[0] -= ceil_div(lines.box.volume(), group_lines);
+    share.start[0] -= ceil_div(inside.volume(), group_lines);
   }
 }
 
 LineMover ProgramSweep::mover(const Lines& lines, std::size_t port) const {
-  return {lines.bundle.sides[port], lines.box, across_, lines.run.addresses, kernels_};
+  const Port& own = ports_[port];
+  LineMover made(lines.bundle.sides[port], lines.box, across_, lines.run.addresses, kernels_);
+  made.stores_in_order(
+      {lines.first, lines.end, Index{tiles_at_a_time(own)} * kernels_.lanes, lines.run.scratch + own.ends_offset});
+  return made;
 }
 
 Lookahead ProgramSweep::plan_prefetches(const Lines& lines, LineRange next, std::span<PrefetchRows> room) const {

@@ -52,7 +52,8 @@ class ProgramSweep {
     bool is_claimed = false;
     StoreStyle store_style{};
     Moves moves = Moves::by_rounds;
-    Index offset = 0;  ///< Of its tiles in the scratch memory.
+    Index offset = 0;       ///< Of its tiles in the scratch memory.
+    Index ends_offset = 0;  ///< Of the unfinished cache lines of its rows, if they are streamed.
   };
 
   /// The lines of a Bundle that one call takes.
@@ -60,12 +61,16 @@ class ProgramSweep {
     const ManySidedBundle& bundle;
     Box box;
     const ProgramRun& run;
+    Index first = 0;
+    Index end = 0;
   };
 
   void add_fields(const Stage& stage, bool are_loaded, const SweepStyle& style, const InstructionSet& set,
                   SharedTables& tables);
   void add_array(const Pointwise& step, int array, bool is_loaded, const InstructionSet& set, SharedTables& tables);
+  [[nodiscard]] Index wanted_run(const Port& port) const;
   void choose_grouping(Index all_lines, int threads);
+  [[nodiscard]] int tiles_at_a_time(const Port& port) const;
   Index lay_out_scratch();
   [[nodiscard]] ProgramTiles tiles_of(const Port& port) const;
   [[nodiscard]] ProgramPorts program_ports(const Program& program) const;

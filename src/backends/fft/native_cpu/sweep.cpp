@@ -51,20 +51,20 @@ Sweep::Sweep(const Stage& stage, const SweepStyle& style, const InstructionSet& 
       kernels_(kernels_for_lines(stage, set)),
       style_(within_reach(style, kernels_)),
       bundles_(bundles_of(stage, axis_, across_)),
-      steps_(stage, kernels_, set, tables, style.fields),
-      grouping_(stage, style_, kernels_.lanes, steps_.slot_bytes()),
-      scratch_(stage, style_, kernels_.lanes, steps_, grouping_),
-      tile_work_(moving_work(stage.input, axis_) + steps_.work() +
+      transform_(shared_transform(stage.ffts().front(), stage.input.element, kernels_, set, tables, style.fields)),
+      grouping_(stage, style_, kernels_.lanes, transform_->tile_bytes()),
+      scratch_(stage, style_, kernels_.lanes, *transform_, grouping_),
+      tile_work_(moving_work(stage.input, axis_) + transform_->work() +
                  (style_.stream_output ? 0 : moving_work(stage.output, axis_))) {}
 
 std::optional<Index> Sweep::hand_tiles_to(Sweep& next) {
   const bool crosswise = across_[0] == next.axis_ && next.across_[0] == axis_;
-  if (!crosswise || kernels_.lanes == 1 || next.kernels_.lanes == 1 || !next.steps_.works_in_place() ||
+  if (!crosswise || kernels_.lanes == 1 || next.kernels_.lanes == 1 || !next.transform_->works_in_place() ||
       next.bundles_.empty()) {
     return std::nullopt;
   }
-  gives_ = next.takes_ = std::make_shared<TiledPlane>(next.bundles_, axis_, next.steps_.input(nullptr).places,
-                                                      next.steps_.slot_bytes(), kernels_);
+  gives_ = next.takes_ = std::make_shared<TiledPlane>(next.bundles_, axis_, next.transform_->input(nullptr).places,
+                                                      next.transform_->tile_bytes(), kernels_);
   for (Bundle& bundle : next.bundles_) {
     bundle.input.pieces.clear();  // All that is left to load is zeros for the gaps.
   }
@@ -155,10 +155,11 @@ Lookahead Sweep::plan_prefetches(const Movers& movers, LineRange now, LineRange 
 
 void Sweep::run_group(const Movers& movers, LineRange group, std::byte* scratch, Lookahead& ahead) const {
   const auto load = [&](LineRange lines, std::byte* slot) {
-    movers.input.load(lines, {steps_.input(slot), steps_.slot_bytes()}, scratch + scratch_.staging_offset, ahead);
+    movers.input.load(lines, {transform_->input(slot), transform_->tile_bytes()}, scratch + scratch_.staging_offset,
+                      ahead);
   };
   const auto store = [&](LineRange lines, std::byte* slot) {
-    const TileGroup tiles{steps_.output(slot), steps_.slot_bytes()};
+    const TileGroup tiles{transform_->output(slot), transform_->tile_bytes()};
     if (gives_) {
       gives_->store(movers.plane, movers.in_plane(lines), tiles, ahead);
     } else {
@@ -177,11 +178,11 @@ void Sweep::run_group(const Movers& movers, LineRange group, std::byte* scratch,
     if (!grouping_.loads_whole_group) {
       load(lines, slot);
     }
-    steps_.run(slot, scratch + scratch_.spare_offset, ahead);
+    transform_->run(slot, scratch + scratch_.spare_offset, ahead);
     if (!grouping_.stores_whole_group) {
       store(lines, slot);
     }
-    slot += takes_ || grouping_.has_slot_for_each() ? steps_.slot_bytes() : 0;
+    slot += takes_ || grouping_.has_slot_for_each() ? transform_->tile_bytes() : 0;
   }
   if (grouping_.stores_whole_group) {
     store(group, slots);

@@ -13,7 +13,7 @@ struct SweepShare {
   Box next_box{};  ///< If that of the next call is known, its first lines are prefetched.
 };
 
-/// Runs a Stage along one axis, tile by tile: it loads a tile, takes the TileSteps, and stores it. The tiles go in
+/// Runs a Stage along one axis, tile by tile: it loads a tile, transforms it, and stores it. The tiles go in
 /// groups, and the next group is prefetched meanwhile.
 class Sweep {
  public:
@@ -47,7 +47,7 @@ class Sweep {
   TileKernels kernels_;
   SweepStyle style_;
   std::vector<Bundle> bundles_;
-  TileSteps steps_;
+  std::shared_ptr<const TileTransform> transform_;
   TileGrouping grouping_;
   SweepScratch scratch_;
   Index tile_work_;

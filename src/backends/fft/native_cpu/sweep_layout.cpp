@@ -41,11 +41,11 @@ TileGrouping::TileGrouping(const Stage& stage, const SweepStyle& style, int lane
   stores_whole_group = tiles <= small || wants_runs(stage.output);
 }
 
-SweepScratch::SweepScratch(const Stage& stage, const SweepStyle& style, int lanes, const TileSteps& steps,
+SweepScratch::SweepScratch(const Stage& stage, const SweepStyle& style, int lanes, const TileTransform& transform,
                            const TileGrouping& grouping) {
   const Index slots = grouping.has_slot_for_each() ? grouping.lines / lanes : 1;
-  spare_offset = slots * steps.slot_bytes();
-  ends_offset = spare_offset + steps.spare_bytes();
+  spare_offset = slots * transform.tile_bytes();
+  ends_offset = spare_offset + transform.spare_bytes();
   staging_offset =
       ends_offset + (style.stream_output ? stage.output.box.count[stage.ffts().front().axis] * cache_line_bytes : 0);
   bytes = staging_offset;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "backends/fft/native_cpu/tile_steps.hpp"
+#include "backends/fft/native_cpu/line_mover.hpp"
+#include "backends/fft/native_cpu/shared_transform.hpp"
 
 namespace dtfft::detail::cpu {
 
@@ -29,10 +30,10 @@ struct TileGrouping {
   [[nodiscard]] bool has_slot_for_each() const { return loads_whole_group || stores_whole_group; }
 };
 
-/// A thread's scratch memory in a Sweep: the slots for tiles, the spare memory of their steps, the ends of streamed
+/// A thread's scratch memory in a Sweep: the slots for tiles, the spare memory of their transform, the ends of streamed
 /// rows, and the staging memory.
 struct SweepScratch {
-  SweepScratch(const Stage& stage, const SweepStyle& style, int lanes, const TileSteps& steps,
+  SweepScratch(const Stage& stage, const SweepStyle& style, int lanes, const TileTransform& transform,
                const TileGrouping& grouping);
 
   Index spare_offset = 0;

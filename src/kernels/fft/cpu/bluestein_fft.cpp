@@ -62,7 +62,7 @@ class BluesteinFft final : public CoreFft {
     std::byte* const second = spare + second_tile_;
     std::byte* const rest = second + inner_->tile_bytes();
     const auto multiply = [&](TileLines from, TileLines to, const void* factors, Index elements) {
-      kernels_.multiply({from, to, factors, Factors::complex_constants, elements, true}, ahead);
+      kernels_.multiply({from, to, factors, Factors::complex_constants, elements}, ahead);
     };
     multiply({tile, own_}, {first, forward_.input}, chirp_, length_);
     kernels_.clear({first, forward_.input}, 2 * length_, 2 * (padded_ - length_));

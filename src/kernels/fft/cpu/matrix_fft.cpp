@@ -119,8 +119,7 @@ class MatrixFft final : public CoreFft {
   /// Multiplies a tile of transformed columns by their twiddles, and stores them as rows.
   void store_turned(const TileLines& tile, Index column, const Matrix& turned) const {
     Lookahead none;
-    vectors_.multiply({tile, tile, twiddles_ + column * rows_ * element_bytes_, Factors::complex_numbers, rows_, true},
-                      none);
+    vectors_.multiply({tile, tile, twiddles_ + column * rows_ * element_bytes_, Factors::complex_numbers, rows_}, none);
     const auto lanes = static_cast<int>(std::min<Index>(vectors_.lanes, columns_ - column));
     std::byte* lines[most_lanes];
     for (int lane = 0; lane < vectors_.lanes; ++lane) {

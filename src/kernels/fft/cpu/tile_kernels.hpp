@@ -139,19 +139,17 @@ struct RuleCall {
 };
 
 enum class Factors {
-  real_numbers,
   complex_numbers,
   complex_constants,  ///< The same for all lanes.
 };
 
-/// to = from × factors, element by element.
+/// to = from × factors, for each complex element.
 struct Product {
   TileLines from;
   TileLines to;
   const void* factors;  ///< In order.
   Factors type;
   Index elements;
-  bool complex;
 };
 
 using RuleKernel = void (*)(const RuleCall&, Lookahead&);

@@ -17,14 +17,9 @@ class TileRules {
   DTFFT_KERNEL static void multiply(const Product& product, Lookahead& ahead) {
     const Tile<Number> from(product.from);
     const Tile<Number> to(product.to);
-    const auto* const reals = static_cast<const Number*>(product.factors);
     const auto* const values = static_cast<const Value*>(product.factors);
     const auto* const constants = static_cast<const Constant*>(product.factors);
-    if (!product.complex) {
-      each(product.elements, 1, ahead, [=](Index i) { to[i] = from[i] * reals[i]; });
-    } else if (product.type == Factors::real_numbers) {
-      each(product.elements, 1, ahead, [=](Index i) { to.put_complex(i, from.complex(i).scaled(reals[i])); });
-    } else if (product.type == Factors::complex_numbers) {
+    if (product.type == Factors::complex_numbers) {
       each(product.elements, 1, ahead, [=](Index i) { to.put_complex(i, from.complex(i).times(values[i])); });
     } else {
       each(product.elements, 1, ahead, [=](Index i) { to.put_complex(i, from.complex(i).times(constants[i])); });

@@ -1,4 +1,4 @@
-#include "backends/fft/native_cpu/tile_steps.hpp"
+#include "backends/fft/native_cpu/shared_transform.hpp"
 
 #include <fmt/core.h>
 
@@ -17,9 +17,5 @@ std::shared_ptr<const TileTransform> shared_transform(const AxisFft& fft, Elemen
     return transform;
   });
 }
-
-TileSteps::TileSteps(const Stage& stage, const TileKernels& kernels, const InstructionSet& set, SharedTables& tables,
-                     LineFields fields)
-    : transform_(shared_transform(stage.ffts().front(), stage.input.element, kernels, set, tables, fields)) {}
 
 }  // namespace dtfft::detail::cpu
