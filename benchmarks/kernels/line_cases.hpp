@@ -3,6 +3,7 @@
 #include <random>
 #include <string>
 
+#include "fused_cases.hpp"
 #include "geometry/stage.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "support/names.hpp"
@@ -12,16 +13,18 @@ namespace dtfft::detail {
 constexpr std::string_view line_sweep_heading = "dtfft line sweep 1 on ";
 constexpr std::string_view held_out_heading = "held out";
 
-/// The lines of a dense array, from a text such as "c2r x 512x512x64 double". The first word is dft, r2c, c2r,
-/// convolve, or a real-to-real kind on real data; the sizes are those of physical space.
+/// The lines of a dense array, from a text such as "c2r x 512x512x64 double". The first word is dft, r2c, c2r, a
+/// real-to-real kind on real data, or one of swept_formulas(); the sizes are those of physical space.
 inline LineList line_case(const std::string& text) {
   const auto words = split(text, " ");
   const Dims dims = parse_dims(words.at(2));
   const auto precision = parse_name<Precision>(words.at(3), "a precision");
   const bool halves = words[0] == "r2c" || words[0] == "c2r";
-  const bool convolves = words[0] == "convolve";
   AxisFft fft{.axis = static_cast<int>(axis_names.find(words.at(1))), .halves = halves};
-  fft.transform = halves || convolves ? Transform::dft : parse_name<Transform>(words[0], "a kind");
+  if (const auto formula = swept_formulas().find(words[0]); formula != swept_formulas().end()) {
+    return LineList::of(fused_stage(formula->second, fft.axis, dims, precision)).value();
+  }
+  fft.transform = halves ? Transform::dft : parse_name<Transform>(words[0], "a kind");
   fft.length = dims.at(fft.axis);
   fft.low = fft.slots = fft.full();
 
@@ -34,17 +37,16 @@ inline LineList line_case(const std::string& text) {
   Stage stage{text, physical, spectral, {fft}};
   if (words[0] == "c2r") {
     stage = {text, spectral, physical, {fft.reversed()}};
-  } else if (convolves) {
-    stage.steps = {fft, Multiply{dense(points, true, 2)}, fft.reversed()};
   }
   return LineList::of(stage).value();
 }
 
 /// The model's favourites, its choice first, and a random sample of the candidates that follow them.
 inline std::vector<LineChoice> swept_choices(const LineList& list, const GpuProfile& gpu) {
-  constexpr std::size_t favourites = 8;
-  constexpr std::size_t sampled = 8;
-  constexpr std::size_t eligible = 48;
+  const bool has_many = list.method == LineMethod::turn && list.tiles_in_block() > 1;
+  const std::size_t favourites = has_many ? 16 : 8;
+  const std::size_t sampled = has_many ? 16 : 8;
+  const std::size_t eligible = has_many ? 128 : 48;
   std::vector<RankedLineKernel> ranked = rank_line_kernels(list, gpu);
   ranked.resize(std::min(ranked.size(), eligible));
   if (ranked.size() > favourites + sampled) {

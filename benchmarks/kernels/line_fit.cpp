@@ -1,4 +1,5 @@
-// Fits the line kernel's weights to one part of a sweep, and reports the regret on both. It needs no GPU.
+// Fits the weights of the line or the turn kernel to one part of a sweep, and reports the regret on both. It needs no
+// GPU.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -39,7 +40,7 @@ std::vector<Observation> observations_of(const SweptLines& swept) {
 /// Least squares by coordinate descent. No weight is negative, since each term is a penalty. A sweep holds the kernels
 /// that the library's weights favour, and says little about what they avoid, so each weight is pulled to its value
 /// there.
-LineTerms fit(const std::vector<SweptLines>& cases) {
+LineTerms fit(const std::vector<SweptLines>& cases, const LineTerms& library_weights) {
   constexpr int sweeps = 2000;
   constexpr double pull = 5;
   std::vector<Observation> residuals;
@@ -49,7 +50,7 @@ LineTerms fit(const std::vector<SweptLines>& cases) {
   LineTerms weights{};
   for (std::size_t turn = 0; turn < sweeps * all_line_terms.size(); ++turn) {
     const auto value = all_line_terms[turn % all_line_terms.size()].value;
-    double slope = pull * (fitted_line_weights.*value - weights.*value);
+    double slope = pull * (library_weights.*value - weights.*value);
     double curvature = pull;
     for (const Observation& one : residuals) {
       slope += one.trust * one.terms.*value * one.time;
@@ -71,7 +72,7 @@ double regret_of_first(const SweptLines& one, std::size_t count) {
 }
 
 void report(const LineSweep& sweep) {
-  const LineTerms weights = fit(sweep.fitted);
+  const LineTerms weights = fit(sweep.fitted, sweep.library_weights);
   for (const auto& [name, value] : all_line_terms) {
     fmt::print(".{} = {:.3f},\n", name, weights.*value);
   }
@@ -83,7 +84,8 @@ void report(const LineSweep& sweep) {
                held_out.worst, held_out.worst_case);
   };
   row("these weights, any radices", [&](const SweptLines& one) { return one.regret_of(weights); });
-  row("the library's weights, any radices", [](const SweptLines& one) { return one.regret_of(fitted_line_weights); });
+  row("the library's weights, any radices",
+      [&](const SweptLines& one) { return one.regret_of(sweep.library_weights); });
   row("its choice when the sweep ran", [](const SweptLines& one) { return regret_of_first(one, 1); });
   row("its best five then", [](const SweptLines& one) { return regret_of_first(one, 5); });
 }

@@ -31,6 +31,7 @@ struct SweptLines {
 struct LineSweep {
   std::vector<SweptLines> fitted;
   std::vector<SweptLines> held_out;
+  LineTerms library_weights;  ///< For the kernel that it is of.
 };
 
 inline LineSweep read_line_sweep(const std::string& path) {
@@ -47,6 +48,7 @@ inline LineSweep read_line_sweep(const std::string& path) {
     }
     SweptLines swept{line.substr(0, line.find(':')), {}};
     const LineList list = line_case(swept.lines);
+    sweep.library_weights = line_weights(list);
     std::istringstream words(line.substr(swept.lines.size() + 1));
     std::string kernel;
     for (double passes = 0; words >> kernel >> passes;) {

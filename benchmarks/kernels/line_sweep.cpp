@@ -1,6 +1,7 @@
 // Usage: line_sweep [KERNEL_CACHE] < SWEEP > NEW_SWEEP
 // Times configurations of the line kernel, in passes, for each case that begins a line.
 // line_sweep.txt has 16 for each case: the optimizer's first eight, and a random eight of its next forty.
+// turn_sweep.txt is the same for the turn kernel, with twice as many where that has several fields.
 #include <fmt/core.h>
 
 #include <iostream>
@@ -23,13 +24,23 @@ double seconds_per_pass(const LineList& list) {
       [&] { return timer.time([&](Stream stream) { cuda().copy(to.get(), from.get(), bytes, stream); }); });
 }
 
+void compile_all(const std::vector<std::string>& names, const Compiler& compiler) {
+  std::vector<std::string> sources;
+  for (const std::string& name : names) {
+    if (name == held_out_heading) {
+      continue;
+    }
+    const LineList list = line_case(name);
+    for (const LineChoice& choice : swept_choices(list, cuda().profile())) {
+      sources.push_back(line_source(list, choice));
+    }
+  }
+  compile_in_parallel(without_contraction(compiler), sources);
+}
+
 void sweep(const std::string& name, const Compiler& compiler) {
   const LineList list = line_case(name);
   const std::vector<LineChoice> choices = swept_choices(list, cuda().profile());
-  std::vector<std::string> sources(choices.size());
-  std::ranges::transform(choices, sources.begin(), [&](const LineChoice& choice) { return line_source(list, choice); });
-  compile_in_parallel(without_contraction(compiler), sources);
-
   const double pass = seconds_per_pass(list);
   const LineScratch scratch(list, choices.front(), compiler);
   std::string line = name + ":";
@@ -51,11 +62,18 @@ int main(int argc, char** argv) try {
   using namespace dtfft::detail;
   const Compiler compiler(cuda().profile().capability, argc > 1 ? argv[1] : "");
   fmt::print("{}{}\n", line_sweep_heading, cuda().devices().at(cuda().current_device()).name);
+  std::vector<std::string> names;
   for (std::string line; std::getline(std::cin, line);) {
-    if (line == held_out_heading) {
-      fmt::print("{}\n", line);
-    } else if (!line.starts_with(line_sweep_heading)) {
-      sweep(line.substr(0, line.find(':')), compiler);
+    if (!line.starts_with(line_sweep_heading)) {
+      names.push_back(line.substr(0, line.find(':')));
+    }
+  }
+  compile_all(names, compiler);
+  for (const std::string& name : names) {
+    if (name == held_out_heading) {
+      fmt::print("{}\n", name);
+    } else {
+      sweep(name, compiler);
     }
   }
   return 0;

@@ -84,7 +84,9 @@ inline bool run_block(int threads, void (*kernel)()) {
 
 }  // namespace emulated
 
+#include "kernels/fft/gpu/fused_tile.cuh"
 #include "kernels/fft/gpu/plane.cuh"
+#include "kernels/fft/gpu/turn_tile.cuh"
 #include "kernels/pointwise/points.cuh"
 
 namespace emulated {
@@ -97,10 +99,15 @@ const Argument& argument(int number) {
   return *static_cast<const Argument*>(arguments[number]);
 }
 
-template <class Spec>
+template <template <class> class Tile, class Spec>
 void lines() {
-  using Value = dtfft::detail::Complex<typename Spec::Real>;
-  dtfft::detail::Tile<Spec>(argument<typename Spec::Arguments>(0), blockIdx.x, reinterpret_cast<Value*>(shared)).run();
+  const auto& lines = argument<typename Spec::Arguments>(0);
+  auto* const tile = reinterpret_cast<dtfft::detail::Complex<typename Spec::Real>*>(shared);
+  if constexpr (requires { typename Spec::Formula; }) {
+    Tile<Spec>(lines, argument<typename Spec::Formula::Arguments>(1), blockIdx.x, tile).run();
+  } else {
+    Tile<Spec>(lines, blockIdx.x, tile).run();
+  }
 }
 
 template <class First, class Second>

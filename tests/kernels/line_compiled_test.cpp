@@ -1,6 +1,8 @@
 // NVRTC compiles the line and plane kernels, which it can do without a GPU. If it could not, `auto` would take cuFFT.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/fft/gpu/line_kernel.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
@@ -23,7 +25,7 @@ std::vector<std::string> kernel_sources(const detail::Stage& stage, const detail
   }
   std::vector<std::string> sources;
   for (const detail::LineList& list : line_passes(stage)) {
-    const std::vector<int> radices = detail::radix_candidates(list.core(), list.precision).front();
+    const std::vector<int> radices = detail::radix_candidates(list).front();
     sources.push_back(line_source(list, detail::line_candidates(list, radices, gpu).front()));
   }
   return sources;
@@ -62,6 +64,33 @@ TEST(LineKernelForTheGpu, CompilesWithFloatsOnTheWire) {
 
 TEST(LineKernelForTheGpu, CompilesPlanes) {
   EXPECT_NE(compile_kernels({16, 32, 11}, Kind::c2c, "", 1, Operation::forward()).find("planes("), std::string::npos);
+}
+
+TEST(LineKernelForTheGpu, CompilesAProgramInEachWay) {
+  const std::string sources = compile_kernels({12, 6}, Kind::r2c, "modes=2/3", 1, R"(
+    spectral u, v; number energy, speed
+    U = backward(u); W = backward(i * kx * v); speed = maximum(U)
+    a = forward(U * W); v = u + ky * a; energy = sum(abs2(a)))");
+  for (const char* way : {"is_by_field = true", "is_by_field = false", "TurnTile<"}) {
+    EXPECT_NE(sources.find(way), std::string::npos) << way;
+  }
+}
+
+TEST(LineKernelForTheGpu, RanksAndSlicesShareTheKernelsOfAFormula) {
+  for (const std::string fusion : {"auto", "none"}) {
+    PaperPlan plan(Problem{{16, 16, 16}, Kind::r2c, Precision::float64, parse_options("device=cuda fusion=" + fusion)},
+                   detail::Choices{.grid = {1, 2}, .backend = Backend::direct}, std::vector{0, 0});
+    plan.saving.slices = 2;
+    std::set<std::string> sources;
+    for (const detail::Schedule& schedule : plan.schedules("spectral u; u = ky * forward(z * backward(kx * u)^2)")) {
+      for (const detail::Stage& stage : schedule.stages) {
+        if (stage.pointwise() != nullptr) {
+          sources.insert(kernel_sources(stage, plan.gpu).front());
+        }
+      }
+    }
+    EXPECT_EQ(sources.size(), 3) << fusion;
+  }
 }
 
 TEST(PointKernelForTheGpu, CompilesEveryOperation) {

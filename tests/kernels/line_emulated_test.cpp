@@ -138,6 +138,41 @@ TEST(LineKernelOnTheHost, RandomPlans) {
   expect_kernels_right(plans, {Operation::forward(), Operation::backward(), Operation::convolve()});
 }
 
+PaperFormula formula_on(const Dims& dims, Kind kind, Precision precision, const std::string& options,
+                        const char* text) {
+  return formula_as_defined({dims, kind, precision, parse_options("device=cuda engine=native " + options)}, text);
+}
+
+TEST(FormulaKernelsOnTheHost, TurnsOfSeveralFieldsWithStoresAndSums) {
+  const char* const real = R"(
+    spectral u, v, du, dv; physical s; number total, most
+    U = backward(u); V = backward(v); A = backward(i * kx * v); B = backward(i * kx * u); C = backward(u + v)
+    du = forward(U * A - V * B + s); dv = forward(C * x - s); s = s + U * V; total = sum(C * C); most = maximum(A))";
+  const char* const complex = R"(
+    physical a, b, c; spectral m; number total
+    s = forward(a); t = forward(b); a = backward(ky * s + t); b = backward(m * s); c = backward(t); m = m + s
+    total = sum(abs2(t)))";
+  std::list<PaperFormula> formulas;
+  formulas.push_back(formula_on({96, 3}, Kind::r2c, Precision::float64, "transforms=dft,none modes=64x3", real));
+  formulas.push_back(formula_on({150, 2}, Kind::r2c, Precision::float32, "transforms=dft,none support=99x2", real));
+  formulas.push_back(formula_on({15, 3}, Kind::r2c, Precision::float64, "transforms=dft,none", real));
+  formulas.push_back(formula_on({3, 72}, Kind::c2c, Precision::float64, "transforms=none,dft modes=3x48", complex));
+  formulas.push_back(formula_on({3, 20}, Kind::c2c, Precision::float32, "transforms=none,dst2 modes=3x13", complex));
+  expect_kernels_right(formulas);
+}
+
+TEST(FormulaKernelsOnTheHost, HeadsAndTailsUpdateTheirArrays) {
+  const char* const step = R"(
+    spectral u, v; number dt, energy
+    energy = sum(abs2(u)); u = u + dt * v
+    U = backward(u); V = backward(ky * v); a = forward(U * V); b = forward(U * U)
+    v = v + kx * a - ky * b)";
+  std::list<PaperFormula> formulas;
+  formulas.push_back(formula_on({6, 36}, Kind::r2c, Precision::float64, "modes=4x24", step));
+  formulas.push_back(formula_on({4, 18}, Kind::r2r, Precision::float32, "transforms=dct2,r2hc modes=4x12", step));
+  expect_kernels_right(formulas);
+}
+
 TEST(FormulaKernelsOnTheHost, RandomFormulas) {
   std::list<PaperFormula> formulas;
   const Index first = from_environment("DTFFT_TEST_SEED", 1);

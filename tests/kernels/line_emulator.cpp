@@ -24,7 +24,7 @@ using detail::PointList;
 /// The same for all Stages of one kind and shape, so that ranks share kernels.
 LineChoice any_choice(const LineList& list) {
   Random random(list.length * 1000 + static_cast<int>(list.kind) * 10 + list.axis);
-  const std::vector<int> radices = random.pick(detail::radix_candidates(list.core(), list.precision));
+  const std::vector<int> radices = random.pick(detail::radix_candidates(list));
   return random.pick(detail::line_candidates(list, radices, detail::named_gpu("h100")));
 }
 
@@ -35,7 +35,8 @@ PlaneChoice any_choice(const PlaneList& list) {
 // Each of these defines `kernel`.
 
 std::string source_of(const LineList& list) {
-  return line_spec(list, any_choice(list)) + "constexpr auto kernel = emulated::lines<Spec>;\n";
+  return line_spec(list, any_choice(list)) +
+         fmt::format("constexpr auto kernel = emulated::lines<{}, Spec>;\n", tile_template(list));
 }
 
 std::string source_of(const PlaneList& list) {
@@ -126,9 +127,10 @@ void LineEmulator::run_lines(const LineList& list, const detail::RunContext& con
   const std::vector<std::byte> twiddles = detail::TwiddleTable(list, choice).bytes(list.precision);
   for (const detail::LineGroup& group : list.groups) {
     detail::LineLaunch lines(list, group, choice, twiddles.data(), list.axis == 1);
-    void* const arguments = lines.arguments(context.areas);
-    launch(source_of(list), lines.tiles(), choice.block_threads(), detail::TileLayout(list, choice).shared_bytes,
-           &arguments);
+    const std::array<void*, 2> arguments{lines.arguments(context.areas),
+                                         lines.program_arguments(context.areas, {context.numbers, context.totals})};
+    launch(source_of(list), lines.blocks(), choice.block_threads(), detail::TileLayout(list, choice).shared_bytes,
+           arguments.data());
   }
 }
 

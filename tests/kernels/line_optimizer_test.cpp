@@ -46,12 +46,27 @@ TEST(LineOptimizer, EveryLengthUpTo4096HasAKernelOnHopper) {
   }
 }
 
+TEST(LineOptimizer, EveryLengthUpTo1100HasATurnKernel) {
+  const GpuProfile gpu = named_gpu("h100");
+  const auto has_kernel = [&](const std::string& lines) {
+    const LineList list = line_case(lines);
+    const auto has_candidates = [&](const auto& radices) { return !line_candidates(list, radices, gpu).empty(); };
+    return list.method == LineMethod::turn && std::ranges::any_of(radix_candidates(list), has_candidates);
+  };
+  for (int length = 2; length <= 1100; ++length) {
+    const char* const precision = length % 3 == 0 ? "single" : "double";
+    EXPECT_TRUE(!has_radices(length) || has_kernel(fmt::format("convolve z 2x2x{} {}", length, precision))) << length;
+    EXPECT_TRUE(!has_radices(length) || has_kernel(fmt::format("advect x {}x2x2 {}", 2 * length, precision))) << length;
+  }
+}
+
 TEST(LineOptimizer, TheRadicesDoNotDependOnTheArray) {
   const auto radices = [](const char* lines) {
     return rank_default_line_kernels(line_case(lines), named_gpu("h100")).at(0).choice.radices;
   };
   EXPECT_EQ(radices("dft y 512x768x512 double"), radices("dft y 1x768x3 double"));
   EXPECT_EQ(radices("dft z 193x384x384 single"), radices("dft z 64x2x384 single"));
+  EXPECT_EQ(radices("advect x 384x384x384 single"), radices("advect x 384x3x2 single"));
 }
 
 TEST(LineOptimizer, ItsRegretOnTheHeldOutSweepIsSmall) {
@@ -59,6 +74,49 @@ TEST(LineOptimizer, ItsRegretOnTheHeldOutSweepIsSmall) {
   ASSERT_GT(sweep.held_out.size(), 20);
   EXPECT_LE(summarise(sweep.held_out, [](const SweptLines& one) { return one.regret_of(fitted_line_weights); }).mean,
             1.05);
+}
+
+TEST(LineOptimizer, ItsRegretForTurnsIsSmall) {
+  const LineSweep sweep = read_line_sweep(DTFFT_TURN_SWEEP);
+  ASSERT_GT(sweep.held_out.size(), 5);
+  EXPECT_LE(summarise(sweep.held_out, [](const SweptLines& one) { return one.regret_of(fitted_turn_weights); }).mean,
+            1.05);
+}
+
+/// The names of the steps that have a Program, each followed by "; ".
+std::string programs_on_paper(const Dims& dims, const char* fusion, const std::string& formula) {
+  std::string names;
+  const Report report =
+      explain(dims, Kind::r2c, Precision::float64, Options{}.set("fusion", fusion), {.gpu = "h100"}, formula);
+  for (const StepReport& step : report.steps) {
+    if (step.name.find("formula") != std::string::npos && !names.ends_with(step.name + "; ")) {
+      names += step.name + "; ";
+    }
+  }
+  return names;
+}
+
+TEST(NativeGpuEngine, FusesWhatFitsAndGains) {
+  const std::string& project = swept_formulas().at("project").text;
+  EXPECT_EQ(programs_on_paper({64, 64, 64}, "auto", project), "c2r x, formula 3>3, r2c x; dft z, formula 3>0; ");
+  EXPECT_EQ(programs_on_paper({64, 64, 64}, "none", project), "formula 3>3; formula 3>0; ");
+  EXPECT_EQ(programs_on_paper({8192, 4, 2048}, "auto", project), "formula 3>3; formula 3>0; ");
+
+  const std::string& gradient = swept_formulas().at("gradient").text;
+  EXPECT_EQ(programs_on_paper({8, 8, 256}, "auto", gradient), "dft z, formula 1>3, idft z; ");
+  EXPECT_EQ(programs_on_paper({8, 8, 2048}, "auto", gradient), "formula 1>3, idft z; ");
+  EXPECT_EQ(programs_on_paper({8, 8, 8}, "auto", "physical a; number power[4]; power = bins(kx, abs2(forward(a)))"),
+            "formula 1>0; ");
+}
+
+TEST(NativeGpuEngine, ExplainsTheKernelsOfAFormula) {
+  const Report report =
+      explain({96, 96, 96}, Kind::r2c, Precision::float32, {}, {.gpu = "h100"}, swept_formulas().at("advect").text);
+  for (const char* step : {"formula 0>6, idft z", "c2r x, formula 6>3, r2c x"}) {
+    const auto found = std::ranges::find(report.kernels, step, &KernelReport::step);
+    ASSERT_NE(found, report.kernels.end()) << step;
+    EXPECT_GT(found->candidates.size(), 1) << step;
+  }
 }
 
 std::string engine_on_paper(const Dims& dims, const char* engine, const char* gpu = "h100") {

@@ -97,7 +97,8 @@ std::vector<char> compile(const std::string& source, const Target& target) {
               "nvrtcCreateProgram");
   const std::shared_ptr<void> owner(program, [](nvrtcProgram ended) { nvrtcDestroyProgram(&ended); });
 
-  std::vector<const char*> options{"--std=c++20", "--no-source-include"};
+  // NVRTC takes a generic lambda for host code unless all is for the device.
+  std::vector<const char*> options{"--std=c++20", "--no-source-include", "-default-device"};
   if (nvrtc_version() >= std::pair{12, 4}) {
     options.push_back("--minimal");  // It only saves time, and older versions refuse it.
   }

@@ -21,8 +21,8 @@ bool fits_a_block(int core, int parts, Precision precision, const GpuProfile& gp
 /// "no kernel for 9317 points fits a block".
 std::string no_kernel_fits(Index length);
 
-/// The most values that a thread holds in any step.
-int values_per_thread(int core, const LineChoice& choice);
+/// The registers that hold the values of a thread in its largest step.
+int value_registers(const LineList& list, const LineChoice& choice);
 
 /// The registers that a thread needs, roughly.
 int registers_needed(const LineList& list, const LineChoice& choice);
@@ -32,6 +32,9 @@ std::string why_not(const LineList& list, const LineChoice& choice, const GpuPro
 
 /// The ways to split a length into radices that are worth a look: few steps, with radices of about one size.
 std::vector<std::vector<int>> radix_candidates(int core, Precision precision);
+
+/// The same for a list. For the turn kernel, the last radix is small enough for a thread to hold all fields.
+std::vector<std::vector<int>> radix_candidates(const LineList& list);
 
 /// The configurations with these radices that are worth a look.
 std::vector<LineChoice> line_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu);

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "kernels/optimizer/line_traffic.hpp"
+#include "kernels/optimizer/turn_terms.hpp"
+#include "kernels/pointwise/program_size.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -35,14 +37,12 @@ LineList on_typical_array(LineList list) {
     side = {.element = {list.precision, side.element.complex},
             .cuts = {0, own.count[list.axis]},
             .segment_of = {0},
-            .segments = 1};
+            .segments = 1,
+            .fields = side.fields};
     side.is_contiguous = side.has_aligned_pairs = side.points_are_nearest = list.axis == 0;
   };
   make_dense(list.input);
   make_dense(list.output);
-  if (list.multiplier) {
-    make_dense(*list.multiplier);
-  }
   return list;
 }
 
@@ -52,7 +52,7 @@ std::vector<RankedLineKernel> rank_with(const std::vector<std::vector<int>>& all
   for (const std::vector<int>& radices : all_radices) {
     for (const LineChoice& choice : line_candidates(list, radices, gpu)) {
       const LineTerms terms = line_terms(list, choice, gpu);
-      ranked.push_back({choice, terms, line_score(terms)});
+      ranked.push_back({choice, terms, line_score(terms, line_weights(list))});
     }
   }
   if (ranked.empty()) {
@@ -64,42 +64,56 @@ std::vector<RankedLineKernel> rank_with(const std::vector<std::vector<int>>& all
 
 const RankedLineKernel& best_on_typical_array(const LineList& list, const GpuProfile& gpu) {
   // Planning asks again for every Schedule that it weighs.
-  using Key = std::tuple<int, int, Precision, LineKind, bool, int, GpuProfile>;
+  using Key = std::tuple<int, int, Precision, LineKind, int, std::array<int, 7>, GpuProfile>;
   thread_local std::map<Key, RankedLineKernel> known;
-  RankedLineKernel& best =
-      known[{list.axis, list.length, list.precision, list.kind, list.second_kind.has_value(), list.parts, gpu}];
+  std::array<int, 7> fused{static_cast<int>(list.method)};
+  if (const std::optional<LineProgram>& program = list.program) {
+    fused = {
+        fused[0],           program->transforms_before ? 1 : 0, program->transforms_after ? 1 : 0,    program->inputs(),
+        program->outputs(), program->placed.loaded_registers(), has_branches(program->code()) ? 1 : 0};
+  }
+  RankedLineKernel& best = known[{list.axis, list.length, list.precision, list.kind, list.parts, fused, gpu}];
   if (best.choice.radices.empty()) {
-    best = rank_with(radix_candidates(list.core(), list.precision), on_typical_array(list), gpu).front();
+    best = rank_with(radix_candidates(list), on_typical_array(list), gpu).front();
   }
   return best;
+}
+
+/// The penalties that depend on how the line kernel shares its steps among its threads. The others stay 0.
+LineTerms step_terms(const LineList& list, const LineChoice& choice, const GpuProfile& gpu) {
+  const LineTraffic traffic(list, choice, gpu.warp);
+  const double blocks = choice.resident;
+  const Index warps = choice.resident * ceil_div(choice.block_threads(), gpu.warp);
+  const double storing_threads = static_cast<double>(list.core()) / choice.radices.back();
+  return {.warps = traffic.arithmetic / 30 * 8 / static_cast<double>(warps),
+          .idle = std::max(0.0, 1 - storing_threads / choice.threads) / blocks,
+          .banks = traffic.bank_passes / 4,
+          .stalls = traffic.bank_passes / 4 / blocks,
+          .sectors = traffic.stores.sectors - 1,
+          .requests = traffic.stores.requests - 1};
 }
 
 }  // namespace
 
 LineTerms line_terms(const LineList& list, const LineChoice& choice, const GpuProfile& gpu) {
   const TileLayout layout(list, choice);
-  const LineTraffic traffic(list, choice, gpu.warp);
-  const double blocks = choice.resident;
-  const Index warps = choice.resident * ceil_div(choice.block_threads(), gpu.warp);
-  const auto scheduled_lanes = static_cast<double>(round_up(warps, 4) * gpu.warp);  // Four schedulers share the warps.
-  const double storing_threads = static_cast<double>(list.core()) / choice.radices.back();
-  const double kib_in_flight = blocks * choice.lines * list.core() * list.value_bytes() / 1024;
-  const double value_registers = values_per_thread(list.core(), choice) * list.value_bytes() / 4.0;
+  const bool turns = list.method == LineMethod::turn;
+  const double bytes_in_flight =
+      static_cast<double>(list.core()) * list.value_bytes() * (turns ? list.input.fields : 1);
+  const double values = value_registers(list, choice);
   const double available = registers_available(choice, gpu);
   const double row_bytes = choice.lines * list.value_bytes() / (is_complex(list.kind) ? 1.0 : 2.0);
-  return {.occupancy = 64 / kib_in_flight,
-          .warps = traffic.arithmetic / 30 * 8 / static_cast<double>(warps),
-          .balance = scheduled_lanes / (blocks * choice.block_threads()) - 1,
-          .idle = std::max(0.0, 1 - storing_threads / choice.threads) / blocks,
-          .setup = std::pow(64.0 * choice.threads / (list.core() * list.value_bytes()), 2),
-          .registers = value_registers / available,
-          .spills = std::max(0.0, registers_needed(list, choice) - 8 - available) / value_registers,
-          .banks = traffic.bank_passes / 4,
-          .stalls = traffic.bank_passes / 4 / blocks,
-          .sectors = traffic.stores.sectors - 1,
-          .requests = traffic.stores.requests - 1,
-          .locality = list.axis == 2 && !layout.input_follows_points ? 64 / row_bytes : 0,
-          .cache = 32 / l1_kib(choice, layout, gpu)};
+  const Index warps = choice.resident * ceil_div(choice.block_threads(), gpu.warp);
+  const auto scheduled_lanes = static_cast<double>(round_up(warps, 4) * gpu.warp);  // Four schedulers share the warps.
+  LineTerms terms = turns ? turn_terms(list, choice, gpu) : step_terms(list, choice, gpu);
+  terms.occupancy = 64 / (choice.resident * choice.lines * bytes_in_flight / 1024);
+  terms.balance = scheduled_lanes / (choice.resident * choice.block_threads()) - 1;
+  terms.setup = std::pow(64.0 * choice.threads / bytes_in_flight, 2);
+  terms.registers = values / available;
+  terms.spills = std::max(0.0, registers_needed(list, choice) - 8 - available) / values;
+  terms.locality = list.axis == 2 && !layout.input_follows_points ? 64 / row_bytes : 0;
+  terms.cache = turns && layout.input_follows_points ? 0 : 32 / l1_kib(choice, layout, gpu);
+  return terms;
 }
 
 double line_score(const LineTerms& terms, const LineTerms& weights) {
@@ -119,7 +133,7 @@ std::vector<RankedLineKernel> rank_default_line_kernels(const LineList& list, co
 }
 
 std::vector<RankedLineKernel> rank_line_kernels(const LineList& list, const GpuProfile& gpu) {
-  std::vector<RankedLineKernel> ranked = rank_with(radix_candidates(list.core(), list.precision), list, gpu);
+  std::vector<RankedLineKernel> ranked = rank_with(radix_candidates(list), list, gpu);
   const std::vector<int> radices = default_radices(list, gpu);
   const auto first = std::ranges::find(ranked, radices, [](const auto& kernel) { return kernel.choice.radices; });
   if (first != ranked.end()) {
@@ -133,7 +147,7 @@ std::vector<KernelCandidate> explain_line_kernels(const LineList& list, const Gp
   for (const RankedLineKernel& ranked : rank_default_line_kernels(list, gpu)) {
     explained.push_back({to_text(ranked.choice), ranked.score, {}});
     for (const auto& [name, value] : all_line_terms) {
-      explained.back().terms.emplace_back(name, std::exp(-(fitted_line_weights.*value) * ranked.terms.*value));
+      explained.back().terms.emplace_back(name, std::exp(-(line_weights(list).*value) * ranked.terms.*value));
     }
   }
   return explained;

@@ -17,6 +17,7 @@ struct LineTerms {
   double warps = 0;      ///< Much arithmetic for few resident warps.
   double balance = 0;    ///< Warps that are partly empty, or that the four schedulers cannot share evenly.
   double idle = 0;       ///< Threads that have nothing to store, where no other block fills in.
+                         ///< In the turn kernel, all instructions, with those of idle lanes.
   double setup = 0;      ///< Few bytes for each thread, which has to find its line all the same.
   double registers = 0;  ///< Values that take most of a thread's registers.
   double spills = 0;     ///< Values that take more than all of them.
@@ -25,7 +26,7 @@ struct LineTerms {
   double sectors = 0;    ///< Stores that touch more 32-byte sectors than they fill.
   double requests = 0;   ///< The same for 128-byte lines.
   double locality = 0;   ///< Narrow tiles along z, whose rows lie in many pages.
-  double cache = 0;      ///< Little L1 for the loads in flight.
+  double cache = 0;      ///< Little L1 for the loads in flight. The turn kernel needs none for contiguous lines.
 };
 
 constexpr auto all_line_terms = std::to_array<NamedTerm<LineTerms>>({
@@ -60,6 +61,27 @@ constexpr LineTerms fitted_line_weights{
     .locality = 0.195,
     .cache = 0.340,
 };
+
+/// The same for the turn kernel, from turn_sweep.txt.
+constexpr LineTerms fitted_turn_weights{
+    .occupancy = 0.022,
+    .warps = 0.317,
+    .balance = 0.181,
+    .idle = 0.206,
+    .setup = 0.008,
+    .registers = 0.000,
+    .spills = 0.400,
+    .banks = 0.103,
+    .stalls = 0.124,
+    .sectors = 0.654,
+    .requests = 0.000,
+    .locality = 0.144,
+    .cache = 0.552,
+};
+
+inline const LineTerms& line_weights(const LineList& list) {
+  return list.method == LineMethod::turn ? fitted_turn_weights : fitted_line_weights;
+}
 
 LineTerms line_terms(const LineList& list, const LineChoice& choice, const GpuProfile& gpu);
 

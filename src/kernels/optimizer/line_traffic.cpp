@@ -136,39 +136,34 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
   if (list.second_kind) {
     kinds.push_back(*list.second_kind);
   }
-  std::vector<int> radices = choice.radices;
+  if (list.method == LineMethod::in_shared_memory && !list.program.value().transforms_before) {
+    loops.insert(loops.end(), 2, {layout.input_follows_points, core, 1, core});
+  }
   for (const LineKind kind : kinds) {
     if (pairs_input(kind, halved)) {
       loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
     int done = 1;
-    for (const int radix : radices) {
+    for (const int radix : choice.radices) {
       const ThreadLoop read{layout.input_follows_points, core / radix, radix, core / radix};
-      const bool turns = layout.turns_in_registers && done == 1 && !loops.empty();
-      if (turns) {
-        loops.pop_back();
-      } else {
-        loops.push_back(read);
-      }
+      loops.push_back(read);
       loops.push_back({read.follows_points, read.items, radix, done});
       arithmetic += butterfly_instructions(radix, done == 1 ? 0 : twiddle_instructions) * walk.lanes(read);
       done *= radix;
-    }
-    if (layout.turns_in_registers) {
-      std::ranges::reverse(radices);
     }
     if (pairs_output(kind, halved)) {
       loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
   }
-  if (layout.sorts_output) {
+  if (layout.sorts_output || (list.program && !list.program->transforms_after)) {
     loops.insert(loops.end(), 2, {layout.input_follows_points, core, 1, core});
   }
   loops.end()[-2].follows_points = loops.back().follows_points = layout.output_follows_points;
 
   const Views& segments = list.groups.front().segments;
-  loads = walk.global(loops.front(), list.input, segments.front());
-  stores = walk.global(loops.back(), list.output, segments[list.input.segments]);
+  // The arrays of a Program that has no fields on one side are taken to lie as the other side does.
+  const LineSide& stored = list.output.segments > 0 ? list.output : list.input;
+  stores = walk.global(loops.back(), stored, segments[list.output.segments > 0 ? list.input.segments : 0]);
   for (std::size_t i = 1; i + 1 < loops.size(); ++i) {
     bank_passes += walk.bank_passes(loops[i]);
   }

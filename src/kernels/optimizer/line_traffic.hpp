@@ -14,7 +14,6 @@ struct GlobalTraffic {
 struct LineTraffic {
   LineTraffic(const LineList& list, const LineChoice& choice, int warp);
 
-  GlobalTraffic loads;
   GlobalTraffic stores;
   double bank_passes = 0;  ///< Over the banks of shared memory, for each row of banks that the tile fills.
   double arithmetic = 0;   ///< Instructions for each value, with those of idle lanes.

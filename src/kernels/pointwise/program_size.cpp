@@ -1,5 +1,7 @@
 #include "kernels/pointwise/program_size.hpp"
 
+#include <algorithm>
+
 namespace dtfft::detail {
 namespace {
 
@@ -65,6 +67,10 @@ int code_size_by_field(const Program& program) {
     }
   }
   return size;
+}
+
+bool has_branches(const Program& program) {
+  return std::ranges::any_of(program.instructions, [](const Instruction& one) { return instructions_for(one.op) > 1; });
 }
 
 Index bin_count(const Program& program) {

@@ -19,6 +19,9 @@ int code_size(const Program& program);
 /// The same if each field that leaves is calculated by itself.
 int code_size_by_field(const Program& program);
 
+/// Whether it divides or calls a function. That code has branches, and the compiler starts no load ahead of those.
+bool has_branches(const Program& program);
+
 /// Whether it stores or reduces.
 inline bool has_effects(const Program& program) { return !program.stores.empty() || !program.reductions.empty(); }
 

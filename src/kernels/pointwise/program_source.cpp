@@ -83,6 +83,7 @@ class ProgramText {
     source.integer("outputs", std::ssize(program_.outputs));
     source.integer("reductions", std::ssize(program_.reductions));
     source.integer("bins", bin_count(program_));
+    source.flag("has_branches", has_branches(program_));
     source.flag("has_effects", has_effects(program_));
     return source.text() +
            fmt::format(

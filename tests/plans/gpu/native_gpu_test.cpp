@@ -1,6 +1,7 @@
 // The native engine on a GPU. With DTFFT_TEST_ALL=1 it runs every length that it takes up to 1,100, and a sample above.
 // The ranks share those lengths out, so give it as many as there are cores.
 #include <dtfft/buffer.hpp>
+#include <dtfft/formula.hpp>
 #include <fstream>
 
 #include "kernels/optimizer/line_candidates.hpp"
@@ -46,6 +47,41 @@ TEST_P(NativeGpu, Lengths) {
     check(lines_of(Kind::c2c, "dft", lengths[i], along_x, single));
     check(lines_of(Kind::r2c, "dft", lengths[i], true, !single));
     check(lines_of(Kind::r2r, real_kinds[i % real_kinds.size()], lengths[i], !along_x, i % 3 == 0));
+  }
+}
+
+// With one axis to transform, each Program stands next to its lines.
+TEST_P(NativeGpu, FormulasAndConvolutionsOnLongerLines) {
+  const Index first = from_environment("DTFFT_TEST_SEED", 1);
+  for (Index seed = first + rank_in(); seed < first + from_environment("DTFFT_TEST_PLANS", 4); seed += size_of()) {
+    Random random(seed);
+    const Kind kind = random.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r});
+    const auto length = random.pick<Index>({60, 78, 96, 105, 128, 250, 384});
+    const bool along_x = kind == Kind::r2c || random.one_in(2);
+    Case test = lines_of(kind, kind == Kind::r2r ? "dct2" : "dft", length, along_x, random.one_in(2));
+    if (random.one_in(2)) {
+      test.options += " modes=" + std::to_string(test.dims[0] - (along_x ? length / 3 : 0)) + "x" +
+                      std::to_string(test.dims[1] - (along_x ? 0 : length / 3));
+    }
+    test.convolve = test.formula = true;
+    test.seed = seed;
+    check(test);
+  }
+}
+
+TEST_P(NativeGpu, TheKernelsOfAFormulaAreMeasured) {
+  const SharedFolder folder;
+  const std::string file = folder.path("tuned" + std::to_string(rank_in()) + ".json");
+  AnyPlan made = plan(
+      {.dims = {48, 24}, .kind = Kind::r2c, .options = "effort=measure tuning_file=" + file, .comm = MPI_COMM_SELF});
+  const Formula formula(made, R"(
+    spectral u, v; number energy, speed
+    U = backward(u); W = backward(i * kx * v); speed = maximum(U)
+    a = forward(U * W); v = u + ky * a; energy = sum(abs2(a)))");
+  std::string stored;
+  std::getline(std::ifstream(file), stored, '\0');
+  for (const char* stage : {"formula 0>2, idft y", "c2r x, formula 2>1, r2c x", "dft y, formula 1>0"}) {
+    EXPECT_NE(stored.find(stage), std::string::npos) << stage << formula.describe() << stored;
   }
 }
 

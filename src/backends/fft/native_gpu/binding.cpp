@@ -12,6 +12,7 @@
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 #include "kernels/pointwise/point_list.hpp"
+#include "kernels/pointwise/program_source.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
 #include "support/names.hpp"
@@ -30,7 +31,7 @@ class BoundKernels final : public BoundStage {
 
   void run(const RunContext& context) override {
     for (LineOrPlaneKernel& kernel : kernels_) {
-      kernel.run(context.areas, context.stream);
+      kernel.run(context.areas, {context.numbers, context.totals}, context.stream);
     }
   }
 
@@ -60,15 +61,24 @@ TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu
   for (const char* file : {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "global_line.cuh", "tile.cuh"}) {
     source += source_hash(file);
   }
-  return {"fft kernel",
-          fmt::format("sm_{}", gpu.capability),
-          {{"stage", stage.name},
-           {"length", std::to_string(list.length)},
-           {"element", std::to_string(stage.input.element.bytes())},
-           {"precision", name_of(list.precision)},
-           {"access", fmt::format("{} to {}", access(list.input), access(list.output)) + fields}},
-          {list.lines()},
-          hash_text(source)};
+  if (list.program) {
+    for (const char* file : {"program.cuh", "program_line.cuh", "fused_tile.cuh", "turn_tile.cuh"}) {
+      source += source_hash(file);
+    }
+  }
+  TuningKey key{"fft kernel",
+                fmt::format("sm_{}", gpu.capability),
+                {{"stage", stage.name},
+                 {"length", std::to_string(list.length)},
+                 {"element", std::to_string(stage.input.element.bytes())},
+                 {"precision", name_of(list.precision)},
+                 {"access", fmt::format("{} to {}", access(list.input), access(list.output)) + fields}},
+                {list.lines()},
+                hash_text(source)};
+  if (list.program) {
+    key.exact.emplace("program", hash_text(program_source(list.program->placed)));
+  }
+  return key;
 }
 
 /// Only a measurement may choose other radices than the default ones.

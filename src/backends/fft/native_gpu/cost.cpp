@@ -66,7 +66,7 @@ double passes_by_length(const EngineContext& context, const Stage& stage, const 
 StageCost native_gpu_cost(const EngineContext& context, const Stage& stage, const GpuCostWeights& weights) {
   const double passes =
       context.detail == CostDetail::sizes ? usual_passes(stage) : passes_by_length(context, stage, weights);
-  return {.flops = flops_of(stage, stage.ffts(), stage.multiplier() == nullptr ? 0 : 1), .extra_passes = passes - 1};
+  return {.flops = flops_of(stage, stage.ffts(), stage.pointwise() == nullptr ? 0 : 1), .extra_passes = passes - 1};
 }
 
 }  // namespace dtfft::detail

@@ -13,6 +13,7 @@
 #include "kernels/fft/common/twiddles.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
+#include "kernels/pointwise/program_size.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -39,6 +40,15 @@ double line_bytes(const EngineContext& context, const AxisFft& fft) {
 /// Along y and z, a tile should be at least a sector wide.
 bool is_too_long_for_a_tile(const EngineContext& context, const AxisFft& fft) {
   return fft.axis > 0 && line_bytes(context, fft) * 32 / context.spectral.bytes() > context.gpu.most_shared_bytes();
+}
+
+/// Whether a block has room for the tiles of a Program's fields. Along y and z, one that is narrower than two sectors
+/// would lose more than a Stage of its own costs.
+bool tiles_fit(const EngineContext& context, const StageSteps& steps) {
+  const AxisFft& fft = steps.ffts().front();
+  const int lines = fft.axis == 0 ? 1 : 64 / context.spectral.bytes();
+  const double tile_bytes = line_bytes(context, fft) * lines + 2 * bank_row_bytes;
+  return tile_bytes * tiles_in_block(line_method(steps), *steps.program()) <= context.gpu.most_shared_bytes();
 }
 
 bool can_be_split(const AxisFft& fft) { return fft.is_fourier() && fft.is_whole(); }
@@ -85,8 +95,19 @@ class NativeGpuEngine final : public FftEngine {
     return false;
   }
 
-  [[nodiscard]] bool fuses(const EngineContext& /*context*/, const StageSteps& steps) const override {
-    return steps.program()->is_product && steps.ffts().front().forward() && !steps.ffts().back().forward();
+  [[nodiscard]] bool fuses(const EngineContext& context, const StageSteps& steps) const override {
+    const Program& program = *steps.program();
+    const AxisFft& fft = steps.ffts().front();
+    if (program.is_product && fft.forward() && steps.ffts().size() == 2) {
+      return true;
+    }
+    // Bins need blocks that live long, and shared memory of their own.
+    if (context.options.fusion == Fusion::none || bin_count(program) > 0 || !tiles_fit(context, steps)) {
+      return false;
+    }
+    // Where the fields grow in number, fewer pass through memory if the next Stage makes them.
+    const StageSteps head{Pointwise{steps.find<Pointwise>()->program}, fft.reversed()};
+    return !steps.ffts_after().empty() || std::ssize(program.outputs) <= program.inputs || !tiles_fit(context, head);
   }
 
   /// That saves launches. In place it would take a pass more, and large fields gain more from the plane kernel.
@@ -116,7 +137,7 @@ class NativeGpuEngine final : public FftEngine {
     const AxisFft& fft = stage.ffts().front();
     const bool splits = stage.pointwise() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
     return splits ? lower_for_split_lines(stage, context.options.in_place, schedule)
-                  : lower_for_line_kernel(with_multiply(stage), schedule);
+                  : lower_for_line_kernel(stage, schedule);
   }
 
   [[nodiscard]] std::optional<Stage> merged(const EngineContext& context, const Stage& first,

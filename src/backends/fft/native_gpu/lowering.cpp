@@ -52,6 +52,17 @@ std::vector<Stage> in_order(const std::optional<Stage>& before, const Stage& sta
   return stages;
 }
 
+/// Whether a field would be stored in an array from which the Program has yet to make another.
+bool overwrites_what_it_reads_later(const Stage& stage) {
+  if (line_method(stage.steps) != LineMethod::by_field || stage.steps.program()->outputs.size() == 1) {
+    return false;
+  }
+  return std::ranges::any_of(stage.pointwise()->arrays, [&](const Operand& array) {
+    const auto area_of = [](const View& view) { return view.location.area; };
+    return std::ranges::count(stage.output.views, area_of(array.views.front()), area_of) > 0;
+  });
+}
+
 /// Some ten planes are on their way at any time, and must fit L2. A field that fits as a whole has nothing to gain.
 constexpr Index planes_in_l2 = 10;
 
@@ -97,6 +108,9 @@ std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& se
 std::vector<Stage> lower_for_line_kernel(Stage stage, Schedule& schedule) {
   std::optional<Stage> before;
   std::optional<Stage> after;
+  if (overwrites_what_it_reads_later(stage)) {
+    after = pack_output(stage, schedule);
+  }
   while (!LineList::of(stage)) {
     if (!before && (after || stage.input.views.size() > stage.output.views.size())) {
       before = unpack_input(stage, schedule);

@@ -22,7 +22,7 @@ std::vector<LineList> line_passes(const Stage& stage);
 std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& second, const GpuProfile& gpu);
 
 /// Whether a Stage of this engine is one of those, and not one for the line kernel.
-inline bool takes_planes(const Stage& stage) { return stage.ffts().size() == 2 && stage.multiplier() == nullptr; }
+inline bool takes_planes(const Stage& stage) { return stage.ffts().size() == 2 && stage.pointwise() == nullptr; }
 
 /// Whether each line is written where it was read, if the input and the output are one buffer.
 bool lines_stay_in_place(const Stage& stage);

@@ -7,6 +7,23 @@
 // One line of an Operand in a GPU's global memory. line_source.cpp writes a struct `Side` for each Operand.
 namespace dtfft::detail {
 
+/// Where a line lies among those of its launch. A line past the end repeats the last one, and stores the same values.
+/// That spares every store a branch.
+template <class Spec>
+struct LinePlace {
+  DTFFT_INLINE LinePlace(const Lines& lines, unsigned number)
+      : part(number % Spec::parts), repeats(number >= lines.count) {
+    number = (repeats ? lines.count - 1 : number) / Spec::parts;
+    digits[0] = take_digit(number, lines.extent[0]);
+    digits[1] = take_digit(number, lines.extent[1]);
+    digits[2] = number;
+  }
+
+  unsigned digits[3];
+  unsigned part;  ///< A real transform of complex data takes the real and imaginary parts for two lines.
+  bool repeats;
+};
+
 template <class Spec, class Side>
 class GlobalLine {
  public:
@@ -16,19 +33,21 @@ class GlobalLine {
   static constexpr bool is_shared = false;
   static constexpr bool threads_follow_points = Side::threads_follow_points;
 
-  /// A line past the end repeats the last one, and stores the same values. That spares every store a branch.
   template <class Arguments>
   DTFFT_INLINE GlobalLine(const Arguments& arguments, unsigned number)
       : segments_(arguments.segments + Side::first_segment),
         twiddles_(static_cast<const Value*>(arguments.lines.twiddles)),
-        scale_(static_cast<Real>(arguments.lines.scale)) {
-    const Lines& lines = arguments.lines;
-    number = number < lines.count ? number : lines.count - Spec::parts + number % Spec::parts;
-    part_offset_ = Side::reads_whole_elements ? 0 : number % Spec::parts * sizeof(Stored);
-    number /= Spec::parts;
-    digits_[0] = take_digit(number, lines.extent[0]);
-    digits_[1] = take_digit(number, lines.extent[1]);
-    digits_[2] = number;
+        scale_(static_cast<Real>(arguments.lines.scale)),
+        place_(arguments.lines, number) {}
+
+  /// The same line of one of a Program's fields. Those are counted by the last digit.
+  [[nodiscard]] DTFFT_INLINE GlobalLine of_field(int field) const {
+    GlobalLine line = *this;
+    if constexpr (Side::fields > 1) {
+      line.segments_ += field * Side::segments_per_field;
+      line.place_.digits[2] = field;
+    }
+    return line;
   }
 
   /// Whether point n lies in memory, as a mode that is dropped does not.
@@ -50,17 +69,23 @@ class GlobalLine {
     return Side::has_aligned_pairs ? complex(2 * j) : Value{real(2 * j), real(2 * j + 1)};
   }
 
+  DTFFT_INLINE void prefetch(int n) const {
+    if (holds(n)) {
+      prefetch_to_l2(at<Stored>(n));
+    }
+  }
+
   DTFFT_INLINE void put_real(int n, Real value) const {
-    if (Side::segment_of(n) >= 0) {
+    if (is_stored(n)) {
       store<Side::cache_policy>(at<Stored>(n), finished(n, value));
     }
   }
 
   DTFFT_INLINE void put_complex(int n, Value value) const {
     if constexpr (Spec::rotates) {
-      value = value.times(twiddles_[Spec::rotations + n * digits_[Spec::fourth_digit]]);
+      value = value.times(twiddles_[Spec::rotations + n * place_.digits[Spec::fourth_digit]]);
     }
-    if (Side::segment_of(n) >= 0) {
+    if (is_stored(n)) {
       store<Side::cache_policy>(at<Pair>(n), Pair{finished(n, value.re), finished(n, value.im)});
     }
   }
@@ -78,14 +103,19 @@ class GlobalLine {
   using Stored = typename Side::Stored;  ///< The type of the numbers in memory.
   using Pair = typename Words<Stored>::Pair;
 
+  /// If a Program changes what it reads, a repeated line may come to other values.
+  [[nodiscard]] DTFFT_INLINE bool is_stored(int n) const {
+    return Side::segment_of(n) >= 0 && !(Spec::skips_repeats && place_.repeats);
+  }
+
   /// Where the segment is known at compile time, all but the last term is common to a thread's accesses.
   template <class Word>
   [[nodiscard]] DTFFT_INLINE Word* at(int n) const {
     const Segment& segment = segments_[Side::segment_of(n)];
-    unsigned long long address = segment.address + part_offset_;
+    unsigned long long address = segment.address + (Side::reads_whole_elements ? 0 : place_.part * sizeof(Stored));
     DTFFT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      address += digits_[axis] * segment.line_stride[axis];
+      address += place_.digits[axis] * segment.line_stride[axis];
     }
     address += static_cast<unsigned>(n) * (Side::point_stride != 0 ? Side::point_stride : segment.point_stride);
     return static_cast<Word*>(__cvta_global_to_generic(address));
@@ -98,8 +128,7 @@ class GlobalLine {
   const Segment* segments_;
   const Value* twiddles_;
   Real scale_;
-  unsigned part_offset_;  ///< A real transform of complex data takes the real and imaginary parts for two lines.
-  unsigned digits_[3];
+  LinePlace<Spec> place_;
 };
 
 }  // namespace dtfft::detail

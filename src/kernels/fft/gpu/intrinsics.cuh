@@ -3,6 +3,13 @@
 #include "kernels/copy/copy_part.cuh"
 #include "kernels/fft/common/butterflies.cuh"
 
+#define DTFFT_LAMBDA __attribute__((always_inline))
+#ifdef __CUDACC__
+#define DTFFT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define DTFFT_NO_UNROLL
+#endif
+
 // What a GPU has beyond C++: loads and stores that say something to its caches, atomic sums, and wide products.
 namespace dtfft::detail {
 
@@ -39,6 +46,17 @@ DTFFT_INLINE void store(Word* word, Word value) {
     *word = value;
   }
 }
+
+/// Asks for the cache line of a word, without a register to wait for it.
+DTFFT_INLINE void prefetch_to_l2([[maybe_unused]] const void* word) {
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(word)));
+#endif
+}
+
+/// Always true. A branch that the compiler cannot foresee keeps it from mixing arithmetic into the loads from global
+/// memory, where the warp would wait for the first of them before it has started the last.
+DTFFT_INLINE bool starts_loads() { return blockIdx.y == 0; }
 
 DTFFT_INLINE void add_atomically(double* sum, double value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600

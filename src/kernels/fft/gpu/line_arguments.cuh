@@ -22,7 +22,7 @@ struct Lines {
   const void* twiddles;
 };
 
-/// The Segments of the input, then those of the output, then those of the multiplier.
+/// The Segments of the input, and then those of the output.
 template <int segment_count>
 struct LineArguments {
   Lines lines;

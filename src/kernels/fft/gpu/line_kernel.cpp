@@ -9,9 +9,10 @@
 namespace dtfft::detail {
 
 std::shared_ptr<Memory> twiddles_on_gpu(const LineList& list, const LineChoice& choice, SharedTables& tables) {
-  const std::string key = fmt::format("twiddles {} {} {} {} {} {}", static_cast<int>(list.kind),
-                                      list.second_kind ? static_cast<int>(*list.second_kind) : -1, list.length,
-                                      list.whole_length, list.value_bytes(), fmt::join(choice.radices, "*"));
+  const std::string key =
+      fmt::format("twiddles {} {} {} {} {} {} {}", list.method == LineMethod::turn, static_cast<int>(list.kind),
+                  list.second_kind ? static_cast<int>(*list.second_kind) : -1, list.length, list.whole_length,
+                  list.value_bytes(), fmt::join(choice.radices, "*"));
   return tables.get<Memory>(key, [&] {
     const std::vector<std::byte> table = TwiddleTable(list, choice).bytes(list.precision);
     auto memory = std::make_shared<Memory>(allocate(Device::cuda, std::ssize(table)));
@@ -38,14 +39,14 @@ LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Com
   arguments_.resize(groups_per_launch_ * launches_.front().argument_bytes());
 }
 
-void LineKernel::run(Addresses areas, Stream stream) {
-  void* arguments = arguments_.data();
+void LineKernel::run(Addresses areas, const CallValues& call, Stream stream) {
   for (Index group = 0; group < std::ssize(launches_); ++group) {
     LineLaunch& launch = launches_[group];
     const Index place = group % groups_per_launch_;
     std::memcpy(&arguments_[place * launch.argument_bytes()], launch.arguments(areas), launch.argument_bytes());
     if (place + 1 == groups_per_launch_) {
-      kernel_.launch(groups_per_launch_ * launch.tiles(), choice_.block_threads(), &arguments, stream);
+      std::array<void*, 2> arguments{arguments_.data(), launch.program_arguments(areas, call)};
+      kernel_.launch(groups_per_launch_ * launch.blocks(), choice_.block_threads(), arguments.data(), stream);
     }
   }
 }

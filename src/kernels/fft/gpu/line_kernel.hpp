@@ -13,7 +13,7 @@ class LineKernel {
  public:
   LineKernel(const LineList& list, const LineChoice& choice, const Compiler& compiler, SharedTables& tables);
 
-  void run(Addresses areas, Stream stream);
+  void run(Addresses areas, const CallValues& call, Stream stream);
 
   [[nodiscard]] const LineChoice& choice() const { return choice_; }
 

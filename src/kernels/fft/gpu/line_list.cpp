@@ -28,6 +28,24 @@ const View& largest_view(const Operand& operand) {
                                    [](const View& view) { return view.zero ? 0 : view.box.volume(); });
 }
 
+/// The View whose order a kernel follows on one side. Where a Program has no fields, it is one of its arrays.
+const View& leading_view(const Stage& stage, const Operand& side, const LineList& list) {
+  if (!side.views.empty()) {
+    return largest_view(side);
+  }
+  const View* const array = list.program.value().placed.leading_array();
+  return array != nullptr ? *array : largest_view(&side == &stage.input ? stage.output : stage.input);
+}
+
+/// The axes of a View by their strides. The fields of a Program count as the slowest.
+Order order_for(const View& view, const LineList& list) {
+  Order order = order_of(view);
+  if (list.spans_fields()) {
+    std::ranges::stable_partition(order, [](int axis) { return axis != batch_axis; });
+  }
+  return order;
+}
+
 bool has_even_strides(const View& view, int axis) {
   Index odd = view.location.offset | view.box.start[axis] | view.box.count[axis];
   for (int other = 0; other < axis_count; ++other) {
@@ -36,7 +54,8 @@ bool has_even_strides(const View& view, int axis) {
   return odd % 2 == 0 && !view.may_be_odd;
 }
 
-LineSide side_of(const Operand& operand, int axis) {
+LineSide side_of(const Stage& stage, const Operand& operand, const LineList& list) {
+  const int axis = list.axis;
   LineSide side{.element = operand.stored(), .cuts = cuts_along(axis, {&operand}), .segment_of = {}};
   for (std::size_t range = 0; range + 1 < side.cuts.size(); ++range) {
     const bool in_memory = !clipped(operand.views, operand.box.with(axis, side.cuts[range], 1)).empty();
@@ -48,14 +67,21 @@ LineSide side_of(const Operand& operand, int axis) {
     side.has_aligned_pairs = side.has_aligned_pairs && has_even_strides(view, axis);
   }
   side.has_aligned_pairs = side.has_aligned_pairs && side.is_contiguous && !side.element.complex;
-  side.points_are_nearest = !operand.views.empty() && order_of(largest_view(operand))[0] == axis;
+  side.points_are_nearest = order_for(leading_view(stage, operand, list), list)[0] == axis;
+  if (list.spans_fields()) {
+    side.fields = operand.views.empty() ? 0 : static_cast<int>(operand.box.count[batch_axis]);
+    if (cuts_along(batch_axis, {&operand}).size() > 2) {
+      side.segments_per_field = side.segments;
+      side.segments *= side.fields;
+    }
+  }
   return side;
 }
 
 /// Neighbouring lines should be neighbours in memory, above all on a side where the points are not.
 std::array<int, 3> line_axes_of(const Stage& stage, const LineList& list) {
   const bool by_output = list.input.points_are_nearest && !list.output.points_are_nearest;
-  const Order order = order_of(largest_view(by_output ? stage.output : stage.input));
+  const Order order = order_for(leading_view(stage, by_output ? stage.output : stage.input, list), list);
   std::array<int, 3> axes{};
   std::copy_if(order.begin(), order.end(), axes.begin(), [&](int axis) { return axis != list.axis; });
   return axes;
@@ -74,7 +100,9 @@ int alternating_lines_of(const Stage& stage, const LineList& list) {
 std::vector<Box> group_boxes(const Stage& stage, const LineList& list) {
   std::vector<Box> boxes{stage.input.box.with(list.axis, 0, 1)};
   for (const int axis : list.line_axes) {
-    const std::vector<Index> cuts = cuts_along(axis, stage.operands());
+    const std::vector<Index> cuts = axis == batch_axis && list.spans_fields()
+                                        ? std::vector<Index>{0, 1}
+                                        : cuts_along(axis, {&stage.input, &stage.output});
     std::vector<Box> finer;
     for (std::size_t i = 0; i < boxes.size() && finer.size() <= most_line_groups; ++i) {
       for (std::size_t cut = 0; cut + 1 < cuts.size(); ++cut) {
@@ -86,18 +114,24 @@ std::vector<Box> group_boxes(const Stage& stage, const LineList& list) {
   return boxes;
 }
 
-void add_segments(const Operand& operand, int axis, LineSide& side, LineGroup& group) {
+void add_segments(const Operand& operand, int axis, Index field, LineSide& side, LineGroup& group) {
   for (std::size_t range = 0; range < side.segment_of.size(); ++range) {
     if (side.segment_of[range] < 0) {
       continue;
     }
-    const Views found = clipped(operand.views, group.box.with(axis, side.cuts[range], 1));
+    const Views found = clipped(operand.views, group.box.with(axis, side.cuts[range], 1).shifted({0, 0, 0, field}));
     if (found.empty()) {
       group.segments.push_back({.box = group.box, .location = {}, .zero = true});
       side.has_zeros = true;
     } else {
       group.segments.push_back(found[0].part(group.box));
     }
+  }
+}
+
+void add_segments(const Operand& operand, int axis, LineSide& side, LineGroup& group) {
+  for (Index field = 0; field < (side.segments_per_field == 0 ? 1 : side.fields); ++field) {
+    add_segments(operand, axis, field, side, group);
   }
 }
 
@@ -111,9 +145,6 @@ void add_group(const Stage& stage, const Box& box, LineList& list) {
   LineGroup group{box, {}};
   add_segments(stage.input, list.axis, list.input, group);
   add_segments(stage.output, list.axis, list.output, group);
-  if (list.multiplier) {
-    add_segments(*stage.multiplier(), list.axis, *list.multiplier, group);
-  }
   list.groups.push_back(std::move(group));
 }
 
@@ -131,11 +162,12 @@ std::optional<LineList> LineList::of(const Stage& stage) {
   }
   list.parts = !fft.is_fourier() && stage.input.element.complex ? 2 : 1;
   list.scale = stage.scale;
-  list.input = side_of(stage.input, list.axis);
-  list.output = side_of(stage.output, list.axis);
-  if (const Operand* const multiplier = stage.multiplier()) {
-    list.multiplier = side_of(*multiplier, list.axis);
+  list.method = line_method(stage.steps);
+  if (stage.pointwise() != nullptr) {
+    list.program.emplace(stage);
   }
+  list.input = side_of(stage, stage.input, list);
+  list.output = side_of(stage, stage.output, list);
   for (const LineSide* side : list.sides()) {
     if (side->segments > most_segments) {
       return std::nullopt;
@@ -151,14 +183,6 @@ std::optional<LineList> LineList::of(const Stage& stage) {
     add_group(stage, box, list);
   }
   return list;
-}
-
-std::vector<const LineSide*> LineList::sides() const {
-  std::vector<const LineSide*> all{&input, &output};
-  if (multiplier) {
-    all.push_back(&*multiplier);
-  }
-  return all;
 }
 
 Index LineList::lines() const {

@@ -5,6 +5,7 @@
 
 #include "geometry/stage.hpp"
 #include "kernels/fft/common/line_rules.cuh"
+#include "kernels/fft/gpu/line_program.hpp"
 
 namespace dtfft::detail {
 
@@ -14,6 +15,8 @@ struct LineSide {
   std::vector<Index> cuts;      ///< The first point of each range, and then the end of the last.
   std::vector<int> segment_of;  ///< Per range, its number among those that lie in memory; -1 for dropped modes.
   int segments = 0;
+  int fields = 1;              ///< That a Program takes or makes at each point. A side without any has no segments.
+  int segments_per_field = 0;  ///< 0 if those fields share their segments, and lie one stride apart.
   bool has_zeros = false;
   bool is_contiguous = true;       ///< Whether the points of a line are adjacent.
   bool has_aligned_pairs = true;   ///< Whether two real points can move as one complex number.
@@ -23,10 +26,10 @@ struct LineSide {
 /// Lines that one launch takes: a Box of them that no View's end divides.
 struct LineGroup {
   Box box;
-  Views segments;  ///< Of the input, the output and the multiplier, each one's View for point 0 of the first line.
+  Views segments;  ///< Of the input and the output, each one's View for point 0 of the first line.
 };
 
-/// The lines of a Stage that transforms one axis, or goes forward and back along it, as the line kernel sees them.
+/// The lines of a Stage that transforms one axis, or goes there and back along it, as its kernel sees them.
 struct LineList {
   /// Nothing if an Operand's Views cut the lines into too many ranges or groups for the kernel.
   static std::optional<LineList> of(const Stage& stage);
@@ -35,7 +38,7 @@ struct LineList {
   int length = 0;
   Precision precision = Precision::float64;
   LineKind kind = LineKind::forward;
-  std::optional<LineKind> second_kind;  ///< What a convolution comes back with.
+  std::optional<LineKind> second_kind;  ///< What it comes back with, after a Program.
   int parts = 1;  ///< 2 for a real transform of complex data, whose real and imaginary parts are a line each.
   double scale = 1;
 
@@ -45,7 +48,8 @@ struct LineList {
 
   LineSide input;
   LineSide output;
-  std::optional<LineSide> multiplier;
+  LineMethod method = LineMethod::plain;
+  std::optional<LineProgram> program;
   std::array<int, 3> line_axes{};  ///< The other axes, in the order in which they number the lines.
   std::vector<LineGroup> groups;
 
@@ -53,7 +57,12 @@ struct LineList {
   int alternating_lines = 1;
 
   /// In the order of a LineGroup's segments.
-  [[nodiscard]] std::vector<const LineSide*> sides() const;
+  [[nodiscard]] std::array<const LineSide*, 2> sides() const { return {&input, &output}; }
+
+  /// Whether the batch axis counts the fields of a Program, and not lines. It is then the last of the `line_axes`.
+  [[nodiscard]] bool spans_fields() const { return program && !program->code().is_per_field(); }
+
+  [[nodiscard]] int tiles_in_block() const { return program ? detail::tiles_in_block(method, program->code()) : 1; }
 
   [[nodiscard]] int core() const { return core_length(kind, length); }
   [[nodiscard]] int value_bytes() const { return Element{precision, true}.bytes(); }

@@ -1,5 +1,6 @@
 #include "kernels/fft/gpu/line_scratch.hpp"
 
+#include <cmath>
 #include <limits>
 #include <map>
 #include <random>
@@ -14,44 +15,68 @@ constexpr Index noise_numbers = 100003;
 constexpr Index sampled_runs = 64;
 constexpr Index run_bytes = 4096;
 
-/// Where the Areas of a LineList lie in one allocation.
-struct Packing {
-  std::vector<Index> origins;    ///< Per Area, in bytes.
-  std::vector<Index> side_ends;  ///< Per Operand, where its Areas end.
-};
+/// Gives each Operand of a list Areas of its own, and packs the parts of them that are touched into one allocation.
+class Packing {
+ public:
+  explicit Packing(LineList& list) {
+    pack_side(list, list.input, 0);
+    results.first = bytes;
+    pack_side(list, list.output, list.input.segments);
+    pack_arrays(list, true);
+    results.end = bytes;
+    pack_arrays(list, false);
+  }
 
-/// Gives each Operand of the list Areas of its own, and packs the parts of them that are touched.
-Packing pack_areas(LineList& list) {
-  Packing packing;
-  std::size_t first_segment = 0;
-  for (const LineSide* side : list.sides()) {
+  std::vector<Index> origins;  ///< Per Area, in bytes.
+  ByteRange results;           ///< The output, and the arrays that a Program stores.
+  Index bytes = 0;
+
+ private:
+  void add_area(std::pair<Index, Index> offsets, Index element_bytes) {
+    origins.push_back(round_up(bytes - offsets.first * element_bytes, granule_bytes) + granule_bytes);
+    bytes = round_up(origins.back() + (offsets.second + 1) * element_bytes, granule_bytes);
+  }
+
+  /// The elements that one of a side's segments has in a group.
+  static Box box_of_segment(const LineList& list, const LineSide& side, const LineGroup& group, int segment) {
+    const bool are_apart = side.segments_per_field > 0;
+    const int own = are_apart ? segment % side.segments_per_field : segment;
+    const auto range = std::ranges::find(side.segment_of, own) - side.segment_of.begin();
+    const Box box = group.box.with(list.axis, side.cuts[range], side.cuts[range + 1] - side.cuts[range]);
+    if (are_apart) {
+      return box.with(batch_axis, segment / side.segments_per_field, 1);
+    }
+    return list.spans_fields() ? box.with(batch_axis, 0, side.fields) : box;
+  }
+
+  void pack_side(LineList& list, const LineSide& side, int first_segment) {
     std::map<int, int> numbers;
     std::map<int, std::pair<Index, Index>> touched;
     for (LineGroup& group : list.groups) {
-      for (std::size_t range = 0; range < side->segment_of.size(); ++range) {
-        if (side->segment_of[range] < 0) {
-          continue;
-        }
-        View& segment = group.segments[first_segment + side->segment_of[range]];
+      for (int number = 0; number < side.segments; ++number) {
+        View& segment = group.segments[first_segment + number];
         int& area = segment.location.area;
-        area = numbers.try_emplace(area, packing.origins.size() + numbers.size()).first->second;
-        const auto [low, high] = offset_range(
-            segment.part(group.box.with(list.axis, side->cuts[range], side->cuts[range + 1] - side->cuts[range])));
+        area = numbers.try_emplace(area, origins.size() + numbers.size()).first->second;
+        const auto [low, high] = offset_range(segment.part(box_of_segment(list, side, group, number)));
         auto& both = touched.try_emplace(area, low, high).first->second;
         both = {std::min(both.first, low), std::max(both.second, high)};
       }
     }
-    Index end = packing.side_ends.empty() ? 0 : packing.side_ends.back();
-    for (const auto& [area, range] : touched) {
-      const Index bytes = side->element.bytes();
-      packing.origins.push_back(round_up(end - range.first * bytes, granule_bytes) + granule_bytes);
-      end = round_up(packing.origins.back() + (range.second + 1) * bytes, granule_bytes);
+    for (const auto& [area, offsets] : touched) {
+      add_area(offsets, side.element.bytes());
     }
-    packing.side_ends.push_back(end);
-    first_segment += side->segments;
   }
-  return packing;
-}
+
+  void pack_arrays(LineList& list, bool are_written) {
+    for (std::size_t i = 0; list.program && i < list.program->placed.arrays.size(); ++i) {
+      if (const Program::Array& array = list.program->code().arrays[i]; array.is_written == are_written) {
+        View& view = list.program->placed.arrays[i];
+        view.location.area = static_cast<int>(origins.size());
+        add_area(offset_range(view), Element{list.precision, array.is_complex}.bytes());
+      }
+    }
+  }
+};
 
 template <class Real>
 void fill_with_noise(std::byte* memory, Index bytes, Stream stream) {
@@ -82,18 +107,28 @@ std::vector<double> sample_of(std::span<std::byte> memory, Stream stream) {
 
 Index LineScratch::bytes_for(const LineList& list) {
   LineList packed = list;
-  return pack_areas(packed).side_ends.back();
+  return Packing(packed).bytes;
 }
 
 LineScratch::LineScratch(const LineList& list, const LineChoice& reference, const Compiler& compiler)
     : list_(list), timer_(list.lines() * list.core() * list.value_bytes()) {
-  const Packing packing = pack_areas(list_);
-  const Index bytes = packing.side_ends.back();
+  const Packing packing(list_);
+  const Index bytes = packing.bytes;
   memory_ = allocate(Device::cuda, bytes);
   for (const Index origin : packing.origins) {
     addresses_.push_back(memory_.get() + origin);
   }
-  output_ = {memory_.get() + packing.side_ends[0], memory_.get() + packing.side_ends[1]};
+  output_ = {memory_.get() + packing.results.first, memory_.get() + packing.results.end};
+  if (list.program) {
+    constexpr double any_number = 0.5;
+    const Program& program = list.program->code();
+    Index totals = 0;
+    for (const Program::Reduction& reduction : program.reductions) {
+      totals = std::max(totals, reduction.first + reduction.count);
+    }
+    totals_ = allocate(Device::cuda, totals * Index{sizeof(std::uint64_t)});
+    numbers_.assign(program.numbers.empty() ? 0 : std::ranges::max(program.numbers) + 1, any_number);
+  }
   if (list.precision == Precision::float32) {
     fill_with_noise<float>(memory_.get(), bytes, timer_.stream());
   } else {
@@ -104,9 +139,16 @@ LineScratch::LineScratch(const LineList& list, const LineChoice& reference, cons
   expected_ = sample_output(kernel);
 }
 
+void LineScratch::run(LineKernel& kernel, Stream stream) const {
+  kernel.run(addresses_, {numbers_, reinterpret_cast<std::uint64_t*>(totals_.get())}, stream);
+}
+
 std::vector<double> LineScratch::sample_output(LineKernel& kernel) const {
+  if (output_.empty()) {
+    return {};
+  }
   cuda().zero(output_.data(), std::ssize(output_), timer_.stream());
-  kernel.run(addresses_, timer_.stream());
+  run(kernel, timer_.stream());
   return list_.precision == Precision::float32 ? sample_of<float>(output_, timer_.stream())
                                                : sample_of<double>(output_, timer_.stream());
 }
@@ -116,6 +158,9 @@ bool LineScratch::verify(LineKernel& kernel) const {
   double error = 0;
   double norm = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!std::isfinite(expected_[i])) {  // A Program may make anything of noise.
+      continue;
+    }
     error += (found[i] - expected_[i]) * (found[i] - expected_[i]);
     norm += expected_[i] * expected_[i];
   }
@@ -124,7 +169,7 @@ bool LineScratch::verify(LineKernel& kernel) const {
 }
 
 double LineScratch::time(LineKernel& kernel) const {
-  return timer_.time([&](Stream stream) { kernel.run(addresses_, stream); });
+  return timer_.time([&](Stream stream) { run(kernel, stream); });
 }
 
 }  // namespace dtfft::detail

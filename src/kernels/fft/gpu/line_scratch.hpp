@@ -27,12 +27,15 @@ class LineScratch {
   [[nodiscard]] double time(LineKernel& kernel) const;
 
  private:
+  void run(LineKernel& kernel, Stream stream) const;
   [[nodiscard]] std::vector<double> sample_output(LineKernel& kernel) const;
 
   LineList list_;
   Memory memory_;
   std::vector<std::byte*> addresses_;
   std::span<std::byte> output_;
+  Memory totals_;
+  std::vector<double> numbers_;
   KernelTimer timer_;
   std::vector<double> expected_;
 };

@@ -6,6 +6,8 @@
 
 #include "kernels/compile/source_constants.hpp"
 #include "kernels/copy/copy_launch.hpp"
+#include "kernels/pointwise/program_size.hpp"
+#include "kernels/pointwise/program_source.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -38,6 +40,8 @@ std::string side_struct(const char* name, const LineSide& side, const SideAccess
   SourceConstants source;
   source.alias("Stored", real_type(side.element.precision));
   source.integer("first_segment", access.first_segment);
+  source.integer("fields", side.fields);
+  source.integer("segments_per_field", side.segments_per_field);
   source.integer("point_stride", side.is_contiguous ? side.element.bytes() : 0, "long long");
   source.flag("threads_follow_points", access.threads_follow_points);
   source.flag("has_zeros", side.has_zeros);
@@ -65,6 +69,75 @@ Twiddles step_twiddles(const std::vector<int>& radices) {
   return table;
 }
 
+/// The same for the turn kernel, whose last step has none.
+Twiddles turn_twiddles(const std::vector<int>& radices, Index span) {
+  Twiddles table;
+  for (const int radix : radices) {
+    for (int r = 1; r < radix && span > radix; ++r) {
+      for (Index j = 0; j < span / radix; ++j) {
+        table.push_back(root_of_unity(r * j, span));
+      }
+    }
+    span /= radix;
+  }
+  return table;
+}
+
+/// The first `count` roots of an order, or their conjugates.
+Twiddles first_roots(Index count, Index order, bool are_conjugate) {
+  Twiddles table;
+  for (Index k = 0; k < count; ++k) {
+    table.push_back(root_of_unity(are_conjugate ? order - k : k, order));
+  }
+  return table;
+}
+
+/// Without effects, each field of a tile has a block of its own. Those run side by side, and share their loads in L2.
+int blocks_per_tile(const LineList& list) {
+  return list.method == LineMethod::by_field && !has_effects(list.program.value().code()) ? list.output.fields : 1;
+}
+
+/// The fields whose loads a thread of the turn kernel starts together, as far as its registers go.
+int fields_at_once(const LineList& list, const LineChoice& choice) {
+  constexpr int register_file = 65536;
+  constexpr int spare_registers = 24;
+  const int radix = choice.radices.front();
+  const int registers = std::min(255, register_file / (choice.block_threads() * choice.resident)) - spare_registers;
+  const int field_registers = radix * list.value_bytes() / 4 * (is_complex(list.kind) ? 2 : 3) / 2;
+  const int rounds = TurnShare(choice.threads, list.core() / radix, list.input.fields).field_rounds;
+  const int most = std::clamp(registers / field_registers - 1, 1, rounds);  // The arithmetic takes as much as one.
+  return static_cast<int>(ceil_div(rounds, ceil_div(rounds, most)));
+}
+
+std::string program_members(const LineList& list, const LineChoice& choice, const TileLayout& layout) {
+  constexpr int registers_in_flight = 48;
+  const LineProgram& program = list.program.value();
+  SourceConstants source;
+  source.flag("transforms_before", program.transforms_before);
+  source.flag("transforms_after", program.transforms_after);
+  source.flag("has_complex_values", program.has_complex_values);
+  source.integer("low", program.low);
+  source.integer("high", program.high);
+  source.integer("slots", program.slots);
+  source.integer("full", program.full);
+  source.integer("axis", list.axis);
+  source.lookup("axis_of_digit", list.line_axes);
+  source.integer("field_pitch", layout.field_pitch);
+  if (list.method == LineMethod::turn) {
+    source.integer("steps", std::ssize(choice.radices));
+    source.lookup("radix", choice.radices);
+    source.integer("fields_at_once", fields_at_once(list, choice));
+  } else {
+    const Index points = ceil_div(program.slots, Index{choice.threads} * list.parts);
+    const int most = std::min(program.placed.points_at_once(registers_in_flight),
+                              std::max(1, registers_in_flight * 4 / (list.tiles_in_block() * list.value_bytes())));
+    source.flag("is_by_field", list.method == LineMethod::by_field);
+    source.integer("blocks_per_tile", blocks_per_tile(list));
+    source.integer("points_at_once", ceil_div(points, ceil_div(points, most)));
+  }
+  return source.text() + program_source(program.placed, list.method == LineMethod::by_field);
+}
+
 template <class Real>
 std::vector<std::byte> rounded(const Twiddles& values) {
   const std::vector<std::complex<Real>> numbers(values.begin(), values.end());
@@ -74,19 +147,19 @@ std::vector<std::byte> rounded(const Twiddles& values) {
 
 }  // namespace
 
-TwiddleTable::TwiddleTable(const LineList& list, const LineChoice& choice) : values(step_twiddles(choice.radices)) {
+TwiddleTable::TwiddleTable(const LineList& list, const LineChoice& choice)
+    : values(list.method == LineMethod::turn ? turn_twiddles(choice.radices, list.core())
+                                             : step_twiddles(choice.radices)) {
   const auto append = [&](const Twiddles& more) {
     values.insert(values.end(), more.begin(), more.end());
     return std::ssize(values) - std::ssize(more);
   };
-  steps_back = append(list.second_kind ? step_twiddles({choice.radices.rbegin(), choice.radices.rend()}) : Twiddles{});
-  halves = append(half_twiddles(list.kind, list.length));
+  const bool turns_real_lines = list.method == LineMethod::turn && !is_complex(list.kind);
+  halves =
+      append(turns_real_lines ? first_roots(list.core(), list.length, false) : half_twiddles(list.kind, list.length));
   shifts = append(shift_twiddles(list.kind, list.length));
-  second_shifts = append(list.second_kind ? shift_twiddles(*list.second_kind, list.length) : Twiddles{});
-  rotations = std::ssize(values);
-  for (Index k = 0; k < list.whole_length; ++k) {
-    values.push_back(root_of_unity(list.kind == LineKind::forward ? k : list.whole_length - k, list.whole_length));
-  }
+  second_shifts = list.second_kind ? append(shift_twiddles(*list.second_kind, list.length)) : shifts;
+  rotations = append(first_roots(list.whole_length, list.whole_length, list.kind != LineKind::forward));
 }
 
 std::vector<std::byte> TwiddleTable::bytes(Precision precision) const {
@@ -96,21 +169,15 @@ std::vector<std::byte> TwiddleTable::bytes(Precision precision) const {
 std::string line_spec(const LineList& list, const LineChoice& choice, Streaming streaming) {
   const TileLayout layout(list, choice);
   const TwiddleTable twiddles(list, choice);
-  const bool convolves = list.second_kind.has_value();
   SourceConstants source;
   source.alias("Real", real_type(list.precision));
   source.alias("Steps", fmt::format("Radices<{}>", fmt::join(choice.radices, ", ")));
-  source.alias("StepsBack",
-               fmt::format("Radices<{}>", fmt::join(choice.radices.rbegin(), choice.radices.rend(), ", ")));
   source.alias("Arguments", fmt::format("LineArguments<{}>", list.groups.front().segments.size()));
   source.constant("LineKind", "kind", kind_text(list.kind));
   source.constant("LineKind", "second_kind", kind_text(list.second_kind.value_or(list.kind)));
   source.integer("length", list.length);
   source.integer("parts", list.parts, "unsigned");
-  source.flag("convolves", convolves);
-  source.flag("complex_multiplier", list.multiplier && list.multiplier->element.complex);
-  source.flag("turns_in_registers", layout.turns_in_registers);
-  source.integer("steps_back", twiddles.steps_back);
+  source.flag("skips_repeats", list.program && !list.program->code().stores.empty());
   source.flag("rotates", list.whole_length > 0);
   source.integer("rotations", twiddles.rotations);
   source.integer("fourth_digit",
@@ -125,24 +192,21 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   source.integer("halves", twiddles.halves);
   source.integer("shifts", twiddles.shifts);
   source.integer("second_shifts", twiddles.second_shifts);
-  std::string text = "struct Spec {\n" + source.text();
+  std::string text = "struct Spec {\n" + source.text() + (list.program ? program_members(list, choice, layout) : "");
   text += side_struct("Input", list.input,
-                      {.threads_follow_points = layout.input_follows_points, .streams = streaming == Streaming::input});
+                      {.threads_follow_points = layout.input_follows_points,
+                       .reads_whole_elements = list.program && !list.program->transforms_before,
+                       .streams = streaming == Streaming::input});
   text += side_struct("Output", list.output,
                       {.first_segment = list.input.segments,
                        .threads_follow_points = layout.output_follows_points,
+                       .reads_whole_elements = list.program && !list.program->transforms_after,
                        .streams = streaming == Streaming::output});
-  if (list.multiplier) {
-    text += side_struct("Multiplier", *list.multiplier,
-                        {.first_segment = list.input.segments + list.output.segments,
-                         .threads_follow_points = layout.input_follows_points,
-                         .reads_whole_elements = true});
-  }
   return text + "};\n";
 }
 
 Index groups_per_launch(const LineList& list) {
-  constexpr std::size_t most_argument_bytes = 4096;
+  const std::size_t most_argument_bytes = list.program ? 3584 : 4096;  // The rest is enough for a few arrays.
   const LineGroup& first = list.groups.front();
   const auto is_another_field = [&](const LineGroup& group) {
     return group.box.with(batch_axis, first.box.start[batch_axis], group.box.count[batch_axis]) == first.box;
@@ -152,29 +216,45 @@ Index groups_per_launch(const LineList& list) {
                                                                                             : 1;
 }
 
+const char* tile_template(const LineList& list) {
+  if (list.method == LineMethod::plain) {
+    return "Tile";
+  }
+  return list.method == LineMethod::turn ? "TurnTile" : "FusedTile";
+}
+
 std::string line_source(const LineList& list, const LineChoice& choice) {
-  return fmt::format(R"(#include "kernels/fft/gpu/tile.cuh"
+  const char* const fused_header = list.method == LineMethod::turn ? "turn_tile" : "fused_tile";
+  return fmt::format(
+      R"(#include "kernels/fft/gpu/{header}.cuh"
 using namespace dtfft::detail;
-{0}extern "C" __global__ void __launch_bounds__({1}, {2})
-lines(const __grid_constant__ GroupArguments<Spec::Arguments, {3}> arguments) {{
+{spec}extern "C" __global__ void __launch_bounds__({threads}, {resident})
+lines(const __grid_constant__ GroupArguments<Spec::Arguments, {groups}> arguments{parameter}) {{
   extern __shared__ Complex<Spec::Real> shared[];
-  Tile<Spec>(arguments.groups[blockIdx.x % {3}], blockIdx.x / {3}, shared).run();
+  {tile}<Spec>(arguments.groups[blockIdx.x % {groups}], {program}blockIdx.x / {groups}, shared).run();
 }}
 )",
-                     line_spec(list, choice), choice.block_threads(), choice.resident, groups_per_launch(list));
+      fmt::arg("header", list.program ? fused_header : "tile"), fmt::arg("spec", line_spec(list, choice)),
+      fmt::arg("threads", choice.block_threads()), fmt::arg("resident", choice.resident),
+      fmt::arg("groups", groups_per_launch(list)), fmt::arg("tile", tile_template(list)),
+      fmt::arg("parameter", list.program ? ", const __grid_constant__ Spec::Formula::Arguments program" : ""),
+      fmt::arg("program", list.program ? "program, " : ""));
 }
 
 LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,
                        bool downwards)
-    : tiles_(ceil_div(list.lines_in(group), choice.lines)),
+    : blocks_(ceil_div(list.lines_in(group), choice.lines) * blocks_per_tile(list)),
       arguments_(sizeof(Lines) + group.segments.size() * sizeof(Segment)) {
   const Lines lines{
       .extent = {make_divisor(group.box.count[list.line_axes[0]]), make_divisor(group.box.count[list.line_axes[1]])},
       .count = static_cast<unsigned>(list.lines_in(group)),
-      .last_tile = downwards ? static_cast<unsigned>(tiles_ - 1) : 0,
+      .last_tile = downwards ? static_cast<unsigned>(blocks_ / blocks_per_tile(list) - 1) : 0,
       .scale = list.scale,
       .twiddles = twiddles};
   std::memcpy(arguments_.data(), &lines, sizeof lines);
+  if (list.program) {
+    program_.emplace(list.program->placed, group.box);
+  }
   for (const LineSide* side : list.sides()) {
     for (int i = 0; i < side->segments; ++i) {
       const View& view = group.segments[origins_.size()];
@@ -198,6 +278,10 @@ void* LineLaunch::arguments(Addresses areas) {
                 sizeof address);
   }
   return arguments_.data();
+}
+
+void* LineLaunch::program_arguments(Addresses areas, const CallValues& call) {
+  return program_ ? program_->arguments(areas, call) : nullptr;
 }
 
 }  // namespace dtfft::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "kernels/fft/common/twiddles.hpp"
@@ -14,8 +15,7 @@ struct TwiddleTable {
   TwiddleTable(const LineList& list, const LineChoice& choice);
 
   Twiddles values;
-  Index steps_back = 0;  ///< Where those of the steps in reverse begin, for a convolution.
-  Index halves = 0;      ///< Where the tables of LineRules begin.
+  Index halves = 0;  ///< Where the tables of LineRules begin.
   Index shifts = 0;
   Index second_shifts = 0;
   Index rotations = 0;  ///< Where all roots of LineList::whole_length begin.
@@ -27,13 +27,17 @@ struct TwiddleTable {
 /// The side whose data is not worth keeping in L2.
 enum class Streaming { none, input, output };
 
-/// The struct that specialises tile.cuh. It depends on no count and no stride but 1, so that Stages and ranks share it.
+/// The struct that specialises a kernel's template. It depends on no count and no stride but 1, so that Stages and
+/// ranks share it.
 std::string line_spec(const LineList& list, const LineChoice& choice, Streaming streaming = Streaming::none);
 
 /// All groups if they are the same lines of different fields, and otherwise 1.
 Index groups_per_launch(const LineList& list);
 
-/// The source of a kernel `lines(GroupArguments)`.
+/// The name of the template that runs a block.
+const char* tile_template(const LineList& list);
+
+/// The source of a kernel `lines(GroupArguments)`, or with a Program of `lines(GroupArguments, ProgramArguments)`.
 std::string line_source(const LineList& list, const LineChoice& choice);
 
 /// The arguments of a launch, laid out as LineArguments is.
@@ -43,11 +47,14 @@ class LineLaunch {
   LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,
              bool downwards);
 
-  [[nodiscard]] Index tiles() const { return tiles_; }
+  [[nodiscard]] Index blocks() const { return blocks_; }
   [[nodiscard]] std::size_t argument_bytes() const { return arguments_.size(); }
 
   /// Points the arguments at the Areas of a run, and returns them.
   void* arguments(Addresses areas);
+
+  /// The same for its Program. Null if it has none.
+  void* program_arguments(Addresses areas, const CallValues& call);
 
  private:
   struct Origin {
@@ -55,7 +62,8 @@ class LineLaunch {
     Index bytes;
   };
 
-  Index tiles_;
+  Index blocks_;
+  std::optional<ProgramLaunch> program_;
   std::vector<Origin> origins_;
   std::vector<std::byte> arguments_;
 };

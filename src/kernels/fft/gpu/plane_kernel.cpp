@@ -19,7 +19,7 @@ PlaneKernel::PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const
   }
 }
 
-void PlaneKernel::run(Addresses areas, Stream stream) {
+void PlaneKernel::run(Addresses areas, const CallValues& /*call*/, Stream stream) {
   cuda().zero(counts_.get(), count_bytes(), stream);
   std::array<void*, 3> arguments{launches_[0].arguments(areas), launches_[1].arguments(areas), &order_};
   kernel_.launch(tickets(order_), choice_[0].block_threads(), arguments.data(), stream);

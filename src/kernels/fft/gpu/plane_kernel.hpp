@@ -11,7 +11,7 @@ class PlaneKernel {
  public:
   PlaneKernel(const PlaneList& list, const PlaneChoice& choice, const Compiler& compiler, SharedTables& tables);
 
-  void run(Addresses areas, Stream stream);
+  void run(Addresses areas, const CallValues& call, Stream stream);
 
   [[nodiscard]] const PlaneChoice& choice() const { return choice_; }
 

@@ -57,53 +57,22 @@ class SharedLine {
   Value* first_;
 };
 
-/// Mode n times its factor. What the multiplier leaves out is dropped.
-template <class Spec, class Value, class Multiplier>
-DTFFT_INLINE Value multiplied(const Value& mode, const Multiplier& multiplier, int n) {
-  const Value kept = multiplier.holds(n) ? mode : Value{};
-  if constexpr (Spec::complex_multiplier) {
-    return kept.times(multiplier.complex(n));
-  } else {
-    return kept.scaled(multiplier.real(n));
-  }
+/// Power r of a root of unity, whose powers lie `stride` apart. Loading them all is slower than one more product.
+template <int stride, class Value>
+DTFFT_INLINE Value twiddle(const Value* powers, int r) {
+  const auto power = [&](int exponent) { return powers[(exponent - 1) * stride]; };
+  return r < 4 || r % 4 == 0 ? power(r) : power(r - r % 4).times(power(r % 4));
 }
 
-/// A spectrum in shared memory, times the multiplier.
-template <class Spec>
-class MultipliedLine {
- public:
-  using Real = typename Spec::Real;
-  using Value = Complex<Real>;
-  using Multiplier = GlobalLine<Spec, typename Spec::Multiplier>;
-
-  static constexpr bool is_shared = true;
-
-  DTFFT_INLINE MultipliedLine(Value* tile, int line, const Multiplier& multiplier)
-      : own_(tile, line), other_part_(tile, line ^ 1), is_imaginary_(line % 2 == 1), multiplier_(multiplier) {}
-
-  [[nodiscard]] DTFFT_INLINE Value complex(int n) const { return multiplied<Spec>(own_.complex(n), multiplier_, n); }
-
-  [[nodiscard]] DTFFT_INLINE Real real(int n) const {
-    if (!multiplier_.holds(n)) {
-      return 0;
-    }
-    if constexpr (Spec::complex_multiplier) {
-      const Value factor = multiplier_.complex(n);
-      return Arithmetic<Real>::fused(own_.real(n), factor.re,
-                                     other_part_.real(n) * (is_imaginary_ ? factor.im : -factor.im));
-    } else {
-      return own_.real(n) * multiplier_.real(n);
-    }
+/// Calls `read(line)`. A line that stands for one of several chooses first, and not at each point.
+template <class Line, class Read>
+DTFFT_INLINE void read_from(const Line& line, const Read& read) {
+  if constexpr (requires { line.choose(read); }) {
+    line.choose(read);
+  } else {
+    read(line);
   }
-
-  [[nodiscard]] DTFFT_INLINE Value pair(int j) const { return {real(2 * j), real(2 * j + 1)}; }
-
- private:
-  SharedLine<Spec> own_;
-  SharedLine<Spec> other_part_;
-  bool is_imaginary_;
-  Multiplier multiplier_;
-};
+}
 
 /// One kind of transform of the tile's lines. All threads of the block call it, and reach the same barriers.
 template <class Spec, LineKind kind>
@@ -123,16 +92,8 @@ class TileFft {
       make_input_in_pairs(in);
       run_core(Shared(tile_, seat().line), out);
     } else {
-      run_core(CoreInput<In>{rules_, in}, out);
+      run_core(AnyCoreInput<In>{rules_, in}, out);
     }
-  }
-
-  /// Forward, multiply and backward, for complex lines and two steps or more. The last step leaves in a thread just the
-  /// values that a first step of the same radix needs, so the way back takes the radices in reverse.
-  template <class In, class Multiplier, class Out>
-  DTFFT_INLINE void convolve(const In& in, const Multiplier& multiplier, const Out& out) const {
-    run_steps<1, 0>(typename Spec::Steps{}, in, Turn<Multiplier>{multiplier, Shared(tile_, seat().line)});
-    come_back(typename Spec::StepsBack{}, Swapped<Out>{out});
   }
 
  private:
@@ -145,11 +106,22 @@ class TileFft {
 
   template <class In>
   struct CoreInput {
-    static constexpr bool is_shared = In::is_shared;
     const Rules& rules;
     const In& in;
 
     [[nodiscard]] DTFFT_INLINE Value complex(int j) const { return rules.input(in, j); }
+  };
+
+  template <class In>
+  struct AnyCoreInput {
+    static constexpr bool is_shared = In::is_shared;
+    const Rules& rules;
+    const In& in;
+
+    template <class Read>
+    DTFFT_INLINE void choose(const Read& read) const {
+      read_from(in, [&]<class Line>(const Line& line) DTFFT_LAMBDA { read(CoreInput<Line>{rules, line}); });
+    }
   };
 
   template <class Out>
@@ -162,23 +134,6 @@ class TileFft {
     DTFFT_INLINE void put_complex(int k, const Value& value) const { rules.output(out, k, value); }
   };
 
-  template <class Multiplier>
-  struct Turn {
-    static constexpr bool is_shared = true;
-    static constexpr bool threads_follow_points = Shared::threads_follow_points;
-    const Multiplier& multiplier;
-    Shared out;
-  };
-
-  template <class Out>
-  struct Swapped {
-    static constexpr bool is_shared = false;
-    static constexpr bool threads_follow_points = Out::threads_follow_points;
-    const Out& out;
-
-    DTFFT_INLINE void put_complex(int k, const Value& value) const { out.put_complex(k, value.swapped()); }
-  };
-
   static DTFFT_INLINE Seat seat() { return seat_of<Spec>(Spec::Input::threads_follow_points); }
   static DTFFT_INLINE constexpr int rounds_for(int items) { return (items + Spec::threads - 1) / Spec::threads; }
 
@@ -188,11 +143,11 @@ class TileFft {
     }
   }
 
-  /// Always true. A branch that the compiler cannot foresee keeps it from mixing arithmetic into the loads from global
-  /// memory, where the warp would wait for the first of them before it has started the last.
-  template <class In>
-  static DTFFT_INLINE bool reads() {
-    return In::is_shared || blockIdx.y == 0;
+  template <class In, class Read>
+  static DTFFT_INLINE void read_all(const In& in, const Read& read) {
+    if (In::is_shared || starts_loads()) {
+      read_from(in, read);
+    }
   }
 
   template <class In, class Out>
@@ -223,28 +178,23 @@ class TileFft {
     run_steps<done, table>(steps, Shared(tile_, seat_of<Spec>(follows_points).line), out);
   }
 
-  template <int done, int... later, class Out>
-  DTFFT_INLINE void come_back(Radices<done, later...> /*steps*/, const Out& out) const {
-    go_on<done, Spec::steps_back>(Radices<later...>{}, out);
-  }
-
   template <int done, int table, int radix, class In, class Out>
   DTFFT_INLINE void run_step(const In& in, const Out& out) const {
     constexpr int butterflies = core / radix;
     constexpr int rounds = rounds_for(butterflies);
     const int thread = seat_of<Spec>(Out::threads_follow_points).thread;
     Value values[rounds][radix];
-    if (reads<In>()) {
+    read_all(in, [&](const auto& line) DTFFT_LAMBDA {
       DTFFT_UNROLL
       for (int round = 0; round < rounds; ++round) {
         if (const int j = thread + round * Spec::threads; j < butterflies) {
           DTFFT_UNROLL
           for (int r = 0; r < radix; ++r) {
-            values[round][r] = in.complex(j + r * butterflies);
+            values[round][r] = line.complex(j + r * butterflies);
           }
         }
       }
-    }
+    });
     barrier_if(In::is_shared == Out::is_shared);  // In global memory too, the output may be the input.
     DTFFT_UNROLL
     for (int round = 0; round < rounds; ++round) {
@@ -261,13 +211,6 @@ class TileFft {
     barrier_if(Out::is_shared);
   }
 
-  /// Power r of a root of unity, whose powers lie `done` apart. Loading them all is slower than one more product.
-  template <int done>
-  static DTFFT_INLINE Value twiddle(const Value* powers, int r) {
-    const auto power = [&](int exponent) { return powers[(exponent - 1) * done]; };
-    return r < 4 || r % 4 == 0 ? power(r) : power(r - r % 4).times(power(r % 4));
-  }
-
   /// A butterfly's results are the points from `first` on, `done` apart.
   template <int done, int radix, class Out>
   static DTFFT_INLINE void put(const Out& out, int first, Value (&values)[radix]) {
@@ -277,27 +220,17 @@ class TileFft {
     }
   }
 
-  template <int done, int radix, class Multiplier>
-  static DTFFT_INLINE void put(const Turn<Multiplier>& turn, int first, Value (&values)[radix]) {
-    DTFFT_UNROLL
-    for (int r = 0; r < radix; ++r) {
-      values[r] = multiplied<Spec>(values[r], turn.multiplier, first + r * done).swapped();
-    }
-    Butterfly<Real, radix>::run(values);
-    put<1>(turn.out, first * radix, values);
-  }
-
   template <class In>
   DTFFT_INLINE void make_input_in_pairs(const In& in) const {
     const Shared out(tile_, seat().line);
     Value values[rounds_for(pairs)][2];
-    if (reads<In>()) {
+    read_all(in, [&](const auto& line) DTFFT_LAMBDA {
       DTFFT_UNROLL
       for (int round = 0; round < rounds_for(pairs); ++round) {
         const int k = seat().thread + round * Spec::threads;
-        rules_.read_pair(in, k < pairs ? k : pairs - 1, values[round][0], values[round][1]);
+        rules_.read_pair(line, k < pairs ? k : pairs - 1, values[round][0], values[round][1]);
       }
-    }
+    });
     barrier_if(In::is_shared);
     DTFFT_UNROLL
     for (int round = 0; round < rounds_for(pairs); ++round) {
@@ -339,7 +272,7 @@ class TileFft {
   Rules rules_;
 };
 
-/// The work of one block: gather, transform, for a convolution multiply and transform back, scale, and scatter.
+/// The work of one block: gather, transform, scale, and scatter. The kernels that run a Program use its parts.
 template <class Spec>
 class Tile {
  public:
@@ -351,46 +284,40 @@ class Tile {
         first_line_((arguments.lines.last_tile == 0 ? number : arguments.lines.last_tile - number) * Spec::lines),
         shared_(shared) {}
 
-  DTFFT_INLINE void run() const {
-    const Input in = line_of<typename Spec::Input>();
-    if constexpr (Spec::convolves) {
-      const Seat seat = seat_of<Spec>(Input::threads_follow_points);
-      const GlobalLine<Spec, typename Spec::Multiplier> multiplier(arguments_, first_line_ + seat.line);
-      if constexpr (Spec::turns_in_registers) {
-        fft<Spec::kind>(Spec::shifts).convolve(in, multiplier, line_of<typename Spec::Output>());
-      } else {
-        fft<Spec::kind>(Spec::shifts).run(in, SharedLine<Spec>(shared_, seat.line));
-        finish(fft<Spec::second_kind>(Spec::second_shifts), MultipliedLine<Spec>(shared_, seat.line, multiplier));
-      }
-    } else {
-      finish(fft<Spec::kind>(Spec::shifts), in);
-    }
-  }
-
- private:
-  using Input = GlobalLine<Spec, typename Spec::Input>;
-  using Output = GlobalLine<Spec, typename Spec::Output>;
+  DTFFT_INLINE void run() const { finish<Spec::kind>(line_of<Input>(), 0, shared_, Spec::shifts); }
 
   template <class Side>
   [[nodiscard]] DTFFT_INLINE GlobalLine<Spec, Side> line_of() const {
     return {arguments_, first_line_ + seat_of<Spec>(Side::threads_follow_points).line};
   }
 
-  template <LineKind kind>
-  [[nodiscard]] DTFFT_INLINE TileFft<Spec, kind> fft(int shifts) const {
-    const auto* const twiddles = static_cast<const Value*>(arguments_.lines.twiddles);
-    __builtin_assume(__isGlobal(twiddles));
-    return {shared_, twiddles, shifts};
+  /// Any other view of this thread's line.
+  template <class Line>
+  [[nodiscard]] DTFFT_INLINE Line seated(bool threads_follow_points) const {
+    return {arguments_.lines, first_line_ + seat_of<Spec>(threads_follow_points).line};
   }
 
-  /// Real numbers that the rules would store a few at a time, into parts of sectors, are put in order in shared memory.
-  template <class Fft, class In>
-  DTFFT_INLINE void finish(const Fft& last, const In& in) const {
-    const Output out = line_of<typename Spec::Output>();
+  [[nodiscard]] DTFFT_INLINE const Value* twiddles() const {
+    const auto* const table = static_cast<const Value*>(arguments_.lines.twiddles);
+    __builtin_assume(__isGlobal(table));
+    return table;
+  }
+
+  template <LineKind kind>
+  [[nodiscard]] DTFFT_INLINE TileFft<Spec, kind> fft(Value* tile, int shifts) const {
+    return {tile, twiddles(), shifts};
+  }
+
+  /// Transforms to a field of the output. Real numbers that the rules would store a few at a time, into parts of
+  /// sectors, are put in order in shared memory.
+  template <LineKind kind, class In>
+  DTFFT_INLINE void finish(const In& in, int field, Value* tile, int shifts) const {
+    const auto out = line_of<Output>().of_field(field);
+    const auto last = fft<kind>(tile, shifts);
     if constexpr (Spec::sorts_output) {
-      last.run(in, SharedLine<Spec>(shared_, seat_of<Spec>(Input::threads_follow_points).line));
+      last.run(in, SharedLine<Spec>(tile, seat_of<Spec>(Input::threads_follow_points).line));
       const Seat seat = seat_of<Spec>(Output::threads_follow_points);
-      const SharedLine<Spec> sorted(shared_, seat.line);
+      const SharedLine<Spec> sorted(tile, seat.line);
       constexpr int items = Spec::length / (Spec::Output::has_aligned_pairs ? 2 : 1);
       DTFFT_UNROLL
       for (int first = 0; first < items; first += Spec::threads) {
@@ -402,6 +329,10 @@ class Tile {
       last.run(in, out);
     }
   }
+
+ private:
+  using Input = typename Spec::Input;
+  using Output = typename Spec::Output;
 
   const Arguments& arguments_;
   unsigned first_line_;

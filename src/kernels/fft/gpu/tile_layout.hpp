@@ -12,11 +12,11 @@ struct TileLayout {
   bool input_follows_points;  ///< Whether neighbouring threads take the points of one line, and not neighbouring lines.
   bool output_follows_points;
   bool sorts_output;
-  bool turns_in_registers;  ///< Whether a convolution multiplies between two butterflies of one step.
 
   int run_before_gap = 0;  ///< 0 for no gaps.
   int point_pitch = 1;
   int line_pitch = 1;
+  int field_pitch = 0;  ///< Between the tiles of a Program's fields.
   int shared_bytes = 0;
 
   [[nodiscard]] int slot(int line, int n) const {
