@@ -35,6 +35,7 @@ enum class StripOp : std::uint8_t {
   minus_product,          ///< c - a b
   product_plus_product,   ///< a b + c d
   product_minus_product,  ///< a b - c d
+  complex_product,        ///< The same, with a d + c b as a second result.
   function,               ///< Of a and b. One that takes a single argument ignores b.
 
   // These have no result. They take b into the totals, in the lanes where a is not 0.
@@ -58,6 +59,7 @@ struct StripInstruction {
   StripOp op = StripOp::copy;
   StripPlace operands[most_strip_operands]{};
   StripPlace result{};
+  StripPlace second_result{};
   StripFunction function = nullptr;
   Index first_total = 0;
   Index totals = 0;

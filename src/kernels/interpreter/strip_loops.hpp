@@ -112,6 +112,8 @@ class StripLoops {
         return each<4>([](V a, V b, V c, V d) { return a * b + c * d; });
       case StripOp::product_minus_product:
         return each<4>([](V a, V b, V c, V d) { return a * b - c * d; });
+      case StripOp::complex_product:
+        return multiply_complex();
       case StripOp::function:
         return call_function();
       case StripOp::sum:
@@ -120,6 +122,20 @@ class StripLoops {
         return raise_total();
       case StripOp::bins:
         return add_to_bins();
+    }
+  }
+
+  void multiply_complex() const {
+    const Strip operands[] = {operand(0), operand(1), operand(2), operand(3)};
+    const Strip re = strip_at(instruction_.result);
+    const Strip im = strip_at(instruction_.second_result);
+    for (Index i = 0; i < count_; ++i) {
+      const Vector a = operands[0][i];
+      const Vector b = operands[1][i];
+      const Vector c = operands[2][i];
+      const Vector d = operands[3][i];
+      re[i] = a * b - c * d;
+      im[i] = a * d + c * b;
     }
   }
 

@@ -26,6 +26,31 @@ bool tells_zeros_apart(Op op, int operand) {
   return op == Op::atan2 || (op == Op::divide && operand == 1) || (op == Op::pow && operand == 0);
 }
 
+/// Whether a step adds the products a b and c d, in any order.
+bool adds_products(const StripStep& step, Home a, Home b, Home c, Home d) {
+  const auto multiplies = [&](int first, Home one, Home other) {
+    const std::pair factors(step.operands[first], step.operands[first + 1]);
+    return factors == std::pair(one, other) || factors == std::pair(other, one);
+  };
+  return step.op == StripOp::product_plus_product &&
+         ((multiplies(0, a, b) && multiplies(2, c, d)) || (multiplies(0, c, d) && multiplies(2, a, b)));
+}
+
+/// The two parts of a complex product share one loop, if one follows the other.
+void append(std::vector<StripStep>& steps, const StripStep& step) {
+  if (!steps.empty() && steps.back().op == StripOp::product_minus_product) {
+    StripStep& last = steps.back();
+    const auto [a, b, c, d] = last.operands;
+    for (const auto& [third, fourth] : {std::pair(c, d), std::pair(d, c)}) {
+      if (adds_products(step, a, fourth, third, b)) {
+        last = {StripOp::complex_product, {a, b, third, fourth}, last.result, step.result};
+        return;
+      }
+    }
+  }
+  steps.push_back(step);
+}
+
 class StripWriter {
  public:
   StripWriter(const Program& program, int axis)
@@ -207,7 +232,7 @@ class StripWriter {
       StripStep step{.op = own.form->op, .function = instruction(value).op};
       std::ranges::transform(own.form->operands, step.operands.begin(), home_of);
       own.home = step.result = new_home(value);
-      (changes_along_line(value) ? result_.for_points : result_.for_lines).push_back(step);
+      append(changes_along_line(value) ? result_.for_points : result_.for_lines, step);
     }
     for (const Home& destination : own.destinations) {
       result_.for_points.push_back({.op = StripOp::copy, .operands = {own.home}, .result = destination});

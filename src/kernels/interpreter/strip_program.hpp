@@ -23,12 +23,15 @@ struct Home {
   Kind kind = Kind::none;
   int index = 0;
   int part = 0;
+
+  friend bool operator==(const Home&, const Home&) = default;
 };
 
 struct StripStep {
   StripOp op = StripOp::copy;
   std::array<Home, most_strip_operands> operands{};
   Home result{};
+  Home second_result{};
   Op function = Op::constant;
   int reduction = no_value;
 };

@@ -162,6 +162,7 @@ std::vector<StripInstruction> TileProgram::bound(const std::vector<StripStep>& s
       instruction.operands[i] = place_of(step.operands[i], ports, over);
     }
     instruction.result = place_of(step.result, ports, over);
+    instruction.second_result = place_of(step.second_result, ports, over);
     if (step.op == StripOp::function) {
       instruction.function = strip_function_for(step.function, kernels_.precision, set);
     }
