@@ -153,8 +153,9 @@ TEST_P(Formulas, TheLimitsHoldAndLieAboveASolverOf30Fields) {
 
   const std::string solver = repeated(30, "spectral a{0}, b{0}\n") + repeated(30, "A{0} = backward(i*kx*a{0})\n") +
                              repeated(30, "b{0} = forward(A{0} * A2)\n");
-  const Report report = explain({64, 64, 64}, Kind::r2c, Precision::float64, {.grid = {1, 4}, .backend = Backend::p2p},
-                                {.ranks = 4, .gpu = on_gpu() ? "h100" : ""}, solver);
+  const Report report =
+      explain({64, 64, 64}, Kind::r2c, Precision::float64, {.grid = Grid{1, 4}, .backend = Backend::p2p},
+              {.ranks = 4, .gpu = on_gpu() ? "h100" : ""}, solver);
   EXPECT_EQ(steps_with(report, "send"), 2);
 }
 
