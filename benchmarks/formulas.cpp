@@ -96,9 +96,9 @@ class TermCase {
       return NAN;
     }
     const auto [in, out] = rig.buffers(0, false);
-    void* const expected = rig.buffers(1, false)[1];
-    const Pattern& right = run_once(separate_.sequence, rig, in, expected);
+    void* const expected = spare_buffer(rig);
     const Pattern& found = run_once(implementation.sequence, rig, in, out);
+    const Pattern& right = run_once(separate_.sequence, rig, in, expected);
     Deviation sums;
     for (Index f = 0; f < term_.fields; ++f) {
       Difference difference{.layout = right.layout,
@@ -158,21 +158,20 @@ class TermCase {
     return term_.scratch_fields * bytes;
   }
 
+  /// The rig's third buffer, which a sequence of one call leaves alone.
+  static void* spare_buffer(Rig& rig) { return rig.buffers(1, false)[1]; }
+
   /// Both libraries use the same scratch fields, which are most of the memory.
   CallSequence by_hand(Rig& rig, const SolverTransforms& transforms, const Pattern& field, Device device) {
-    const auto grow = [&](Buffer<char>& buffer, Index bytes) {
-      if (static_cast<Index>(buffer.size()) < bytes) {
-        buffer = {};
-        buffer = Buffer<char>(device, bytes);
+    const auto grow = [&] {
+      if (const Index bytes = scratch_bytes(transforms, field); static_cast<Index>(scratch_.size()) < bytes) {
+        scratch_ = {};
+        scratch_ = Buffer<char>(device, bytes);
       }
     };
-    const auto allocate = [&] {
-      grow(scratch_, scratch_bytes(transforms, field));
-      grow(copies_, transforms.backward_keeps_input ? 0 : term_.batch * field.field_bytes());
-    };
-    together(allocate, rig.comm());
-    const auto run = [this, transforms, device, precision = field.precision](void* in, void* out) {
-      term_.by_hand(transforms, {in, out, scratch_.data(), copies_.data()}, device, precision);
+    together(grow, rig.comm());
+    const auto run = [this, &rig, transforms, device, precision = field.precision](void* in, void* out) {
+      term_.by_hand(transforms, {in, out, scratch_.data(), spare_buffer(rig)}, device, precision);
     };
     return {.calls = {{{field, field}, run}}, .wait = transforms.wait};
   }
@@ -205,7 +204,6 @@ class TermCase {
   const SolverTerm& term_;
   Dims dealiased_slots_;
   Buffer<char> scratch_;
-  Buffer<char> copies_;
   Implementation separate_;
   double separate_bytes_ = NAN;
   std::map<const AnyPlan*, std::function<std::vector<StepTime>(void*, void*)>> profiles_;
