@@ -24,28 +24,6 @@ Implementation separate_calls(Rig& rig, const TransformSpec& spec, const Options
   return implementation;
 }
 
-/// A batch whose fields are handed over as arrays of their own, the last one first.
-Implementation separate_arrays(Rig& rig, const TransformSpec& spec, const Options& options) {
-  Implementation implementation = fft_implementation(rig.comm(), spec, options);
-  const Index batch = options.batch;
-  for (std::size_t i = 0; i < implementation.operations.size(); ++i) {
-    CheckedCall& call = implementation.sequence.calls[i];
-    implementation.plan->prepare(implementation.operations[i], {.fields = batch});
-    call.run = [plan = implementation.plan, operation = implementation.operations[i], batch,
-                in_step = call.answer.in.field_bytes(), out_step = call.answer.out.field_bytes(),
-                inputs = std::vector<const void*>(batch),
-                outputs = std::vector<void*>(batch)](void* in, void* out) mutable {
-      for (Index field = 0; field < batch; ++field) {
-        inputs[batch - 1 - field] = static_cast<char*>(in) + field * in_step;
-        outputs[batch - 1 - field] = static_cast<char*>(out) + field * out_step;
-      }
-      plan->execute(operation, {.fields = batch, .in_fields = inputs.data(), .out_fields = outputs.data()});
-    };
-  }
-  implementation.operations.clear();
-  return implementation;
-}
-
 /// Written out in real arithmetic, which vectorises, as a careful user's loop would be.
 template <class Real>
 void multiply_on_cpu(Real* spectrum, const Real* factors, Index count, bool complex_factors) {
@@ -117,6 +95,31 @@ Implementation stepwise_convolution(Rig& rig, const TransformSpec& spec, const O
 
 }  // namespace
 
+Implementation listed_fft(Rig& rig, const TransformSpec& spec, const Options& options, FieldPlaces places) {
+  Implementation implementation = fft_implementation(rig.comm(), spec, options);
+  const Index batch = options.batch;
+  const bool interleave = places == FieldPlaces::interleaved;
+  const auto step_of = [](const Pattern& pattern) { return pattern.field_stride() * pattern.element_bytes(); };
+  for (std::size_t i = 0; i < implementation.operations.size(); ++i) {
+    CheckedCall& call = implementation.sequence.calls[i];
+    call.answer = interleave ? interleaved(call.answer) : call.answer;
+    implementation.plan->prepare(implementation.operations[i], {.fields = batch});
+    call.run = [plan = implementation.plan, operation = implementation.operations[i], batch, interleave,
+                in_step = step_of(call.answer.in), out_step = step_of(call.answer.out),
+                inputs = std::vector<const void*>(batch),
+                outputs = std::vector<void*>(batch)](void* in, void* out) mutable {
+      for (Index field = 0; field < batch; ++field) {
+        const Index listed = interleave ? field : batch - 1 - field;
+        inputs[listed] = static_cast<char*>(in) + field * in_step;
+        outputs[listed] = static_cast<char*>(out) + field * out_step;
+      }
+      plan->execute(operation, {.fields = batch, .in_fields = inputs.data(), .out_fields = outputs.data()});
+    };
+  }
+  implementation.operations.clear();
+  return implementation;
+}
+
 void compare_modes(const BenchmarkFlags& flags) {
   const auto dealiased = [](Rig& rig, const TransformSpec& spec, Options options) {
     options.modes = spec.dims;
@@ -151,6 +154,9 @@ void compare_arrays(const BenchmarkFlags& flags) {
       options.batch = batch;
       return make(rig, spec, options);
     };
+  };
+  const auto separate_arrays = [](Rig& rig, const TransformSpec& spec, const Options& options) {
+    return listed_fft(rig, spec, options, FieldPlaces::apart);
   };
   Comparison("arrays", flags).run_all(batch_of(separate_arrays), {"one array", batch_of(plain_fft)});
 }

@@ -4,6 +4,7 @@
 
 #include "baselines.hpp"
 #include "cli/ranks.hpp"
+#include "features.hpp"
 #include "memory.hpp"
 
 namespace dtfft::cli {
@@ -89,29 +90,6 @@ Options in_layouts(const CallerLayouts& layouts, Index fields, const TransformSp
   return options;
 }
 
-/// A batch whose fields are the components of one array.
-Implementation interleaved_fft(Rig& rig, const TransformSpec& spec, const Options& options) {
-  Implementation implementation = fft_implementation(rig.comm(), spec, options);
-  const Index fields = options.batch;
-  for (std::size_t i = 0; i < implementation.operations.size(); ++i) {
-    CheckedCall& call = implementation.sequence.calls[i];
-    call.answer = interleaved(call.answer);
-    implementation.plan->prepare(implementation.operations[i], {.fields = fields});
-    call.run = [plan = implementation.plan, operation = implementation.operations[i], fields,
-                in_step = call.answer.in.element_bytes(), out_step = call.answer.out.element_bytes(),
-                inputs = std::vector<const void*>(fields),
-                outputs = std::vector<void*>(fields)](void* in, void* out) mutable {
-      for (Index field = 0; field < fields; ++field) {
-        inputs[field] = static_cast<char*>(in) + field * in_step;
-        outputs[field] = static_cast<char*>(out) + field * out_step;
-      }
-      plan->execute(operation, {.fields = fields, .in_fields = inputs.data(), .out_fields = outputs.data()});
-    };
-  }
-  implementation.operations.clear();
-  return implementation;
-}
-
 /// With `workspace_fields` above 0, that is its max_workspace.
 Maker plan_in(const CallerLayouts& layouts, Index fields, double workspace_fields) {
   return [&layouts, fields, workspace_fields](Rig& rig, const TransformSpec& spec, const Options& given) {
@@ -119,7 +97,8 @@ Maker plan_in(const CallerLayouts& layouts, Index fields, double workspace_field
     if (workspace_fields > 0) {
       options.max_workspace = static_cast<Index>(workspace_fields * local_field_bytes(spec, options, rank_count()));
     }
-    return layouts.interleave ? interleaved_fft(rig, spec, options) : plain_fft(rig, spec, options);
+    return layouts.interleave ? listed_fft(rig, spec, options, FieldPlaces::interleaved)
+                              : plain_fft(rig, spec, options);
   };
 }
 

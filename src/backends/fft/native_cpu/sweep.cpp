@@ -96,15 +96,15 @@ std::optional<LineMover> Sweep::input_in(const Box& box, const AreaAddresses& ad
   return std::nullopt;
 }
 
-void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, const SweepShare& given) const {
-  const Box share = Box{{}, {groups(box)}}.part(0, given.part, given.parts);
-  const std::optional<LineMover> next_input = input_in(given.next_box, addresses);
+void Sweep::run(const Box& box, const AreaAddresses& addresses, std::byte* scratch, const SweepShare& share) const {
+  const Box own = Box{{}, {groups(box)}}.part(0, share.part, share.parts);
+  const std::optional<LineMover> next_input = input_in(share.next_box, addresses);
   PrefetchRows room[most_prefetched_runs];
   Index before = 0;  // The groups of earlier Bundles.
   for (const Bundle& bundle : bundles_) {
     const Box lines = lines_in(bundle, box);
-    const Index first = std::max<Index>(share.start[0] - before, 0) * grouping_.lines;
-    const Index end = std::min((share.end(0) - before) * grouping_.lines, lines.volume());
+    const Index first = std::max<Index>(own.start[0] - before, 0) * grouping_.lines;
+    const Index end = std::min((own.end(0) - before) * grouping_.lines, lines.volume());
     before += ceil_div(lines.volume(), grouping_.lines);
     if (first >= end) {
       continue;
