@@ -122,10 +122,8 @@ Entry fftw_in(const CallerLayouts& layouts, Index fields, const std::string& wis
 }  // namespace
 
 std::vector<std::string> layout_names() {
-  std::vector<std::string> names;
-  for (const CallerLayouts& layouts : all_layouts) {
-    names.emplace_back(layouts.name);
-  }
+  std::vector<std::string> names(all_layouts.size());
+  std::ranges::transform(all_layouts, names.begin(), &CallerLayouts::name);
   return names;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/device/host_copies.hpp"
+#include "backends/fft/line_costs.hpp"
 #include "backends/fft/native_cpu/line_mover.hpp"
 
 namespace dtfft::detail::cpu {
@@ -59,9 +60,13 @@ CacheBlocks::CacheBlocks(const Stage& stage, const BufferForm& form, int threads
   buffer_bytes_ = round_up(step * form.element.bytes(), cache_line_bytes);
 }
 
-/// A block has two cache lines of each side's fastest axis, or one if that would make it too large.
+/// A block has two cache lines of each side's fastest axis, or one if that would make it too large. Planes take more
+/// where their rows begin within cache lines, since those at the ends are moved twice.
 void CacheBlocks::choose_extents(const Stage& stage, const BufferForm& form, int threads) {
-  for (const Index run_bytes : {2 * cache_line_bytes, cache_line_bytes}) {
+  const bool crosses_ragged_rows =
+      form.whole_axes.size() > 1 && stride_alignment(stage, form.whole_axes[0], cache_line_bytes) < cache_line_bytes;
+  for (Index run_bytes = (crosses_ragged_rows ? 8 : 2) * cache_line_bytes; run_bytes >= cache_line_bytes;
+       run_bytes /= 2) {
     for (int axis = 0; axis < axis_count; ++axis) {
       Index run = std::ranges::count(form.whole_axes, axis) == 0 ? 1 : form.box.count[axis];
       for (const Operand* side : {&stage.input, &stage.output}) {
