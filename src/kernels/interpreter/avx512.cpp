@@ -3,10 +3,10 @@
 namespace dtfft::detail::cpu {
 namespace {
 
-struct Avx512 {};
+struct Avx512Build {};
 
 }  // namespace
 
-StripKernel avx512_strip_kernel(Precision precision) { return strip_kernel_of<Avx512, 64>(precision); }
+StripKernel avx512_strip_kernel(Precision precision) { return strip_kernel_of<Avx512Build, 64>(precision); }
 
 }  // namespace dtfft::detail::cpu

@@ -68,9 +68,11 @@ class StripFunctions {
 
   /// π in parts that are so short that their products with the half turns of an angle up to `largest_angle` are exact.
   static constexpr Real largest_angle = is_single ? 6e3 : 5e7;
+  // NOLINTBEGIN(modernize-use-std-numbers)
   static constexpr Real parts_of_pi[] = {
       is_single ? 0x1.92p+1 : 0x1.921fb54p+1, is_single ? 0x1.fb4p-11 : 0x1.10b461p-29,
       is_single ? 0x1.444p-23 : 0x1.a62633p-57, is_single ? 0x1.68c234p-38 : 0x1.45c06e0e68948p-85};
+  // NOLINTEND(modernize-use-std-numbers)
 
   static Mask is_moderate(const Batch& size) { return (size > Batch(tiny)) & (size < Batch(huge)); }
 

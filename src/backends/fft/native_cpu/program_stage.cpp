@@ -3,6 +3,7 @@
 #include "backends/fft/native_cpu/program_stage.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <limits>
@@ -65,7 +66,7 @@ int axis_for_lines(const Stage& stage, Index segment) {
     const Index count = points.count[axis];
     return std::tuple(count > most_segments * segment, count == 1, axis == fastest, std::abs(count - segment));
   };
-  return std::ranges::min({0, 1, 2}, {}, drawbacks);
+  return std::ranges::min(std::array{0, 1, 2}, {}, drawbacks);
 }
 
 /// The same Stage on other points.
