@@ -16,6 +16,9 @@ constexpr std::size_t most_runs_of_all_ports = 512;
 constexpr Index wanted_run_bytes = 512;
 constexpr Index most_bytes_of_a_group = Index{768} << 10;
 
+/// A buffer that has left the level 2 cache is still near, and so needs shorter runs.
+constexpr Index vectors_in_a_buffers_run = 4;
+
 /// Small tiles go several to a round, to spread the cost of finding their lines and of beginning each loop.
 constexpr Index round_bytes_of_one_port = Index{18} << 10;
 constexpr Index round_bytes_of_all_ports = Index{128} << 10;
@@ -129,7 +132,7 @@ Index ProgramSweep::wanted_run(const Port& port) const {
     return cache_line_bytes;
   }
   if (is_buffer(port.operand)) {
-    return port.is_prefetched ? Lookahead::burst_bytes : 0;
+    return port.is_prefetched ? vectors_in_a_buffers_run * kernels_.number_bytes : 0;
   }
   return wanted_run_bytes;
 }
