@@ -69,8 +69,7 @@ TEST_P(Formulas, TextIsReadAsPeopleSaveIt) {
            "number a, s\rs = 1.5*a - 1",
            "\n\t number\ta ,s ;; # caf\xC3\xA9; s = 0\n\n s=15e-1*a-1. # \xFF",
            "number a,\n s\ns = 1.5d0*a -\n  (.5 # half\n + 0.5)",
-           "number\xC2\xA0"
-           "a, s; s = 1.5 \xC3\x97 a \xE2\x88\x92 1",
+           "number\xC2\xA0 a, s; s = 1.5 \xC3\x97 a \xE2\x88\x92 1",
            "number re, sum; sum = re(1.5*re) - 1",
        }) {
     double s = 0;

@@ -298,7 +298,7 @@ class FormulaDraw {
   }
 
   void reduce(const Term& term) {
-    const std::string function = random_.pick<std::string>({"sum", "sum", "maximum", "minimum"});
+    const auto function = random_.pick<std::string>({"sum", "sum", "maximum", "minimum"});
     const Values weight = weights(term.space.value());
     long double total = function == "sum" ? 0 : term.values.data[0].real();
     for (std::size_t i = 0; i < weight.data.size(); ++i) {

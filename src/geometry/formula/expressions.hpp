@@ -48,7 +48,7 @@ class Expressions {
   Expression coordinate(const Token& name);
   Expression transformed(const Token& function, const Expression& a);
   int compared(const Token& symbol, const Expression& a, const Expression& b);
-  int real(const Token& user, const Expression& a);
+  static int real(const Token& user, const Expression& a);
   int half_spectrum_weighted(int value, Space space);
   Parts with_all_parts(Parts value, bool is_complex);
 
