@@ -65,7 +65,8 @@ struct Exchange {
   bool is_chunk = false;
 };
 
-/// An Area that other ranks of the node write to directly. All ranks of a node have as many Inboxes.
+/// An Area that other ranks of the node write to directly. All ranks of a node have as many Inboxes. If one is opened
+/// and closed a second time, its writers read their blocks back in between.
 struct Inbox {
   int area = 0;
   std::vector<int> writers{};  ///< The ranks that write to this one's.

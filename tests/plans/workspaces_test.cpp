@@ -27,6 +27,7 @@ TEST_P(Workspaces, StayWithinTwoLocalFields) {
     EXPECT_LE(made.workspace_bytes(), bound) << options;
   };
   expect_at_most(1, Kind::c2c, "backend=direct" + slab());
+  expect_at_most(1, Kind::c2c, "backend=direct engine=native in_place=true spectrum=x_pencil" + slab());
   expect_at_most(2, Kind::r2c, "backend=direct" + pencil());
   expect_at_most(2, Kind::r2c, "backend=alltoall" + slab());
   expect_at_most(2, Kind::c2c, "backend=p2p in_place=true" + pencil());

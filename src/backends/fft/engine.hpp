@@ -31,6 +31,7 @@ struct EngineTraits {
   bool takes_any_order = false;     ///< The engine of the neighbouring Stage may choose the order between them.
   bool writes_over_input = false;   ///< A Stage that keeps its points and its type, and makes no more fields than it
                                     ///< gets, is best run in place.
+  bool can_work_in_place = false;   ///< A Stage of one whole axis may have the same Views on both sides.
   bool has_stable_bits = false;     ///< A line's result depends on nothing else, so the axes should go in one order.
   bool promises_same_bits = false;  ///< They do so even if that takes a pass, or sends modes that are dropped.
   bool takes_interleaved_fields = false;  ///< One Stage should take all fields that interleave.

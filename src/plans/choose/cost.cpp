@@ -215,9 +215,11 @@ StepReport assess_stage(const Schedule& schedule, const Stage& stage, const Stag
   const double share =
       stage.is_copy() ? 2.0 * static_cast<double>(std::min(read, written)) / static_cast<double>(read + written) : 1;
   report.memory_bytes = std::llround(share * static_cast<double>(read + written) + further);
-  for (const View& view : stage.output.views) {
-    const Area& area = schedule.areas[view.location.area];
-    report.node_bytes += area.home == Area::Home::peer ? view.box.volume() * area.element.bytes() : 0;
+  for (const Operand* side : {&stage.input, &stage.output}) {
+    for (const View& view : side->views) {
+      const Area& area = schedule.areas[view.location.area];
+      report.node_bytes += area.home == Area::Home::peer ? view.box.volume() * area.element.bytes() : 0;
+    }
   }
   const double moving = (share * cost + further) / rates.memory_bandwidth;
   const double computing = work.flops / rates.flops / (stage.input.element.precision == Precision::float32 ? 2 : 1);

@@ -36,11 +36,36 @@ class ChainScheduler {
     Views gather = itinerary_.input;
     for (std::size_t first = 0, last = 0; first < chain_.size(); first = last + 1) {
       last = last_sliced_with(first);
-      gather = chain_.sends(last) ? add_sending_stages(first, last, gather) : add_keeping_stages(first, last, gather);
+      if (first == last && can_stay_in_inbox(first)) {
+        builder_.add_receiving(sliced_stages(first, last, gather), gather);
+        gather = builder_.begin_fetching(chain_.redistribution_name(last));
+        first = last + 1;
+        last = last_sliced_with(first);
+        gather = add_keeping_stages(first, last, gather);
+        builder_.end_fetching();
+      } else if (chain_.sends(last)) {
+        gather = add_sending_stages(first, last, gather);
+      } else {
+        gather = add_keeping_stages(first, last, gather);
+      }
     }
   }
 
  private:
+  /// Whether a Stage can work on its Inbox in place, because each block then goes back to its sender for good. The sender
+  /// fetches it from there, which saves a second Inbox.
+  [[nodiscard]] bool can_stay_in_inbox(std::size_t i) const {
+    if (!inputs_.choices.follows_layouts || !chain_.receives(i) || !chain_.sends(i) || !builder_.can_fetch_back()) {
+      return false;
+    }
+    if (getenv("X_NOPULL")) return false;
+    const GlobalStage& stage = chain_[i];
+    const bool works_in_place = stage.ffts().size() == 1 && stage.ffts()[0].is_whole() && !stage.ffts()[0].halves &&
+                                stage.steps.program() == nullptr && stage.engine->traits().can_work_in_place;
+    return works_in_place && !problem_.narrows() && chain_[i + 1].before == chain_[i - 1].after &&
+           chain_.is_last(last_on_same_ranks(chain_.stages(), i + 1));
+  }
+
   /// Most engines are fastest on one array at a time. A Stage that only copies takes any number.
   [[nodiscard]] bool joins_fields(std::size_t first, std::size_t last) const {
     if (first == last && chain_[first].only_copies()) {
@@ -235,6 +260,7 @@ class ChainScheduler {
     const Order order = chain_.order_after(last);
     const std::optional<View> input = sole_view(gather, slice.of(chain_[first].before[inputs_.ranks.rank]));
     if (could_write_over_input(first, last) && input && !schedule_.is_callers(*input) &&
+        schedule_.areas[input->location.area].home != Area::Home::peer &&
         is_contiguous(input->part(box), order)) {
       return {input->part(box)};
     }

@@ -12,7 +12,7 @@ struct Choices {
   Fusion fusion = Fusion::automatic;
   bool graph = false;
 
-  /// Whether the blocks take the order of the caller's Layouts. Grids are ranked without, so that they stay as they
+  /// Whether the blocks take the order of the caller's Layouts, and stay in an Inbox if they can. Grids are ranked without, so that they stay as they
   /// are.
   bool follows_layouts = true;
 

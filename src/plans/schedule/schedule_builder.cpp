@@ -162,7 +162,20 @@ Views ScheduleBuilder::add_redistribution(Redistribution redistribution, const s
   if (sends_messages() && transport_.unpacks_on_arrival && chunking.count() == 1) {
     may_unpack_ = schedule_.steps.size() - 1;
   }
+  delivered_.reset();
+  if (local.inbox && !sends_messages() && !redistribution.target) {
+    delivered_ = {*local.inbox, std::move(local.to_inboxes)};
+  }
   return std::move(local.gather);
+}
+
+Views ScheduleBuilder::begin_fetching(const std::string& name) {
+  schedule_.steps.push_back({"receive " + name + " directly", OpenInbox{delivered_.value().inbox}});
+  return delivered_.value().blocks;
+}
+
+void ScheduleBuilder::end_fetching() {
+  schedule_.steps.push_back({"wait for peers", CloseInbox{delivered_.value().inbox}});
 }
 
 }  // namespace dtfft::detail

@@ -30,6 +30,14 @@ class ScheduleBuilder {
   /// chunks, the Redistribution before it has only one late one.
   Views add_redistribution(Redistribution redistribution, const std::string& name, const SlicedStages& stages);
 
+  /// Whether all blocks of the last Redistribution went to Inboxes, on all ranks.
+  [[nodiscard]] bool can_fetch_back() const { return delivered_.has_value(); }
+
+  /// Undoes that Redistribution without moving anything: the next Stages read the blocks where this rank has put them.
+  /// Returns those Views. end_fetching() follows the Stages.
+  Views begin_fetching(const std::string& name);
+  void end_fetching();
+
   /// Whether a Redistribution has Exchanges, on this rank or any other.
   [[nodiscard]] bool sends_messages() const {
     return ranks_.size() > 1 && !(transport_.maps_peers && ranks_.nodes == 1);
@@ -45,6 +53,12 @@ class ScheduleBuilder {
     Slice slice;
   };
 
+  /// The blocks that this rank has written to the Inboxes of one number.
+  struct Delivery {
+    int inbox;
+    Views blocks;
+  };
+
   void add_stages(std::vector<Stage> stages, std::optional<int> inbox);
   void add_sending(const Redistribution& redistribution, LocalRedistribution& local, const std::string& name,
                    const SlicedStages& stages);
@@ -58,6 +72,7 @@ class ScheduleBuilder {
   const RankMap& ranks_;
   TransportTraits transport_;
   std::vector<LateChunk> late_;
+  std::optional<Delivery> delivered_;
   std::optional<std::size_t> may_unpack_;  ///< The step that has just finished an Exchange, if it could also unpack it.
 };
 
