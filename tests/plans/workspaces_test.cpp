@@ -1,5 +1,8 @@
 // How much workspace a plan takes, and whose it is.
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 
 #include "support/on_device.hpp"
 
@@ -31,6 +34,33 @@ TEST_P(Workspaces, StayWithinTwoLocalFields) {
   expect_at_most(2, Kind::r2c, "backend=direct" + pencil());
   expect_at_most(2, Kind::r2c, "backend=alltoall" + slab());
   expect_at_most(2, Kind::c2c, "backend=p2p in_place=true" + pencil());
+}
+
+Index resident_bytes() {
+  Index pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+TEST_P(Workspaces, APlanThatOnlyFillsHalosPaysOnlyForThose) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "One rank may need no workspace, and more would take too much memory.";
+  }
+  Case test{.dims = {256, 256, 128}, .options = "in_place=true ghost=1,1,1"};
+  if (on_gpu()) {
+    test.options += " transforms=none,none,none";
+    AnyPlan made = plan(test);
+    made.prepare(Operation::halo(Space::physical, HaloMode::fill));
+    EXPECT_LT(made.workspace_bytes(), local_field(problem(test), made) / 4);
+    return;
+  }
+  const Index before = resident_bytes();
+  AnyPlan made = plan(test);
+  made.prepare(Operation::halo(Space::physical, HaloMode::fill));
+  const Index for_halos = resident_bytes();
+  EXPECT_LT(for_halos - before, made.workspace_bytes() / 2);
+  made.prepare(Operation::forward());
+  EXPECT_GT(resident_bytes() - for_halos, made.workspace_bytes() / 2);
 }
 
 TEST_P(Workspaces, TwoPlansShareTheCallers) {

@@ -167,6 +167,12 @@ void BoundPlan::follow_workspace() {
   }
 }
 
+void BoundPlan::take_pages_for(const Task& task) {
+  if (const auto& pages = borrows_workspace_ ? nullptr : workspace_.block().memory.pages) {
+    pages->take(prepared_for(task).schedule->schedule().workspace_bytes);
+  }
+}
+
 void BoundPlan::share_out_memory() {
   known_version_ = 0;
   if (!borrows_workspace_) {
@@ -218,6 +224,7 @@ BoundSchedule& BoundPlan::ready(const Task& task) {
   if (!borrows_workspace_) {
     workspace_.take_turn();
     follow_workspace();
+    take_pages_for(task);
   }
   const Schedule& schedule = found.schedule->schedule();
   const bool needs_host = (!schedule.exchanges.empty() && transport_->exchanges_need_host()) ||

@@ -46,6 +46,9 @@ class BoundPlan {
 
   [[nodiscard]] PlanWorkspace& workspace() { return workspace_; }
 
+  /// Makes real the host memory that a prepared operation needs, as ready() does. Not collective.
+  void take_pages_for(const Task& task);
+
   /// As Task::text() of a prepared operation, without allocating.
   [[nodiscard]] const std::string& text_of(const Task& task) const;
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -49,29 +50,30 @@ std::shared_ptr<std::byte> map_file(const Descriptor& file, Index bytes) {
   return {static_cast<std::byte*>(memory), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
 }
 
-/// Takes the pages near their owner. Where the kernel can, a lack of them is an error here, and not a signal later.
+}  // namespace
+
 void take_pages(std::byte* memory, Index bytes) {
   constexpr int populate_for_writing = 23;  // MADV_POPULATE_WRITE, from Linux 5.14 on.
-  if (madvise(memory, bytes, populate_for_writing) != 0) {
+  const auto into_page = static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory) % page_bytes());
+  if (madvise(memory - into_page, into_page + bytes, populate_for_writing) != 0) {
     if (errno == EFAULT || errno == ENOMEM) {
-      fail(ErrorCode::out_of_memory, "/dev/shm has no room for {} bytes.", bytes);
+      fail(ErrorCode::out_of_memory, "the host or its /dev/shm has no room for {} bytes.", bytes);
     }
     std::memset(memory, 0, bytes);
   }
 }
-
-}  // namespace
 
 Index page_bytes() {
   static const Index bytes = sysconf(_SC_PAGESIZE);
   return bytes;
 }
 
-std::string NodeMemory::why_not(const Communicator& node, Index bytes) {
+std::string NodeMemory::why_not(const Communicator& node, Index bytes, Index promised) {
   const Index total = node.sum(bytes + page_bytes());
   const Index needed = total + total / 16 + shared_memory_reserve * node.size();
   struct statvfs shared {};
   Index room = statvfs("/dev/shm", &shared) == 0 ? static_cast<Index>(shared.f_bavail * shared.f_frsize) : 0;
+  room = std::max<Index>(room - node.sum(promised), 0);
   room = test_hooks().shared_memory_bytes < 0 ? room : test_hooks().shared_memory_bytes;
   if (needed > room) {
     return fmt::format("it needs {} bytes of /dev/shm, which has {} free", needed, room);
@@ -80,7 +82,7 @@ std::string NodeMemory::why_not(const Communicator& node, Index bytes) {
                                       : fmt::format("it maps {} bytes, which ulimit -v or -f does not allow", needed);
 }
 
-NodeMemory::NodeMemory(const Communicator& node, Index bytes) {
+NodeMemory::NodeMemory(const Communicator& node, Index bytes, bool takes_pages) {
   const std::vector<Index> sizes = node.all_gather_one(round_up(bytes, page_bytes()));
   const Index total = std::accumulate(sizes.begin(), sizes.end(), Index{0});
   Descriptor file;
@@ -92,7 +94,9 @@ NodeMemory::NodeMemory(const Communicator& node, Index bytes) {
     parts_.push_back(next);
     next += size;
   }
-  take_pages(parts_[node.rank()], sizes[node.rank()]);
+  if (takes_pages) {
+    take_pages(parts_[node.rank()], sizes[node.rank()]);
+  }
 }
 
 }  // namespace dtfft::detail

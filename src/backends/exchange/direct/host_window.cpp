@@ -30,7 +30,7 @@ class HostWindow final : public BoundDirect {
 }  // namespace
 
 std::string why_no_host_window(const Communicators& ranks, Index bytes) {
-  return ranks.all.first_nonempty(NodeMemory::why_not(ranks.node, page_bytes() + bytes));
+  return ranks.all.first_nonempty(NodeMemory::why_not(ranks.node, page_bytes() + bytes, PromisedPages::untaken_bytes(true)));
 }
 
 WorkspaceMemory map_host_workspaces(const Communicators& ranks, Index bytes) {
@@ -40,7 +40,7 @@ WorkspaceMemory map_host_workspaces(const Communicators& ranks, Index bytes) {
     if (!reason.empty()) {
       fail(ErrorCode::unsupported, "{}.", reason);
     }
-    const auto mapped = std::make_shared<NodeMemory>(ranks.node, std::max<Index>(bytes, 1));
+    const auto mapped = std::make_shared<NodeMemory>(ranks.node, std::max<Index>(bytes, 1), false);
     memory = {mapped->parts()[ranks.node.rank()], mapped->parts(), mapped};
   });
   return memory;

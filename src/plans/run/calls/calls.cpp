@@ -129,6 +129,7 @@ void Calls::agree_on(const std::function<void()>& check) {
 
 void Calls::prepare_agreed(const Task& task) {
   state_.prepare(task);
+  state_.ranks().all.together([&] { plan().take_pages_for(task); });
   buffers_.reserve_for(task);
 }
 
@@ -141,6 +142,9 @@ void Calls::prepare(const Task& task) {
     agree_on([&] {
       expect_idle();
       name_call(preparing, task);
+      if (is_prepared(task)) {
+        plan().take_pages_for(task);
+      }
     });
   }
   if (!is_prepared(task)) {
