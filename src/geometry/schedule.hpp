@@ -128,6 +128,9 @@ struct Schedule {
   int chunks = 1;         ///< The most Exchanges that one Redistribution has.
   int rounds = 1;         ///< The Slices that pass through the workspace one after another.
 
+  /// Whether it takes the fields for one array, in which each begins one element after the one before.
+  bool needs_interleaved_fields = false;
+
   [[nodiscard]] bool is_callers(const View& view) const { return view.location.area < std::ssize(arrays); }
 
   int add_area(const Area& area) {

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <dtfft/buffer.hpp>
 #include <fstream>
 
 #include "support/on_device.hpp"
@@ -108,6 +109,75 @@ TEST_P(Workspaces, TheLimitHolds) {
   AnyPlan made = plan(test);
   EXPECT_LE(made.workspace_bytes(), needed);
   check(test, made);
+}
+
+/// FFTW's arrays for `fields` real fields: padded slabs along z, and a spectrum in slabs along y or z.
+Options in_fftws_layouts(Options options, Index n, Index fields, bool is_transposed) {
+  const Index own = n / size_of();
+  const Index start = rank_in() * own;
+  const Index row = (n / 2 + 1) * fields;
+  const Index size = row * n * own;
+  options.layouts[Space::physical] = {
+      .start = {0, 0, start}, .count = {n, n, own}, .stride = {fields, 2 * row, 2 * row * n}, .size = 2 * size};
+  Layout& spectral = options.layouts[Space::spectral];
+  spectral = {.start = {0, 0, start}, .count = {n / 2 + 1, n, own}, .stride = {fields, row, row * n}, .size = size};
+  if (is_transposed) {
+    spectral = {.start = {0, start, 0}, .count = {n / 2 + 1, own, n}, .stride = {fields, row * n, row}, .size = size};
+  }
+  options.batch = fields;
+  options.in_place = true;
+  options.grid = Grid::slab();
+  return options;
+}
+
+TEST_P(Workspaces, InterleavedFieldsInPlaceFitAThirdOfTheirArray) {
+  constexpr Index n = 48;
+  if (size_of() > 3) {
+    GTEST_SKIP() << "Each rank needs a dozen planes.";
+  }
+  for (const auto& [fields, is_transposed] : {std::pair(1, true), {3, true}, {2, false}}) {
+    SCOPED_TRACE(fields);
+    Options options = in_fftws_layouts({.device = GetParam(), .normalize = Normalize::backward}, n, fields, is_transposed);
+    std::vector<double> field(options.layouts[Space::physical].size);
+    const auto bytes = field.size() * sizeof(double);
+    Random random(1 + rank_in());
+    std::ranges::generate(field, [&] { return random.real(); });
+    Buffer<double> array(GetParam(), field.size());
+    std::vector<void*> reals;
+    std::vector<void*> modes;
+    for (Index i = 0; i < fields; ++i) {
+      reals.push_back(array.data() + i);
+      modes.push_back(array.data() + 2 * i);
+    }
+    const auto after = [&](AnyPlan& made, Operation operation) {
+      const bool is_forward = operation == Operation::forward();
+      made.execute(operation, {.fields = std::ssize(reals),
+                               .in_fields = is_forward ? reals.data() : modes.data(),
+                               .out_fields = is_forward ? modes.data() : reals.data()});
+      std::vector<double> values(field.size());
+      copy_bytes(GetParam(), values.data(), array.data(), bytes);
+      return values;
+    };
+    AnyPlan unlimited(MPI_COMM_WORLD, {n, n, n}, Kind::r2c, Precision::float64, options);
+    options.max_workspace = static_cast<Index>(bytes) * 3 / 10;
+    AnyPlan limited(MPI_COMM_WORLD, {n, n, n}, Kind::r2c, Precision::float64, options);
+    copy_bytes(GetParam(), array.data(), field.data(), bytes);
+    const std::vector<double> spectrum = after(unlimited, Operation::forward());
+    copy_bytes(GetParam(), array.data(), field.data(), bytes);
+    EXPECT_TRUE(std::ranges::equal(after(limited, Operation::forward()), spectrum,
+                                   [](double a, double b) { return std::abs(a - b) < 1e-9; }));
+    const std::vector<double> back = after(limited, Operation::backward());
+    double error = 0;
+    for (Index i = 0; i < std::ssize(field); ++i) {
+      error += i / fields % (n + 2) < n ? std::abs(back[i] - field[i]) : 0;
+    }
+    EXPECT_LT(error, 1e-9);
+    EXPECT_LE(limited.workspace_bytes(), options.max_workspace);
+    if (fields > 1 && size_of() > 1) {
+      std::ranges::reverse(modes);
+      expect_shared_error([&] { after(limited, Operation::forward()); }, {"max_workspace", "one element after"});
+    }
+  }
 }
 
 /// The options that an error about max_workspace recommends, from "max_workspace=" to the end of its sentence.

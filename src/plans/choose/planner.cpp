@@ -233,8 +233,9 @@ class Planner {
     if (ranks_.largest(limit < std::numeric_limits<Index>::max() ? 1 : 0) == 0) {
       return "";
     }
-    const WorkspaceNeed need = workspace_need(problem_, Spaces(problem_, choices.grid, platform_.ranks.rank), choices,
-                                              platform_, {Operation::forward(), Operation::backward()}, largest);
+    const Spaces spaces(problem_, choices.grid, platform_.ranks.rank);
+    const std::vector<Task> tasks = first_tasks(problem_, spaces, choices, platform_, largest);
+    const WorkspaceNeed need = workspace_need(problem_, spaces, choices, platform_, tasks, largest);
     if (need.fits) {
       return "";
     }

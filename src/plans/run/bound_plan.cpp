@@ -32,10 +32,15 @@ BoundPlan::BoundPlan(const Problem& problem, const Communicators& ranks, const P
   ranks.all.together(
       [&] { threads_ = std::make_unique<ThreadPool>(problem.on_gpu() ? 1 : problem.options.threads.value()); });
   transport_ = bind_transport(choices.backend, ranks);
-  // So that the workspace is reserved once, for both.
-  workspace_bytes_ = schedule_for(Operation::backward()).workspace_bytes;
-  prepare(Operation::forward());
-  prepare(Operation::backward());
+  const std::vector<Task> tasks = first_tasks(problem, spaces_, choices, platform, largest_on_all_ranks());
+  std::vector<Schedule> schedules;
+  for (const Task& task : tasks) {
+    schedules.push_back(schedule_for(task));
+    workspace_bytes_ = std::max(workspace_bytes_, schedules.back().workspace_bytes);  // So that it is reserved once.
+  }
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    prepare(tasks[i], std::move(schedules[i]));
+  }
 }
 
 void BoundPlan::forget_graphs() {
@@ -111,8 +116,9 @@ void BoundPlan::check_limit(const Task& task, const Schedule& schedule) const {
   });
 }
 
-void BoundPlan::prepare(const Task& task) {
-  Schedule schedule = schedule_for(task);
+void BoundPlan::prepare(const Task& task) { prepare(task, schedule_for(task)); }
+
+void BoundPlan::prepare(const Task& task, Schedule schedule) {
   check_limit(task, schedule);
   try {
     reserve_workspace(std::max(workspace_bytes_, schedule.workspace_bytes));

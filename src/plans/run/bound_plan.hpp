@@ -86,6 +86,7 @@ class BoundPlan {
   [[nodiscard]] Schedule schedule_for(const Task& task) const;  ///< Collective.
   [[nodiscard]] LargestOnAllRanks largest_on_all_ranks() const;
   void check_limit(const Task& task, const Schedule& schedule) const;  ///< Collective.
+  void prepare(const Task& task, Schedule schedule);
   Prepared& prepared_for(const Task& task);
   void forget_graphs();
   void reserve_workspace(Index bytes);

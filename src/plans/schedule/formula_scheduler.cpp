@@ -126,7 +126,7 @@ class FormulaScheduler {
                         .arrays = arrays_};
     const bool has_one_field = std::ranges::all_of(chain.phases, [](const Phase& phase) { return phase.leaving <= 1; });
     if (saving_.rounds > 1 && has_one_field && !itinerary.output.empty()) {
-      add_rounds(inputs_, saving_.rounds, std::move(itinerary), callers_, schedule_);
+      add_rounds(inputs_, saving_, std::move(itinerary), callers_, schedule_);
     } else {
       add_chain(inputs_, std::move(itinerary), saving_, schedule_);
     }

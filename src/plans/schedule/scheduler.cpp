@@ -10,6 +10,15 @@
 namespace dtfft::detail {
 namespace {
 
+/// One View of fields that each begin one element after the one before.
+View as_interleaved(const Views& fields) {
+  View all = fields.front();
+  all.box.count[batch_axis] = all.box.empty() ? 0 : std::ssize(fields);
+  all.location.stride[batch_axis] = 1;
+  all.may_be_odd = false;
+  return all;
+}
+
 void add_transform_or_transpose(const ScheduleInputs& inputs, const WorkspaceSaving& saving, const CallerArrays& arrays,
                                 Schedule& schedule) {
   const Operation operation = inputs.task.operation;
@@ -19,7 +28,12 @@ void add_transform_or_transpose(const ScheduleInputs& inputs, const WorkspaceSav
                       .input = arrays.input(),
                       .output = arrays.output()};
   if (saving.rounds > 1) {
-    add_rounds(inputs, saving.rounds, std::move(itinerary), arrays, schedule);
+    if (itinerary.has_split_fields()) {
+      itinerary.input = {as_interleaved(itinerary.input)};
+      itinerary.output = {as_interleaved(itinerary.output)};
+      schedule.needs_interleaved_fields = true;
+    }
+    add_rounds(inputs, saving, std::move(itinerary), arrays, schedule);
   } else {
     add_chain(inputs, std::move(itinerary), saving, schedule);
   }

@@ -10,7 +10,10 @@ namespace dtfft::detail {
 struct WorkspaceSaving {
   Overlap overlap = Overlap::both_sides;
   Index parts = 1;  ///< Of the batch, which run one after another. It divides the number of fields.
-  int rounds = 1;   ///< Above 1, a part is one field, which stays in the caller's output between its Stages.
+  int rounds = 1;   ///< Above 1, a part stays in the caller's output between its Stages. It is one field, or all.
+
+  /// What rounds may keep in the workspace beyond what they must. Each rank has its own figure.
+  Index spare_bytes = 0;
 
   // For a formula.
   std::optional<int> slices{};  ///< In which its fields pass through Stages that follow each other on a rank.

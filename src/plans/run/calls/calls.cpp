@@ -1,6 +1,8 @@
 // The calls that wait for all ranks. started_calls.cpp has start(), test() and wait().
 #include "plans/run/calls/calls.hpp"
 
+#include <array>
+#include <cstdint>
 #include <utility>
 
 #include "plans/run/plan_state.hpp"
@@ -25,6 +27,32 @@ std::vector<StepTime> under_common_names(const std::vector<StepTime>& mine, cons
   }
   times.pop_back();
   return times;
+}
+
+/// For a Schedule that takes the inputs for one array, and the outputs for the same or a distinct one.
+void expect_interleaved(const Problem& problem, const Spaces& spaces, const Task& task, Buffers buffers) {
+  const Index fields = task.fields.value();
+  std::array<ByteRange, 2> arrays;
+  bool suits = true;
+  for (const int side : {0, 1}) {
+    const Space space = task.parameter(side).space;
+    const auto address = [&](Index field) { return reinterpret_cast<std::intptr_t>(buffers[side * fields + field]); };
+    const Index bytes = problem.element(space).bytes();
+    if (spaces.layout(space).volume() == 0) {
+      continue;
+    }
+    arrays[side] = {address(0), address(0) + spaces.layout(space).size * bytes};
+    suits = suits && (!problem.on_gpu() || address(0) % problem.element(Space::spectral).bytes() == 0);
+    for (Index field = 1; field < fields; ++field) {
+      suits = suits && address(field) == address(0) + field * bytes;
+    }
+  }
+  if (!suits || (arrays[0].overlaps(arrays[1]) && arrays[0].first != arrays[1].first)) {
+    fail(ErrorCode::out_of_memory,
+         "these {} fields fit max_workspace only as one aligned array, in which each begins one element after the one "
+         "before. Give them in that order, or create the plan with a larger max_workspace.",
+         fields);
+  }
 }
 
 }  // namespace
@@ -79,15 +107,18 @@ void Calls::name_call(std::string_view kind, const Task& task) {
 Buffers Calls::accept(const Task& task, const CallArguments& arguments) {
   const Buffers buffers = buffers_.accept(state_.problem(), plan().spaces(), task, arguments);
   if (is_prepared(task)) {
-    expect_ready(task);
+    expect_ready(task, buffers);
   }
   return buffers;
 }
 
-void Calls::expect_ready(const Task& task) {
-  const Index needed = plan().ready(task).schedule().workspace_bytes;
+void Calls::expect_ready(const Task& task, Buffers buffers) {
+  const Schedule& schedule = plan().ready(task).schedule();
+  if (schedule.needs_interleaved_fields) {
+    expect_interleaved(state_.problem(), plan().spaces(), task, buffers);
+  }
   if (options().workspace == Workspace::caller) {
-    buffers_.check_outside(plan().lent_workspace().first(needed));
+    buffers_.check_outside(plan().lent_workspace().first(schedule.workspace_bytes));
   }
 }
 
@@ -193,7 +224,7 @@ Buffers Calls::accept_together(std::string_view kind, const Task& task, const Ca
   if (!is_prepared(task)) {
     take_turn_to_block();
     prepare_agreed(task);
-    state_.ranks().all.together([&] { expect_ready(task); });
+    state_.ranks().all.together([&] { expect_ready(task, buffers); });
   }
   if (agreement_) {
     take_turn(Place::last, plan().blocks());

@@ -89,7 +89,7 @@ class Calls final : private StartedOperation {
 
   void expect_usable() const;
   void expect_idle() const;  ///< Also takes the turn at a shared workspace.
-  void expect_ready(const Task& task);
+  void expect_ready(const Task& task, Buffers buffers);
   void name_call(std::string_view kind, const Task& task);
   Buffers accept(const Task& task, const CallArguments& arguments);
 

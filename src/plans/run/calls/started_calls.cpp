@@ -35,7 +35,7 @@ void Calls::start(const Task& task, const CallArguments& arguments) {
     is_captured = is_capturing();
     if (!agreement_ && !is_prepared(task)) {
       prepare_agreed(task);
-      expect_ready(task);
+      expect_ready(task, buffers);
     }
     plan().workspace().begin_work();
   } catch (...) {
@@ -212,7 +212,7 @@ void Calls::join() noexcept {
       if (std::exchange(started.must_stop_sharing, false) || !plan().claim_for_start()) {
         plan().stop_sharing();
       }
-      state_.ranks().all.together([&] { expect_ready(started.task); });
+      state_.ranks().all.together([&] { expect_ready(started.task, started.buffers); });
     }
     started.has_joined = true;
   });

@@ -1,5 +1,7 @@
 #include "plans/schedule/memory/affordable_schedule.hpp"
 
+#include <limits>
+
 #include "backends/exchange/transport.hpp"
 #include "plans/schedule/memory/caller_arrays.hpp"
 #include "runtime/hooks.hpp"
@@ -87,6 +89,23 @@ std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& tas
   return savings;
 }
 
+/// Whether a Task's fields have room to interleave, so that they could go through their rounds as one array.
+bool may_be_one_array(const Problem& problem, const Task& task) {
+  const Operation operation = task.operation;
+  return (operation == Operation::forward() || operation == Operation::backward()) &&
+         task.fields == problem.options.batch && problem.has_room_to_interleave(operation.from) &&
+         problem.has_room_to_interleave(operation.to);
+}
+
+/// Whether the Slice of a round is too large already, so that the Schedule is not worth making before all others.
+bool is_hopeless(const WorkspaceSaving& saving, const Schedule& whole, const Problem& problem) {
+  if (getenv("X_ROUNDS") && saving.rounds < atoi(getenv("X_ROUNDS"))) return true;
+  const Index slices = whole.inboxes.empty() || problem.on_gpu() ? 1 : 2;  // See limited_bytes().
+  const Index inbox_bytes = std::min(whole.workspace_bytes, whole.field_bytes);
+  return saving.rounds > 1 &&
+         slices * inbox_bytes / (saving.parts * saving.rounds) / 5 * 4 > problem.options.max_workspace.value();
+}
+
 /// The ways to overlap that the options allow, the fastest first.
 std::vector<Overlap> overlaps_for(const Problem& problem, const Choices& choices) {
   if (choices.chunks == 1) {
@@ -114,7 +133,9 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
   std::vector<WorkspaceSaving> savings = savings_for(problem, task);
   Schedule best;
   if (const std::optional<std::size_t> forced = test_hooks().saving; forced && !savings.empty()) {
-    best = with(savings[*forced % savings.size()]);
+    WorkspaceSaving saving = savings[*forced % savings.size()];
+    saving.spare_bytes = *forced % 2 == 0 ? 0 : problem.bytes_per_rank() / problem.options.batch / 2;
+    best = with(saving);
     return {best, need_of(best)};
   }
 
@@ -137,18 +158,46 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
 
   Index enough = need_of(best);
   Index least_excess = largest([&] { return best.workspace_bytes - limit; });
-  for (std::size_t i = 0; i < savings.size() && least_excess > 0; ++i) {
+  if (least_excess <= 0) {
+    return {std::move(best), enough};
+  }
+  for (const int rounds : round_counts) {
+    if (may_be_one_array(problem, task) && rounds <= std::ranges::max(problem.dims)) {
+      savings.push_back({Overlap::none, 1, rounds});
+    }
+  }
+  std::vector<WorkspaceSaving> hopeless;
+  std::vector<WorkspaceSaving> in_order;
+  for (const WorkspaceSaving& saving : savings) {
+    const bool is_last_resort = !task.formula && largest([&] { return is_hopeless(saving, best, problem) ? 1 : 0; }) > 0;
+    (is_last_resort ? hopeless : in_order).push_back(saving);
+  }
+  in_order.insert(in_order.end(), hopeless.begin(), hopeless.end());
+
+  WorkspaceSaving best_saving;
+  for (std::size_t i = 0; i < in_order.size() && least_excess > 0; ++i) {
     Schedule next;
     const Index excess = largest([&] {
-      next = with(savings[i]);
+      next = with(in_order[i]);
       return limited_bytes(next, problem) - limit;
     });
     enough = std::min(enough, need_of(next));
     if (excess < least_excess) {
       least_excess = excess;
       best = std::move(next);
+      best_saving = in_order[i];
     }
   }
+  // What the limit leaves over saves moves of tiles. That changes no message, so each rank decides alone.
+  largest([&] {
+    best_saving.spare_bytes = limit - limited_bytes(best, problem);
+    if (best.rounds > 1 && best_saving.spare_bytes >= best.field_bytes / (best.rounds * best.batch_parts)) {
+      if (Schedule faster = with(best_saving); limited_bytes(faster, problem) <= limit) {
+        best = std::move(faster);
+      }
+    }
+    return 0;
+  });
   return {std::move(best), enough};
 }
 
@@ -157,6 +206,19 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
 Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
                                   const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
   return find_affordable(problem, spaces, choices, platform, task, largest).schedule;
+}
+
+std::vector<Task> first_tasks(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                              const Platform& platform, const LargestOnAllRanks& largest) {
+  const std::vector<Task> plain{Operation::forward(), Operation::backward()};
+  const Arguments all_fields{.fields = problem.options.batch};
+  const std::vector<Task> listed{{Operation::forward(), all_fields}, {Operation::backward(), all_fields}};
+  const auto fit = [&](const std::vector<Task>& tasks) {
+    return workspace_need(problem, spaces, choices, platform, tasks, largest).fits;
+  };
+  const auto has_limit = [&] { return problem.options.max_workspace < std::numeric_limits<Index>::max() ? 1 : 0; };
+  const bool lists = may_be_one_array(problem, listed[0]) && largest(has_limit) > 0 && !fit(plain) && fit(listed);
+  return lists ? listed : plain;
 }
 
 WorkspaceNeed workspace_need(const Problem& problem, const Spaces& spaces, const Choices& choices,

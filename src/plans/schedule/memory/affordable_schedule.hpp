@@ -17,6 +17,11 @@ Schedule make_affordable_schedule(
     const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform, const Task& task,
     const LargestOnAllRanks& largest = [](const auto& work) { return work(); });
 
+/// What a new plan prepares: forward and backward. They take a plain batch, unless only interleaved fields fit
+/// max_workspace.
+std::vector<Task> first_tasks(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                              const Platform& platform, const LargestOnAllRanks& largest);
+
 struct WorkspaceNeed {
   bool fits = true;  ///< Whether every rank keeps its max_workspace.
   Index limit = 0;   ///< A max_workspace that is enough for all ranks.

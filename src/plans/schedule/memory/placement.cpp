@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <random>
+#include <span>
 
 #include "support/overloaded.hpp"
 
@@ -87,6 +88,17 @@ Uses uses_of(const Schedule& schedule) {
     std::visit(use_step, schedule.steps[now].action);
   }
   return {std::move(lives), std::move(results)};
+}
+
+/// The lowest offset from `offset` on at which `bytes` are clear of some ranges, which are sorted by their starts. If
+/// it is a later one, it is aligned.
+Index first_gap(std::span<const ByteRange> taken, Index offset, Index bytes) {
+  for (auto range = taken.begin(); range != taken.end() && range->first < offset + bytes; ++range) {
+    if (range->overlaps({offset, offset + bytes})) {
+      offset = round_up(range->end, area_alignment);
+    }
+  }
+  return offset;
 }
 
 struct Pool {
@@ -226,15 +238,6 @@ class Packer {
 };
 
 }  // namespace
-
-Index first_gap(std::span<const ByteRange> taken, Index offset, Index bytes) {
-  for (auto range = taken.begin(); range != taken.end() && range->first < offset + bytes; ++range) {
-    if (range->overlaps({offset, offset + bytes})) {
-      offset = round_up(range->end, area_alignment);
-    }
-  }
-  return offset;
-}
 
 void place_areas(Schedule& schedule, const SpareMemory& spare) {
   Packer(schedule, spare, uses_of(schedule)).pack_into(schedule);

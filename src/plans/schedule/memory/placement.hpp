@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "geometry/schedule.hpp"
@@ -21,10 +20,6 @@ struct SpareMemory {
   std::vector<SpareBytes> parts{};  ///< The earlier ones are filled first.
   bool holds_messages = true;       ///< Whether an Exchange may use it.
 };
-
-/// The lowest offset from `offset` on at which `bytes` are clear of some ranges, which are sorted by their starts. If
-/// it is a later one, it is aligned.
-Index first_gap(std::span<const ByteRange> taken, Index offset, Index bytes);
 
 /// Gives each Area of the workspace its place, there or in spare memory, so that Areas in use at the same time do not
 /// overlap. Sets the workspace's size.

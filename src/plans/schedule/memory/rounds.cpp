@@ -1,5 +1,6 @@
 #include "plans/schedule/memory/rounds.hpp"
 
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -15,9 +16,10 @@ struct SlicedRun {
   int axis;
 };
 
-/// The slowest axis in `order` along which a Box has more than one element.
+/// The slowest axis in `order` along which a Box has more than one point. Fields that interleave stay together.
 int slowest_axis(const Order& order, const Box& box) {
-  const auto found = std::find_if(order.rbegin(), order.rend(), [&](int axis) { return box.count[axis] > 1; });
+  const auto is_long = [&](int axis) { return axis != batch_axis && box.count[axis] > 1; };
+  const auto found = std::find_if(order.rbegin(), order.rend(), is_long);
   return found == order.rend() ? batch_axis : *found;
 }
 
@@ -58,9 +60,10 @@ std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const Itinerary
   std::vector<SlicedRun> runs;
   for (std::size_t first = 0; first < stages.size(); first += runs.back().stages.size()) {
     const std::optional<int> preferred = preferred_axis(stages, first, slowest);
-    const int axis = preferred && can_be_sliced(stages[first], *preferred)
-                         ? *preferred
-                         : slicing_axis(stages[first], natural_order, rounds);
+    GlobalStage one_field = stages[first];
+    one_field.before = one_field.before.resized(batch_axis, 1);
+    const int axis =
+        preferred && can_be_sliced(one_field, *preferred) ? *preferred : slicing_axis(one_field, natural_order, rounds);
     runs.push_back({{&stages[first], &stages[last_sliced_along(stages, first, axis)] + 1}, axis});
   }
   if (inputs.problem.options.in_place && runs.front().axis != slowest.input) {
@@ -95,21 +98,24 @@ Itinerary with_stages_of(const std::vector<SlicedRun>& runs, Itinerary itinerary
   return itinerary;
 }
 
+/// The input is freed from its first Slice on, and the output is written from its last. So tiles that come late and are
+/// read early lie at the far end, and with a quarter of the field in the workspace no tile is ever in the way.
 class RoundScheduler {
  public:
-  RoundScheduler(const ScheduleInputs& inputs, int rounds, Itinerary itinerary, const CallerArrays& arrays,
+  RoundScheduler(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary, const CallerArrays& arrays,
                  Schedule& schedule)
       : inputs_(inputs),
-        rounds_(rounds),
+        rounds_(saving.rounds),
         schedule_(schedule),
         builder_(schedule, inputs),
-        runs_(sliced_runs(inputs, itinerary, rounds)),
+        runs_(sliced_runs(inputs, itinerary, rounds_)),
         itinerary_(with_stages_of(runs_, std::move(itinerary))),
         chain_(inputs, itinerary_),
         tiles_(schedule, itinerary_.output[0].location.area, arrays.spare_with_padding(itinerary_.output[0])) {
-    for (int round = 0; round < rounds; ++round) {
-      results_.push_back(bytes_of(itinerary_.output[0], {runs_.back().axis, 0, round + 1, rounds}));
+    for (int round = 0; round < rounds_; ++round) {
+      results_.push_back(bytes_of(itinerary_.output[0], {runs_.back().axis, round, rounds_, rounds_}));
     }
+    keep_slices_in(saving.spare_bytes);
   }
 
   void add_steps() {
@@ -119,7 +125,7 @@ class RoundScheduler {
     for (run_ = 0; run_ < runs_.size(); ++run_) {
       last_ = first_ + runs_[run_].stages.size() - 1;
       for (int round = 0; round < rounds_; ++round) {
-        add_round(round);
+        add_round(chain_.is_last(last_) ? rounds_ - 1 - round : round);
       }
       first_ = last_ + 1;
     }
@@ -134,6 +140,31 @@ class RoundScheduler {
     return bytes_spanned(array.part(slice.of(array.box)), schedule_.areas[array.location.area].element);
   }
 
+  /// Gives the Slices that the last run reads last a place in the workspace, as far as they fit.
+  void keep_slices_in(Index bytes) {
+    const std::size_t run = runs_.size() - 1;
+    const StageGap gap = chain_.gap_after(chain_.size() - runs_[run].stages.size() - 1);
+    for (int round = 0; round < rounds_; ++round) {
+      const Box slice = slice_of(run, round).of(gap.to.before[inputs_.ranks.rank]);
+      bytes -= round_up(slice.volume() * gap.element.bytes(), area_alignment);
+      if (bytes < 0 || slice.empty()) {
+        return;
+      }
+      kept_slices_.push_back(schedule_.add_temporary(slice, gap.order, gap.element));
+    }
+  }
+
+  [[nodiscard]] bool is_kept(std::size_t run, int round) const {
+    return run + 1 == runs_.size() && round < std::ssize(kept_slices_);
+  }
+
+  [[nodiscard]] Views input_of(int round) const {
+    if (run_ == 0) {
+      return itinerary_.input;
+    }
+    return is_kept(run_, round) ? Views{kept_slices_[round]} : tiles_.views_for({run_, round});
+  }
+
   void keep_input_from(int round) {
     if (inputs_.problem.options.in_place) {
       tiles_.set_unread_input(bytes_of(itinerary_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
@@ -144,7 +175,7 @@ class RoundScheduler {
   ScheduleBuilder::SlicedStages stages_of(int round) {
     return [this, round](const Slice& /*whole*/, const Views& scatter) {
       const Slice slice = slice_of(run_, round);
-      Views input = run_ == 0 ? itinerary_.input : tiles_.views_for({run_, round});
+      Views input = input_of(round);
       std::vector<Stage> stages;
       for (std::size_t i = first_; i < last_; ++i) {
         const StageGap gap = chain_.gap_after(i);
@@ -175,6 +206,10 @@ class RoundScheduler {
     for (int round = 0; round < rounds_ && !all.empty(); ++round) {
       const Box slice = slice_of(run_ + 1, round).of(all);
       const std::vector<Box> parts = parts_in(blocks, slice);
+      if (is_kept(run_ + 1, round)) {
+        std::ranges::transform(parts, std::back_inserter(views), [&](const Box& b) { return kept_slices_[round].part(b); });
+        continue;
+      }
       const Index tiles =
           std::clamp<Index>(volume_of(parts) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
       const ByteRange overwritten = run_ + 2 == runs_.size() ? results_[round] : ByteRange{};
@@ -218,6 +253,7 @@ class RoundScheduler {
   StageChain chain_;
   TileStore tiles_;
   std::vector<ByteRange> results_;  ///< By round of the last run, the bytes of the output that are written by its end.
+  Views kept_slices_;
 
   // The present run, and its Stages in `chain_`.
   std::size_t run_ = 0;
@@ -227,9 +263,9 @@ class RoundScheduler {
 
 }  // namespace
 
-void add_rounds(const ScheduleInputs& inputs, int rounds, Itinerary itinerary, const CallerArrays& arrays,
+void add_rounds(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary, const CallerArrays& arrays,
                 Schedule& schedule) {
-  RoundScheduler(inputs, rounds, std::move(itinerary), arrays, schedule).add_steps();
+  RoundScheduler(inputs, saving, std::move(itinerary), arrays, schedule).add_steps();
 }
 
 }  // namespace dtfft::detail

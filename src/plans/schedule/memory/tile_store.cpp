@@ -11,15 +11,25 @@ ByteRange TileStore::bytes_in_output(const Tile& tile) const {
   return area.home == Area::Home::caller ? ByteRange{area.offset, area.offset + area.bytes()} : ByteRange{};
 }
 
+/// The highest one, since the low ones are the only ones that suit the tiles which are read last.
 std::optional<Index> TileStore::free_offset(Index bytes, ByteRange avoided) const {
-  Index offset = spare_.first;
-  for (Index tried = -1; offset != tried;) {
+  const auto below = [&](Index end) { return end < bytes ? -1 : (end - bytes) / area_alignment * area_alignment; };
+  Index offset = below(spare_.end);
+  const auto keep_clear_of = [&](ByteRange taken) {
+    if (taken.overlaps({offset, offset + bytes})) {
+      offset = below(taken.first);
+    }
+  };
+  auto tile = occupied_.rbegin();
+  for (Index tried = spare_.end; offset != tried && offset >= spare_.first;) {
     tried = offset;
-    offset = first_gap({&unread_input_, 1}, offset, bytes);
-    offset = first_gap({&avoided, 1}, offset, bytes);
-    offset = first_gap(occupied_, offset, bytes);
+    keep_clear_of(unread_input_);
+    keep_clear_of(avoided);
+    for (; tile != occupied_.rend() && tile->end > offset; ++tile) {
+      keep_clear_of(*tile);
+    }
   }
-  return offset + bytes <= spare_.end ? std::optional(offset) : std::nullopt;
+  return offset >= spare_.first ? std::optional(offset) : std::nullopt;
 }
 
 int TileStore::add_area(Element element, Index elements, std::optional<Index> offset_in_output) {
@@ -75,8 +85,8 @@ void TileStore::release(Reader reader) {
   std::erase_if(tiles_, [&](const Tile& tile) { return tile.reader == reader; });
 }
 
-/// Each tile goes where no result reaches it before it is read, so none moves twice. All move at once, so none may go
-/// where another comes from.
+/// If it can, a tile goes where no result reaches it before it is read. All move at once, so none may go where another
+/// comes from.
 Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
   Views from;
   Views to;
@@ -87,7 +97,11 @@ Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
       continue;
     }
     const Area old = schedule_.areas[tile.area];
-    const int area = add_area(old.element, old.elements, free_offset(old.bytes(), results[tile.reader.slice]));
+    std::optional<Index> offset = free_offset(old.bytes(), results[tile.reader.slice]);
+    if (!offset) {
+      offset = free_offset(old.bytes(), results[slice]);
+    }
+    const int area = add_area(old.element, old.elements, offset);
     const Box row{{0, all.count[1]++, 0, 0}, {old.elements, 1, 1, 1}};
     all.count[0] = std::max(all.count[0], old.elements);
     from.push_back(dense_view(row, natural_order, tile.area));
