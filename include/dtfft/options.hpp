@@ -26,6 +26,7 @@ enum class Graph { automatic, off, on };
 enum class Effort { estimate, measure, patient };
 enum class Log { off, plan, tune };
 enum class Wire { full, single };
+enum class Nyquist { drop, split };
 enum class GpuAwareMpi { automatic, on, off };
 
 /// A process grid. The default, 0x0, is `auto`.
@@ -112,6 +113,9 @@ struct Options {
 
   /// With `in_place`, the plan may raise the `size` of the given `layouts`. Read it back before you allocate.
   bool grow_layouts = false;
+
+  /// For an even number M of `modes`: `split` makes slot M/2 stand for both of the wavenumbers M/2 and -M/2.
+  Nyquist nyquist = Nyquist::drop;
 
   /// Sets an option from its text form, in any letter case. An unknown key or value is an Error that lists the
   /// valid ones, and leaves the options as they were.

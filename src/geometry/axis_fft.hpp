@@ -24,6 +24,10 @@ struct AxisFft {
 
   Index padding = 0;  ///< The last points of a line, which are zero and lie nowhere.
 
+  /// Whether the last of the `low` slots stands for its wavenumber and for the opposite one. No engine sees such a
+  /// transform: see plans/schedule/route/split_nyquist.hpp.
+  bool splits_nyquist = false;
+
   [[nodiscard]] Index points() const { return length - padding; }
   [[nodiscard]] Index full() const { return halves ? length / 2 + 1 : length; }
   [[nodiscard]] bool drops() const { return low + high < full(); }
@@ -31,7 +35,7 @@ struct AxisFft {
   [[nodiscard]] bool is_fourier() const { return transform == Transform::dft; }
 
   /// Whether all points and all modes lie in memory.
-  [[nodiscard]] bool is_whole() const { return padding == 0 && !drops(); }
+  [[nodiscard]] bool is_whole() const { return padding == 0 && !drops() && !splits_nyquist; }
 
   /// The part of some input lines that is zero and lies nowhere: the padding, or the modes that were dropped.
   [[nodiscard]] Box zeros_in(const Box& lines) const {

@@ -212,6 +212,14 @@ TEST_F(Fft, TheTwoThirdsRuleIsItsNumbersOfModes) {
   expect_close(contents_of("from_rule.h5", "field"), contents_of("from_numbers.h5", "field"));
 }
 
+TEST_F(Fft, TheInverseKnowsOfASplitNyquistSlot) {
+  save("in.h5", {6, 6, 10}, H5T_STD_I8LE);
+  succeed("in.h5 coarse.h5 --set modes=6x4x4 --set nyquist=split");
+  succeed("--inverse coarse.h5 smooth.h5");
+  succeed("smooth.h5 again.h5 --set modes=6x4x4 --set nyquist=split");
+  expect_close(contents_of("again.h5", "spectrum"), contents_of("coarse.h5", "spectrum"));
+}
+
 /// Applies a matrix, whose entry is `weight(k, j, n)`, along one axis, counted from the last.
 Contents along_axis(Contents field, std::size_t axis, const std::function<Complex(double, double, double)>& weight) {
   const Index length = field.shape.rbegin()[axis];

@@ -76,7 +76,9 @@ class CaseDraw {
       names[axis] = random_.one_in(3) ? names[axis] : random_.pick(others);
     }
     sometimes(1, "transforms", per_axis([&](int axis) { return names[axis]; }));
-    sometimes(4, "modes", per_axis([&](int axis) { return std::to_string(random_.between(1, test_.dims[axis])); }));
+    if (sometimes(4, "modes", per_axis([&](int axis) { return std::to_string(random_.between(1, test_.dims[axis])); }))) {
+      sometimes(2, "nyquist", {"split"});
+    }
     sometimes(4, "support", per_axis([&](int axis) {
                 const Index n = test_.dims[axis];
                 return std::to_string(names[axis] == "none" ? n : random_.between(1, n));

@@ -95,6 +95,29 @@ TEST_P(Transforms, MixedKinds) {
   check_each(cases, 3);
 }
 
+TEST_P(Transforms, SplitNyquist) {
+  std::vector<Case> cases;
+  const auto add = [&](Case test) {
+    test.options += " nyquist=split";
+    test.convolve = true;
+    cases.push_back(test);
+  };
+  for (const Kind kind : {Kind::r2c, Kind::c2c}) {
+    add({.dims = {12, 10, 9}, .kind = kind, .options = "modes=8x6x4", .formula = true});
+    add({.dims = {9, 8, 7}, .kind = kind, .options = "modes=8x8x6 in_place=true normalize=ortho batch=2"});
+    add({.dims = {8, 7, 6}, .kind = kind, .options = "modes=2x2x2 backend=p2p wire=single support=5x7x3"});
+    add({.dims = {11, 12}, .kind = kind, .options = "modes=8x6", .bricks = {Space::spectral}, .saving = 1});
+    add({.dims = {9, 8, 7}, .kind = kind, .options = "transforms=dft,dst2,dft modes=4x6x4"});
+    if (on_gpu() || has_fftw()) {
+      add({.dims = {9, 10, 8},
+           .kind = kind,
+           .options = on_gpu() ? "modes=8x6x4 engine=cufft" : "modes=8x6x4 engine=fftw"});
+    }
+  }
+  add({.dims = {9, 8, 7}, .kind = Kind::r2r, .options = "transforms=r2hc,dst2,r2hc modes=6x4x6", .formula = true});
+  check_each(cases, 4);
+}
+
 TEST_P(Transforms, Modes) {
   check({.dims = {12, 12, 12}, .kind = Kind::r2c, .options = "modes=8x8x8"});
   std::vector<Case> cases{

@@ -23,7 +23,8 @@ std::string unfused_faults(const Problem& problem, const RandomFormula& drawn, c
                        .normalize = options.normalize,
                        .transforms = options.transforms,
                        .modes = options.modes,
-                       .support = options.support}};
+                       .support = options.support,
+ .nyquist = options.nyquist}};
   const detail::TestHooks before = std::exchange(detail::test_hooks(), {});
   detail::test_hooks().formulas_are_unfused = true;
   AnyPlan plan = make_plan(alone, MPI_COMM_SELF);

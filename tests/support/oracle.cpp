@@ -84,7 +84,7 @@ Index mode_of(const Problem& problem, int axis, Index slot) {
   }
   const Index kept = problem.options.modes[axis];
   if (2 * slot == kept) {
-    return -1;
+    return problem.options.nyquist == Nyquist::split ? slot : -1;
   }
   return 2 * slot < kept ? slot : problem.dims[axis] - (kept - slot);
 }
@@ -109,8 +109,17 @@ std::vector<Value> axis_matrix(const Problem& problem, int axis, Direction direc
   std::vector<Value> matrix(points * slots);
   for (Index slot = 0; slot < slots; ++slot) {
     const Index k = mode_of(problem, axis, slot);
+    const bool is_split = is_fourier(transform) && !problem.options.modes.empty() &&
+                          2 * slot == problem.options.modes[axis] && 2 * slot < n;
     for (Index j = 0; j < points && k >= 0; ++j) {
-      if (direction == Direction::forward) {
+      if (is_split) {  // The waves of two opposite wavenumbers add up to twice a cosine.
+        const long double cosine = factor * half_turns(static_cast<long double>(2 * j * k), n).real();
+        if (direction == Direction::forward) {
+          matrix[slot * points + j] = 2 * cosine;
+        } else {
+          matrix[j * slots + slot] = cosine;
+        }
+      } else if (direction == Direction::forward) {
         matrix[slot * points + j] = factor * coefficient(transform, n, k, j);
       } else {
         matrix[j * slots + slot] =

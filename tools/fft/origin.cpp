@@ -7,7 +7,7 @@ namespace dtfft::cli {
 namespace {
 
 /// The options that change what a spectrum means. A file can set no others, such as the path `tuning_file`.
-constexpr std::array defining_keys{"normalize", "transforms", "modes"};
+constexpr std::array defining_keys{"normalize", "transforms", "modes", "nyquist"};
 
 constexpr const char* version_attribute = "dtfft_format_version";
 

@@ -29,6 +29,9 @@ struct Axis {
   Index points = n;  ///< Those of the support.
 
   [[nodiscard]] bool fourier() const { return transform == Transform::dft || transform == Transform::r2hc; }
+
+  /// Whether a slot stands for two opposite wavenumbers, if it is not dropped.
+  [[nodiscard]] bool is_split(Index slot) const { return fourier() && 2 * slot == slots && slots < n; }
 };
 
 Axis whole_axis(Transform transform, Index n, Index slots) {
@@ -98,7 +101,7 @@ Values synthesize(const Axis& axis, const Values& amplitudes) {
     Exact turn;
     for (Index j = 0; j < axis.n; ++j) {
       turn = j % rotation_steps == 0 ? rotation(2 * j + axis.point_shift, frequency, axis.period) : turn * step;
-      sums[j] += Exact(amplitudes[slot]) * wave(axis, k, turn);
+      sums[j] += Exact(amplitudes[slot]) * (axis.is_split(slot) ? turn.real() : wave(axis, k, turn));
     }
   }
   Values values(axis.n);
@@ -126,15 +129,15 @@ Values analyze(const Axis& axis, const Values& field) {
       const Index k = axis.fourier() ? wavenumber(slot, axis.slots) : slot;
       const Exact turn = rotation(place, 2 * k + axis.wave_shift, axis.period);
       const bool sine = axis.transform == Transform::r2hc ? k < 0 : axis.transform >= Transform::dst1;
-      sums[slot] += weight * Exact(field[j]) *
-                    (axis.transform == Transform::dft ? std::conj(turn) : (sine ? turn.imag() : turn.real()));
+      const Exact usual = axis.transform == Transform::dft ? std::conj(turn) : (sine ? turn.imag() : turn.real());
+      sums[slot] += weight * Exact(field[j]) * (axis.is_split(slot) ? 2 * turn.real() : usual);
     }
   }
   return {sums.begin(), sums.end()};
 }
 
 void clear_zero_slot(const Axis& axis, const Options& options, Values& amplitudes) {
-  if (!options.modes.empty() && axis.fourier() && axis.slots % 2 == 0) {
+  if (!options.modes.empty() && options.nyquist == Nyquist::drop && axis.fourier() && axis.slots % 2 == 0) {
     amplitudes[axis.slots / 2] = 0;
   }
 }

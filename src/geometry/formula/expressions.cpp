@@ -79,6 +79,9 @@ Index wavenumber_period(const AxisFft& fft) {
   if (!fft.halves) {
     return fft.slots;
   }
+  if (fft.splits_nyquist) {
+    return 2 * (fft.low - 1);
+  }
   if (!fft.drops()) {
     return fft.length;
   }

@@ -217,6 +217,7 @@ constexpr std::array keys{
     key<&Options::batch, Count<Index, largest_int>>("batch"),
     key<&Options::spectrum, Named<Spectrum>>("spectrum"),
     key<&Options::modes, Modes>("modes"),
+    key<&Options::nyquist, Named<Nyquist>>("nyquist"),
     key<&Options::support, Extents>("support"),
     key<&Options::multiplier, Named<Multiplier>>("multiplier"),
     key<&Options::ghost, PerAxis<Widths>>("ghost"),

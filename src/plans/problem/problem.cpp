@@ -140,6 +140,10 @@ AxisFft fft_for(const Problem& problem, int axis) {
   fft.low = periodic ? (modes + 1) / 2 : modes;
   fft.high = periodic && !fft.halves ? (modes - 1) / 2 : 0;
   fft.slots = fft.halves ? modes / 2 + 1 : modes;
+  if (periodic && modes % 2 == 0 && problem.options.nyquist == Nyquist::split) {
+    ++fft.low;
+    fft.splits_nyquist = modes < fft.length;
+  }
   return fft;
 }
 

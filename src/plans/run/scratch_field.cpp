@@ -23,6 +23,7 @@ Line transformed(const Line& line, AxisFft fft) {
   fft.halves = false;
   fft.low = fft.slots = fft.length;
   fft.high = 0;
+  fft.splits_nyquist = false;
   const Box box{{}, {fft.length, 1, 1, 1}};
   const Element element{Precision::float64, true};
   fft.axis = 0;
@@ -49,13 +50,20 @@ Line kept_modes(const Line& all, const AxisFft& fft) {
   Line kept(fft.slots);
   std::copy_n(all.begin(), fft.low, kept.begin());
   std::copy_n(all.end() - fft.high, fft.high, kept.end() - fft.high);
+  if (const Index nyquist = fft.low - 1; fft.splits_nyquist) {
+    kept[nyquist] += all[fft.is_fourier() ? fft.length - nyquist : nyquist];
+  }
   return kept;
 }
 
 /// All modes, with zeros for those that are dropped. A halved axis keeps the mirror images of its modes too.
 Line with_zeros_for_dropped(Line all, const AxisFft& fft) {
+  const bool has_opposite = fft.splits_nyquist && fft.is_fourier();
+  if (const Index nyquist = fft.low - 1; has_opposite) {
+    all[nyquist] = all[fft.length - nyquist] = (all[nyquist] + all[fft.length - nyquist]) / 2.0;
+  }
   if (fft.drops()) {
-    const Index high = fft.halves ? fft.low - 1 : fft.high;
+    const Index high = fft.halves || has_opposite ? fft.low - 1 : fft.high;
     std::fill(all.begin() + fft.low, all.end() - high, 0);
   }
   return all;

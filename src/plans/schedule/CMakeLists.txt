@@ -6,4 +6,4 @@ target_sources(
           memory/affordable_schedule.cpp memory/caller_arrays.cpp memory/placement.cpp memory/rounds.cpp
           memory/tile_store.cpp
           route/formula_stages.cpp route/global_stages.cpp route/local_stage.cpp
-          route/slicing.cpp route/spaces.cpp route/stage_chain.cpp)
+          route/slicing.cpp route/spaces.cpp route/split_nyquist.cpp route/stage_chain.cpp)

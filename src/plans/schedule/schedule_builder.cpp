@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "plans/schedule/route/global_stages.hpp"
+#include "plans/schedule/route/split_nyquist.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -67,9 +68,21 @@ void ScheduleBuilder::add_through_temporary(Stage stage) {
   add_stage(std::move(back));
 }
 
+void ScheduleBuilder::add_with_nyquist_planes(Stage stage, std::optional<int> inbox) {
+  UnsplitStages stages = without_split_nyquist(std::move(stage), schedule_);
+  may_unpack_.reset();  // The first Copy reads only a little of each block.
+  add_stages(std::move(stages.before), std::nullopt);
+  add_stage(std::move(stages.transform), inbox);
+  add_stages(std::move(stages.after), std::nullopt);
+}
+
 void ScheduleBuilder::add_stage(Stage stage, std::optional<int> inbox) {
   if (overwrites_own_input(stage)) {
     add_through_temporary(std::move(stage));
+    return;
+  }
+  if (splits_nyquist(stage) && stage.has_work()) {
+    add_with_nyquist_planes(std::move(stage), inbox);
     return;
   }
   std::vector<Stage> parts;

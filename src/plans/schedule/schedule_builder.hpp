@@ -64,6 +64,7 @@ class ScheduleBuilder {
                    const SlicedStages& stages);
   void add_start(Exchange exchange, const std::string& name);
   void add_through_temporary(Stage stage);
+  void add_with_nyquist_planes(Stage stage, std::optional<int> inbox);
   bool merge_into_last(const Stage& stage);
   void append(Stage stage);
 

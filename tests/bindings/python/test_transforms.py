@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.fft
+import scipy.signal
 
 from support import assert_part, comm, on_host, random, refused
 
@@ -38,6 +39,23 @@ def test_support_and_modes_are_in_numpys_order(arrays):
         spectrum = np.fft.rfftn(whole, (8, 10, 12), (0, 1, 2), norm="ortho")
         kept = spectrum[np.ix_([0, 1, 2, -2, -1], [0, 1, 2, 3, -3, -2, -1], range(5))]
         assert_part(plan.forward(arrays.part(plan.physical, whole)), plan.spectral, kept)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("coarse_shape", [(6, 4, 8), (9, 10, 10), (5, 6, 2)])
+def test_a_split_nyquist_slot_resamples_as_scipy_does(arrays, coarse_shape, dtype):
+    def resampled(field, shape):
+        for axis, points in enumerate(shape):
+            field = scipy.signal.resample(field, points, axis=axis)
+        return field
+
+    transform = np.fft.rfftn if dtype == "float64" else np.fft.fftn
+    coarse, fine = random(coarse_shape, dtype), random((9, 10, 11), dtype, seed=2)
+    with arrays.plan(fine.shape, dtype, modes=coarse_shape, nyquist="split", normalize="forward") as plan:
+        refined = plan.backward(arrays.part(plan.spectral, transform(coarse, norm="forward")))
+        assert_part(refined, plan.physical, resampled(coarse, fine.shape))
+        spectrum = plan.forward(arrays.part(plan.physical, fine))
+        assert_part(spectrum, plan.spectral, transform(resampled(fine, coarse_shape), norm="forward"))
 
 
 def test_a_batch_is_a_leading_axis_or_a_list(arrays):

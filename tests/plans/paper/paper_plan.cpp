@@ -93,6 +93,7 @@ Problem random_axes(Random& random, Engine engine) {
     options.ghost.push_back(ghosts ? Ghost{random.between(0, 2), random.between(0, 2)} : Ghost{});
   }
   options.modes.resize(drops ? problem.dims.size() : 0);
+  options.nyquist = drops && random.one_in(2) ? Nyquist::split : Nyquist::drop;
   return problem;
 }
 

@@ -207,7 +207,9 @@ class Simulation {
   }
 
   long double* element(const View& view, const Point& p, Element stored) {
-    require(schedules_[rank_].areas.at(view.location.area).element == stored, "an Area holds another type");
+    const Element held = schedules_[rank_].areas.at(view.location.area).element;
+    const bool is_temporary = view.location.area >= std::ssize(schedules_[rank_].arrays);
+    require(held == stored || (is_temporary && held == Element{stored.precision, true}), "an Area holds another type");
     return at(rank_, view.location.area, view.part({p, {}}).location.offset * stored.bytes(), stored.bytes());
   }
 

@@ -163,8 +163,9 @@ class Space:
     def weights(self, xp: ModuleType | None = None) -> Array:
         """How often each point counts in a sum of squares, shaped to broadcast.
 
-        It is 2 for the modes of a half spectrum that stand for a pair, 1/2 at some ends of cosine and sine axes, and
-        otherwise 1. With `normalize="ortho"`, `sum(weights * abs(u)**2)` is the same in physical and spectral space.
+        It is 2 for the modes of a half spectrum that stand for a pair, 1/2 at some ends of cosine and sine axes and
+        in a slot that `nyquist="split"` divides, and otherwise 1.
+        With `normalize="ortho"`, `sum(weights * abs(u)**2)` is the same in physical and spectral space.
         """
         product = np.ones((1,) * len(self._ranges), self._real)
         for axis, points in enumerate(self._handle.shape):
@@ -173,6 +174,8 @@ class Space:
                 factors = _modes.physical_weights(transform, indices, points)
             else:
                 factors = _modes.spectral_weights(transform, indices, slots, is_halved, points)
+                if transform in ("dft", "r2hc") and slots < points and self._handle.option("nyquist") == "split":
+                    factors = np.where(2 * indices == slots, 0.5, 1) * (1 if factors is None else factors)
             if factors is not None:
                 product = product * factors.astype(self._real).reshape(self._along(axis))
         return self._table(product, xp)

@@ -94,7 +94,8 @@ class FormulaRoute {
     if (!stage || stage->engine == nullptr) {
       return stage.has_value();
     }
-    return !test_hooks().formulas_are_unfused && stage->engine->fuses(context_, stage->steps);
+    return !test_hooks().formulas_are_unfused && std::ranges::none_of(stage->ffts(), &AxisFft::splits_nyquist) &&
+           stage->engine->fuses(context_, stage->steps);
   }
 
   /// Adds the Stage of a Phase. It may take in the last Stage so far, and the first of those that are `leaving`.

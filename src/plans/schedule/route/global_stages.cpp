@@ -92,7 +92,10 @@ GlobalStages forward_stages(const Spaces& spaces, const EngineContext& context) 
     for (const AxisFft& fft : stop.ffts()) {
       const FftEngine& engine = engine_for(context, fft);
       const GlobalStage& last = stages.back();
-      const bool has_room = std::ssize(last.ffts()) < context.most_joined_axes;
+      // A split slot is added up after its Stage. Its bits would differ if that had gone on to another axis.
+      const bool must_end =
+          engine.traits().promises_same_bits && std::ranges::any_of(last.ffts(), &AxisFft::splits_nyquist);
+      const bool has_room = std::ssize(last.ffts()) < context.most_joined_axes && !must_end;
       if (!last.ffts().empty() && (last.engine != &engine || !has_room || !engine.joins(context, last.ffts(), fft))) {
         stages.push_back(GlobalStage::idle(last.after, stop.pencil));
       }
