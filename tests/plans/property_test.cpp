@@ -76,7 +76,8 @@ class CaseDraw {
       names[axis] = random_.one_in(3) ? names[axis] : random_.pick(others);
     }
     sometimes(1, "transforms", per_axis([&](int axis) { return names[axis]; }));
-    if (sometimes(4, "modes", per_axis([&](int axis) { return std::to_string(random_.between(1, test_.dims[axis])); }))) {
+    if (sometimes(4, "modes",
+                  per_axis([&](int axis) { return std::to_string(random_.between(1, test_.dims[axis])); }))) {
       sometimes(2, "nyquist", {"split"});
     }
     sometimes(4, "support", per_axis([&](int axis) {

@@ -31,7 +31,9 @@ TEST_P(Workspaces, StayWithinTwoLocalFields) {
     EXPECT_LE(made.workspace_bytes(), bound) << options;
   };
   expect_at_most(1, Kind::c2c, "backend=direct" + slab());
-  expect_at_most(1, Kind::c2c, "backend=direct engine=native in_place=true spectrum=x_pencil" + slab());
+  if (!on_gpu()) {  // There x is cuFFT's.
+    expect_at_most(1, Kind::c2c, "backend=direct engine=native in_place=true spectrum=x_pencil" + slab());
+  }
   expect_at_most(2, Kind::r2c, "backend=direct" + pencil());
   expect_at_most(2, Kind::r2c, "backend=alltoall" + slab());
   expect_at_most(2, Kind::c2c, "backend=p2p in_place=true" + pencil());
@@ -49,7 +51,7 @@ TEST_P(Workspaces, APlanThatOnlyFillsHalosPaysOnlyForThose) {
   }
   Case test{.dims = {256, 256, 128}, .options = "in_place=true ghost=1,1,1"};
   if (on_gpu()) {
-    test.options += " transforms=none,none,none";
+    test.options = "ghost=1,1,1 transforms=none,none,none";
     AnyPlan made = plan(test);
     made.prepare(Operation::halo(Space::physical, HaloMode::fill));
     EXPECT_LT(made.workspace_bytes(), local_field(problem(test), made) / 4);
@@ -137,7 +139,8 @@ TEST_P(Workspaces, InterleavedFieldsInPlaceFitAThirdOfTheirArray) {
   }
   for (const auto& [fields, is_transposed] : {std::pair(1, true), {3, true}, {2, false}}) {
     SCOPED_TRACE(fields);
-    Options options = in_fftws_layouts({.device = GetParam(), .normalize = Normalize::backward}, n, fields, is_transposed);
+    Options options =
+        in_fftws_layouts({.device = GetParam(), .normalize = Normalize::backward}, n, fields, is_transposed);
     std::vector<double> field(options.layouts[Space::physical].size);
     const auto bytes = field.size() * sizeof(double);
     Random random(1 + rank_in());

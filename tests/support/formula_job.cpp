@@ -24,7 +24,7 @@ std::string unfused_faults(const Problem& problem, const RandomFormula& drawn, c
                        .transforms = options.transforms,
                        .modes = options.modes,
                        .support = options.support,
- .nyquist = options.nyquist}};
+                       .nyquist = options.nyquist}};
   const detail::TestHooks before = std::exchange(detail::test_hooks(), {});
   detail::test_hooks().formulas_are_unfused = true;
   AnyPlan plan = make_plan(alone, MPI_COMM_SELF);

@@ -266,7 +266,9 @@ void Problem::note_layouts(Space space, const std::vector<Layout>& layouts) {
   for (const Layout& layout : layouts) {
     caller_boxes[static_cast<int>(space)].push_back(box_of(layout, options.batch));
   }
-  caller_axes[static_cast<int>(space)] = fastest_axis_of(std::ranges::max(layouts, {}, &Layout::volume));
+  const Layout largest = std::ranges::max(layouts, {}, &Layout::volume);
+  caller_axes[static_cast<int>(space)] = fastest_axis_of(largest);
+  caller_orders[static_cast<int>(space)] = order_of(view_of(largest, 1, 0));
 }
 
 bool Problem::has_room_to_interleave(Space space) const {

@@ -64,6 +64,9 @@ struct Problem {
   /// Likewise, the fastest axis of the largest of those Layouts.
   std::array<std::optional<FastestAxis>, space_count> caller_axes;
 
+  /// Likewise, the order of its axes.
+  std::array<std::optional<Order>, space_count> caller_orders;
+
   /// Each named part as text: what ranks must agree on.
   std::vector<std::pair<std::string, std::string>> fields;
 

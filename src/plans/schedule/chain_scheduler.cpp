@@ -52,13 +52,12 @@ class ChainScheduler {
   }
 
  private:
-  /// Whether a Stage can work on its Inbox in place, because each block then goes back to its sender for good. The sender
-  /// fetches it from there, which saves a second Inbox.
+  /// Whether a Stage can work on its Inbox in place, because each block then goes back to its sender for good. The
+  /// sender fetches it from there, which saves a second Inbox.
   [[nodiscard]] bool can_stay_in_inbox(std::size_t i) const {
     if (!inputs_.choices.follows_layouts || !chain_.receives(i) || !chain_.sends(i) || !builder_.can_fetch_back()) {
       return false;
     }
-    if (getenv("X_NOPULL")) return false;
     const GlobalStage& stage = chain_[i];
     const bool works_in_place = stage.ffts().size() == 1 && stage.ffts()[0].is_whole() && !stage.ffts()[0].halves &&
                                 stage.steps.program() == nullptr && stage.engine->traits().can_work_in_place;
@@ -260,8 +259,7 @@ class ChainScheduler {
     const Order order = chain_.order_after(last);
     const std::optional<View> input = sole_view(gather, slice.of(chain_[first].before[inputs_.ranks.rank]));
     if (could_write_over_input(first, last) && input && !schedule_.is_callers(*input) &&
-        schedule_.areas[input->location.area].home != Area::Home::peer &&
-        is_contiguous(input->part(box), order)) {
+        schedule_.areas[input->location.area].home != Area::Home::peer && is_contiguous(input->part(box), order)) {
       return {input->part(box)};
     }
     return {schedule_.add_temporary(box, order, chain_.element_before(last + 1))};

@@ -12,8 +12,8 @@ struct Choices {
   Fusion fusion = Fusion::automatic;
   bool graph = false;
 
-  /// Whether the blocks take the order of the caller's Layouts, and stay in an Inbox if they can. Grids are ranked without, so that they stay as they
-  /// are.
+  /// Whether the blocks take the order of the caller's Layouts, and stay in an Inbox if they can. Grids are ranked
+  /// without, so that they stay as they are.
   bool follows_layouts = true;
 
   friend bool operator==(const Choices&, const Choices&) = default;

@@ -30,7 +30,8 @@ class HostWindow final : public BoundDirect {
 }  // namespace
 
 std::string why_no_host_window(const Communicators& ranks, Index bytes) {
-  return ranks.all.first_nonempty(NodeMemory::why_not(ranks.node, page_bytes() + bytes, PromisedPages::untaken_bytes(true)));
+  return ranks.all.first_nonempty(
+      NodeMemory::why_not(ranks.node, page_bytes() + bytes, PromisedPages::untaken_bytes(true)));
 }
 
 WorkspaceMemory map_host_workspaces(const Communicators& ranks, Index bytes) {

@@ -26,7 +26,10 @@ class NativeCpuEngine final : public FftEngine {
   [[nodiscard]] Engine name() const override { return Engine::native; }
   [[nodiscard]] Device device() const override { return Device::cpu; }
   [[nodiscard]] EngineTraits traits() const override {
-    return {.can_work_in_place = true, .has_stable_bits = true, .promises_same_bits = true, .takes_interleaved_fields = true};
+    return {.can_work_in_place = true,
+            .has_stable_bits = true,
+            .promises_same_bits = true,
+            .takes_interleaved_fields = true};
   }
 
   [[nodiscard]] bool converts() const override { return true; }

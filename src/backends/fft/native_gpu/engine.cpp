@@ -59,8 +59,11 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] Device device() const override { return Device::cuda; }
 
   [[nodiscard]] EngineTraits traits() const override {
-    return {
-        .takes_any_order = true, .writes_over_input = true, .can_work_in_place = true, .has_stable_bits = true, .takes_interleaved_fields = true};
+    return {.takes_any_order = true,
+            .writes_over_input = true,
+            .can_work_in_place = true,
+            .has_stable_bits = true,
+            .takes_interleaved_fields = true};
   }
 
   [[nodiscard]] bool converts() const override { return true; }

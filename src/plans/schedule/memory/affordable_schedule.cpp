@@ -81,8 +81,10 @@ std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& tas
   for (const Index parts : divisors_of(fields)) {
     savings.push_back({Overlap::none, parts});
   }
+  // The gaps of an output hold no tiles, so a field then stays in the workspace however many rounds there are.
+  const Index useful_rounds = problem.has_room_to_interleave(task.operation.to) ? 4 : std::ranges::max(problem.dims);
   for (const int rounds : round_counts) {
-    if (!task.is_halo() && rounds <= std::ranges::max(problem.dims)) {
+    if (!task.is_halo() && rounds <= useful_rounds) {
       savings.push_back({Overlap::none, fields, rounds});
     }
   }
@@ -99,7 +101,6 @@ bool may_be_one_array(const Problem& problem, const Task& task) {
 
 /// Whether the Slice of a round is too large already, so that the Schedule is not worth making before all others.
 bool is_hopeless(const WorkspaceSaving& saving, const Schedule& whole, const Problem& problem) {
-  if (getenv("X_ROUNDS") && saving.rounds < atoi(getenv("X_ROUNDS"))) return true;
   const Index slices = whole.inboxes.empty() || problem.on_gpu() ? 1 : 2;  // See limited_bytes().
   const Index inbox_bytes = std::min(whole.workspace_bytes, whole.field_bytes);
   return saving.rounds > 1 &&
@@ -119,7 +120,8 @@ std::vector<Overlap> overlaps_for(const Problem& problem, const Choices& choices
 
 struct Affordable {
   Schedule schedule;
-  Index enough = 0;  ///< A limit that one of the Schedules which were tried keeps on all ranks.
+  Index enough = 0;                         ///< A limit that one of the Schedules which were tried keeps on all ranks.
+  std::optional<WorkspaceSaving> saving{};  ///< If the limit has called for one.
 };
 
 Affordable find_affordable(const Problem& problem, const Spaces& spaces, const Choices& choices,
@@ -169,7 +171,8 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
   std::vector<WorkspaceSaving> hopeless;
   std::vector<WorkspaceSaving> in_order;
   for (const WorkspaceSaving& saving : savings) {
-    const bool is_last_resort = !task.formula && largest([&] { return is_hopeless(saving, best, problem) ? 1 : 0; }) > 0;
+    const bool is_last_resort =
+        !task.formula && largest([&] { return is_hopeless(saving, best, problem) ? 1 : 0; }) > 0;
     (is_last_resort ? hopeless : in_order).push_back(saving);
   }
   in_order.insert(in_order.end(), hopeless.begin(), hopeless.end());
@@ -188,24 +191,32 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
       best_saving = in_order[i];
     }
   }
-  // What the limit leaves over saves moves of tiles. That changes no message, so each rank decides alone.
-  largest([&] {
-    best_saving.spare_bytes = limit - limited_bytes(best, problem);
-    if (best.rounds > 1 && best_saving.spare_bytes >= best.field_bytes / (best.rounds * best.batch_parts)) {
-      if (Schedule faster = with(best_saving); limited_bytes(faster, problem) <= limit) {
-        best = std::move(faster);
-      }
-    }
-    return 0;
-  });
-  return {std::move(best), enough};
+  return {std::move(best), enough, best_saving};
 }
 
 }  // namespace
 
 Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, const Choices& choices,
                                   const Platform& platform, const Task& task, const LargestOnAllRanks& largest) {
-  return find_affordable(problem, spaces, choices, platform, task, largest).schedule;
+  Affordable found = find_affordable(problem, spaces, choices, platform, task, largest);
+  Schedule& best = found.schedule;
+  if (!found.saving || found.saving->rounds == 1) {
+    return std::move(best);
+  }
+  // What the limit leaves over saves moves of tiles. That changes no message, so each rank decides alone.
+  const Index limit = problem.options.max_workspace.value();
+  WorkspaceSaving saving = *found.saving;
+  saving.spare_bytes = limit - limited_bytes(best, problem);
+  largest([&] {
+    if (saving.spare_bytes >= best.field_bytes / (saving.rounds * saving.parts)) {
+      Schedule faster = make_schedule(problem, spaces, choices, platform, task, saving);
+      if (limited_bytes(faster, problem) <= limit) {
+        best = std::move(faster);
+      }
+    }
+    return 0;
+  });
+  return std::move(best);
 }
 
 std::vector<Task> first_tasks(const Problem& problem, const Spaces& spaces, const Choices& choices,

@@ -160,7 +160,8 @@ ByteRange CallerArrays::spare_with_padding(const View& output) const {
   // A caller's own real rows, padded as ours would be.
   const Ghost ghost = problem_.ghosts(task_.operation.to)[0];
   if (problem_.options.in_place && problem_.kind == Kind::r2c && task_.operation.to == Space::physical &&
-      ghost.low + ghost.high == 0 && output.box.count[0] == problem_.dims[0] && output.location.stride[0] == output.box.count[batch_axis]) {
+      ghost.low + ghost.high == 0 && output.box.count[0] == problem_.dims[0] &&
+      output.location.stride[0] == output.box.count[batch_axis]) {
     const ByteRange padded = spare_bytes(output.part(output.box.with(0, 0, 2 * (problem_.dims[0] / 2 + 1))), element);
     if (padded.bytes() > 0 && padded.end <= output_bytes_ / problem_.options.batch) {
       return padded;

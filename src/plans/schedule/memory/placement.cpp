@@ -13,6 +13,9 @@ namespace {
 constexpr int orders_tried = 96;
 constexpr std::size_t most_reordered = 256;
 
+/// Rounds have many Areas of much the same size, and a plan tries many counts of them.
+constexpr int orders_tried_in_rounds = 4;
+
 /// The steps from `first` to `last`.
 struct Lifetime {
   int first = std::numeric_limits<int>::max();
@@ -139,7 +142,8 @@ class Packer {
   void pack_into(Schedule& schedule) {
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a Schedule is a pure function.
     schedule.workspace_bytes = std::numeric_limits<Index>::max();
-    const int attempts = order_.size() > 1 && order_.size() <= most_reordered ? orders_tried : 1;
+    const int orders = schedule.rounds > 1 ? orders_tried_in_rounds : orders_tried;
+    const int attempts = order_.size() > 1 && order_.size() <= most_reordered ? orders : 1;
     const Index least = least_workspace();
     for (int attempt = 0; attempt < attempts && schedule.workspace_bytes > least; ++attempt) {
       if (const Index bytes = first_fit(schedule.workspace_bytes); bytes < schedule.workspace_bytes) {

@@ -33,7 +33,8 @@ struct SlowestAxes {
 SlowestAxes slowest_axes(const ScheduleInputs& inputs, const Itinerary& itinerary) {
   const Options& options = inputs.problem.options;
   const bool has_shared_order = !options.like.boxes && options.layouts.empty();
-  const Order usual_order = has_shared_order ? inputs.spaces.order(itinerary.from) : natural_order;
+  const std::optional<Order>& given = inputs.problem.caller_orders[static_cast<int>(itinerary.from)];
+  const Order usual_order = given.value_or(has_shared_order ? inputs.spaces.order(itinerary.from) : natural_order);
   const int usual_input = slowest_axis(usual_order, itinerary.stages.front().before[0]);
   const auto of_array = [](const View& view) { return slowest_axis(order_of(view), view.box); };
   return {.input = itinerary.input.empty() ? usual_input : of_array(itinerary.input[0]),
@@ -102,8 +103,8 @@ Itinerary with_stages_of(const std::vector<SlicedRun>& runs, Itinerary itinerary
 /// read early lie at the far end, and with a quarter of the field in the workspace no tile is ever in the way.
 class RoundScheduler {
  public:
-  RoundScheduler(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary, const CallerArrays& arrays,
-                 Schedule& schedule)
+  RoundScheduler(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary,
+                 const CallerArrays& arrays, Schedule& schedule)
       : inputs_(inputs),
         rounds_(saving.rounds),
         schedule_(schedule),
@@ -207,7 +208,8 @@ class RoundScheduler {
       const Box slice = slice_of(run_ + 1, round).of(all);
       const std::vector<Box> parts = parts_in(blocks, slice);
       if (is_kept(run_ + 1, round)) {
-        std::ranges::transform(parts, std::back_inserter(views), [&](const Box& b) { return kept_slices_[round].part(b); });
+        std::ranges::transform(parts, std::back_inserter(views),
+                               [&](const Box& b) { return kept_slices_[round].part(b); });
         continue;
       }
       const Index tiles =
@@ -263,8 +265,8 @@ class RoundScheduler {
 
 }  // namespace
 
-void add_rounds(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary, const CallerArrays& arrays,
-                Schedule& schedule) {
+void add_rounds(const ScheduleInputs& inputs, const WorkspaceSaving& saving, Itinerary itinerary,
+                const CallerArrays& arrays, Schedule& schedule) {
   RoundScheduler(inputs, saving, std::move(itinerary), arrays, schedule).add_steps();
 }
 
