@@ -49,10 +49,15 @@ Report amended_plan(const Dims& dims, Kind kind, Precision precision, const Opti
   PlanningRanks ranks;
   Selector model{SelectorSettings{}};
   const Choices choices = make_choices(problem, platform, ranks, model);
-  const Schedule schedule =
-      make_affordable_schedule(problem, Spaces(problem, choices.grid, 0), choices, platform, task);
+  const Spaces spaces(problem, choices.grid, 0);
+  const Schedule schedule = make_affordable_schedule(problem, spaces, choices, platform, task);
   Report report = assess(schedule, problem, choices, platform);
-  report.workspace_bytes = std::max(report.workspace_bytes, cost_of(problem, choices, platform).workspace_bytes);
+  for (const Task& first : first_tasks(problem, spaces, choices, platform, [](const auto& work) { return work(); })) {
+    if (first != task) {
+      const Index bytes = make_affordable_schedule(problem, spaces, choices, platform, first).workspace_bytes;
+      report.workspace_bytes = std::max(report.workspace_bytes, bytes);
+    }
+  }
   const EngineContext context = engine_context(problem, platform, choices.fusion);
   for (const Stage& stage : schedule.stages) {
     amend(report, stage, context);

@@ -88,11 +88,17 @@ def test_gradients_match_torch_fft(tensors, operation, dtype, shape, options):
 
 @pytest.mark.parametrize(
     "kinds",
-    [("dct1", "dft"), ("dct2", "dct3"), ("dst2", "dst3"), ("dst1", "r2hc"), ("dct4", "dst4"), ("none", "dft"), ("dft", "dft")],
+    [
+        ("dct1", "dft"),
+        ("dct2", "dct3"),
+        ("dst2", "dst3"),
+        ("dst1", "r2hc"),
+        ("dct4", "dst4"),
+        ("none", "dft"),
+        ("dft", "dft"),
+    ],
 )
-@pytest.mark.parametrize(
-    "options", [{}, {"modes": (3, 3), "normalize": "none"}, {"modes": (4, 2), "nyquist": "split"}]
-)
+@pytest.mark.parametrize("options", [{}, {"modes": (3, 3), "normalize": "none"}, {"modes": (4, 2), "nyquist": "split"}])
 def test_first_and_second_derivatives_match_differences(kinds, options):
     if comm.size > 1:
         pytest.skip("One rank is enough")
