@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Usage: targets.sh GROUP...
-# Runs the library's speed targets, each beside its baseline. The cpu, engines, layouts and features groups need 16 cores.
+# Runs the library's speed targets, each beside its baseline. The cpu, engines, layouts, layer and features groups need 16 cores.
 #   cpu       against FFTW-MPI, and estimate against patient
 #   engines   the native CPU engine against engine=fftw. mkl.py compares it with MKL
 #   layouts   the layouts of other libraries, against the default ones and FFTW-MPI
+#   layer     libdtfft_fftw3_mpi against the real FFTW-MPI, whose planning takes minutes
 #   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU; interleaved fields
 #   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
 #   formulas  a solver's step as a formula, on the CPU; gpu_formulas is the same on a GPU
@@ -77,6 +78,15 @@ against_cufft() {
   run "${name}_real" "$target" "$ranks" cufft "${dims[@]}" --kind r2c --precision double --precision single
 }
 
+layer() {
+  local ranks
+  for ranks in 2 16; do
+    echo "=== [${SECONDS} s] Target: no speed-up below 1 on $ranks ranks, and on 16 a mean of 1.8 from 256x256x256 up"
+    "${launch[@]}" "$ranks" "$bin/fftw_mpi_layer_benchmark" --sizes 64x64x64,128x128x128,256x256x256 \
+      --seconds "${SECONDS_EACH:-0.3}" | tee "$out/layer_$ranks.txt" || status=1
+  done
+}
+
 gpu() {
   against_cufft gpu_usual "3.5 passes in the geometric mean, and 4.1 at worst" 1 \
     256x256x256 384x384x384 500x500x500 512x512x512 640x640x640 768x768x768 360x400x448 1024x384x288
@@ -145,7 +155,7 @@ planning() {
 }
 
 for group in "${@:-none}"; do
-  if [[ ! $group =~ ^(cpu|engines|layouts|gpu|features|formulas|gpu_formulas|checks|planning)$ ]]; then
+  if [[ ! $group =~ ^(cpu|engines|layouts|layer|gpu|features|formulas|gpu_formulas|checks|planning)$ ]]; then
     sed -n '2,/^set/s/^# //p' "$0" >&2
     exit 2
   fi
@@ -156,6 +166,7 @@ for group in "$@"; do
     cpu) cpu ;;
     engines) engines ;;
     layouts) layouts ;;
+    layer) layer ;;
     gpu) gpu ;;
     features) features ;;
     formulas) formulas ;;

@@ -30,6 +30,7 @@ struct Settings {
   bool out_of_place = false;
   bool estimate = false;
   double seconds = 0.5;
+  double time_limit = FFTW_NO_TIMELIMIT;
 };
 
 struct Case {
@@ -256,10 +257,13 @@ int main(int argc, char** argv) {
   app.add_option("--seconds", settings.seconds, "For timing each combination");
   app.add_flag("--out-of-place", settings.out_of_place);
   app.add_flag("--estimate", settings.estimate, "Plan with FFTW_ESTIMATE, and not with FFTW_MEASURE");
+  app.add_option("--time-limit", settings.time_limit,
+                 "Seconds for each of FFTW's plans. A plan that reaches it is slower, and MPI may fail");
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(nullptr, nullptr);
   fftw_mpi_init();
+  fftw_set_timelimit(settings.time_limit);
   try {
     dtfft::layer_benchmark::measure_all(settings);
   } catch (const std::exception& error) {

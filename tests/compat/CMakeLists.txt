@@ -12,6 +12,7 @@ add_compile_options(-O0)
 add_executable(fftw_mpi_layer_test beside_fftw_test.cpp main.cpp random_problems_test.cpp)
 set_target_properties(fftw_mpi_layer_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fftw_mpi_layer_test PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(fftw_mpi_layer_test PRIVATE DTFFT_SANITIZED=$<BOOL:${DTFFT_SANITIZED}>)
 target_link_libraries(fftw_mpi_layer_test PRIVATE dtfft::fftw3_mpi ${real_mpi} ${FFTW_THREADS_SHARED} GTest::gmock
                                                   GTest::gtest ${CMAKE_DL_LIBS})
 foreach(ranks 2 5)

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <complex>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -131,6 +132,66 @@ TEST_F(Layer, OneRankMayCleanUpAlone) {
   }
   EXPECT_TRUE(Cube(6).transform());
   EXPECT_FALSE(Cube(6).transform());
+}
+
+/// The memory of all ranks, in which a page that several of them map counts once.
+double bytes_in_use() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  std::ifstream summary("/proc/self/smaps_rollup");
+  for (std::string word; summary >> word && word != "Pss:";) {
+  }
+  double kibibytes = 0;
+  summary >> kibibytes;
+  MPI_Allreduce(MPI_IN_PLACE, &kibibytes, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return 1024 * kibibytes;
+}
+
+TEST_F(Layer, AllPlansTogetherTakeAFractionOfTheField) {
+  if (DTFFT_SANITIZED || ranks_of() > 2) {
+    GTEST_SKIP() << "The field is too small beside what the sanitizers or more ranks take.";
+  }
+  Cube(32).transform();  // So that the code is loaded.
+  constexpr ptrdiff_t n = 160;
+  Cube cube(n);
+  auto* reals = reinterpret_cast<double*>(cube.data());
+  const ptrdiff_t quarter[3] = {n, n, n / 4};
+  const double before = bytes_in_use();
+  for (const unsigned order : {0U, FFTW_MPI_TRANSPOSED_OUT}) {
+    for (fftw_plan plan :
+         {cube.plan(FFTW_FORWARD, order),
+          fftw_mpi_plan_dft_r2c_3d(n, n, 2 * n - 2, reals, cube.data(), MPI_COMM_WORLD, order),
+          fftw_mpi_plan_many_dft(3, quarter, 4, 0, 0, cube.data(), cube.data(), MPI_COMM_WORLD, 1, order)}) {
+      EXPECT_TRUE(dtfft_runs(plan));
+      fftw_execute(plan);
+      fftw_destroy_plan(plan);  // It is kept all the same.
+    }
+  }
+  EXPECT_LT((bytes_in_use() - before) / (n * n * n * sizeof(fftw_complex)), 0.55);
+}
+
+TEST_F(Layer, RanksWithFewPlanesGetRoomForThem) {
+  for (const ptrdiff_t planes : {1, 2, 3}) {
+    const ptrdiff_t n = planes * ranks_of();
+    for (const unsigned order : {0U, FFTW_MPI_TRANSPOSED_OUT}) {
+      fftw_plan plan =
+          fftw_mpi_plan_dft_3d(n, n, (1 << 21) / (n * n), nullptr, nullptr, MPI_COMM_WORLD, -1, order | FFTW_ESTIMATE);
+      EXPECT_TRUE(dtfft_runs(plan)) << planes << " planes";
+      fftw_destroy_plan(plan);
+    }
+  }
+}
+
+TEST_F(Layer, ALargeTransposeIsFftwsUnlessThereIsRoom) {
+  const auto runs_in_dtfft = [] {
+    fftw_plan plan = fftw_mpi_plan_transpose(2048, 2048, nullptr, nullptr, MPI_COMM_WORLD, FFTW_ESTIMATE);
+    const bool answer = dtfft_runs(plan);
+    fftw_destroy_plan(plan);
+    return answer;
+  };
+  EXPECT_FALSE(runs_in_dtfft());
+  setenv("DTFFT_MAX_WORKSPACE", "unlimited", 1);
+  EXPECT_TRUE(runs_in_dtfft());
+  unsetenv("DTFFT_MAX_WORKSPACE");
 }
 
 TEST_F(Layer, DtfftsVariablesApplyToEachPlan) {

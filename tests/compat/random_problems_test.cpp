@@ -37,6 +37,7 @@ struct FftwProblem {
   unsigned flags = FFTW_ESTIMATE;
   bool in_place = false;
   bool new_arrays = false;
+  bool is_limited = false;  ///< The workspace is less than a field, which then has enough planes for rounds.
 
   [[nodiscard]] bool is_halved() const { return planner == Planner::r2c || planner == Planner::c2r; }
   [[nodiscard]] int input_axis() const { return planner != Planner::transpose && (flags & FFTW_MPI_TRANSPOSED_IN); }
@@ -75,21 +76,32 @@ struct FftwProblem {
   }
 };
 
+std::vector<ptrdiff_t> draw_lengths(Random& random, Index axes, bool is_large) {
+  std::vector<ptrdiff_t> n(axes);
+  for (ptrdiff_t& length : n) {
+    if (is_large) {
+      length = axes == 2 ? random.between(80, 200) : random.between(36, 48);
+    } else {
+      length = random.one_in(4) ? random.between(1, 4) : random.between(2, axes == 4 ? 6 : 19);
+    }
+  }
+  if (std::ranges::max(n) == 1) {
+    n[0] = 2;  // FFTW crashes on a single point.
+  }
+  return n;
+}
+
 FftwProblem draw_problem(Random& random, int ranks) {
   FftwProblem problem;
   problem.planner = static_cast<Planner>(random.between(0, 4));
   const Index axes = problem.planner == Planner::transpose ? 2 : random.pick<Index>({2, 2, 2, 3, 3, 3, 3, 3, 3, 4});
-  for (Index axis = 0; axis < axes; ++axis) {
-    problem.n.push_back(random.one_in(4) ? random.between(1, 4) : random.between(2, axes == 4 ? 6 : 19));
-    if (problem.planner == Planner::r2r) {
-      const auto kind = static_cast<fftw_r2r_kind>(random.between(FFTW_R2HC, FFTW_RODFT11));
-      problem.kinds.push_back(kind == FFTW_REDFT00 && problem.n.back() == 1 ? FFTW_RODFT00 : kind);
-    }
+  problem.is_limited = axes < 4 && problem.planner != Planner::transpose && random.one_in(8);
+  problem.n = draw_lengths(random, axes, problem.is_limited);
+  for (Index axis = 0; problem.planner == Planner::r2r && axis < axes; ++axis) {
+    const auto kind = static_cast<fftw_r2r_kind>(random.between(FFTW_R2HC, FFTW_RODFT11));
+    problem.kinds.push_back(kind == FFTW_REDFT00 && problem.n[axis] == 1 ? FFTW_RODFT00 : kind);
   }
-  if (std::ranges::max(problem.n) == 1) {
-    problem.n[0] = 2;  // FFTW crashes on a single point.
-  }
-  problem.howmany = random.pick<Index>({1, 1, 1, 2, 3, 9});
+  problem.howmany = problem.is_limited ? random.pick<Index>({1, 3, 4}) : random.pick<Index>({1, 1, 1, 2, 3, 9});
   for (int axis = 0; axis < 2; ++axis) {
     if (const Index length = problem.stored()[axis]; random.one_in(3)) {
       problem.blocks[axis] = random.between((length + ranks - 1) / ranks, length + 1);
@@ -240,7 +252,13 @@ bool compare(const FftwProblem& problem, std::uint64_t seed, MPI_Comm comm) {
   std::vector<Real> input(share.input);
   std::ranges::generate(input, [&] { return static_cast<Real>(random.real()); });
   const Answer<Real> theirs = solve(problem, false, input, share, comm);
+  if (problem.is_limited) {
+    Index largest = share.allocated * sizeof(Real);
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_INT64_T, MPI_MAX, comm);
+    setenv("DTFFT_MAX_WORKSPACE", std::to_string(largest / 10 * 7).c_str(), 1);
+  }
   const Answer<Real> ours = solve(problem, true, input, share, comm);
+  unsetenv("DTFFT_MAX_WORKSPACE");
   if (!theirs.has_plan) {
     return false;
   }

@@ -1,6 +1,6 @@
 # It is shared in every build, since it stands before FFTW in the order in which symbols are looked up.
-add_library(dtfft_fftw3_mpi SHARED messages.cpp plan.cpp planner.cpp real_fftw.cpp recent_plans.cpp recipe.cpp
-                                   request.cpp slabs.cpp symbols.cpp wisdom.cpp)
+add_library(dtfft_fftw3_mpi SHARED array_plan.cpp messages.cpp plan.cpp planner.cpp real_fftw.cpp recent_plans.cpp
+                                   recipe.cpp request.cpp slabs.cpp symbols.cpp wisdom.cpp workspace_limit.cpp)
 add_library(dtfft::fftw3_mpi ALIAS dtfft_fftw3_mpi)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -10,37 +10,28 @@
 #include "compat/fftw_mpi/plan.hpp"
 #include "compat/fftw_mpi/real_fftw.hpp"
 #include "compat/fftw_mpi/recent_plans.hpp"
+#include "compat/fftw_mpi/workspace_limit.hpp"
+#include "runtime/mpi/together.hpp"
 
 namespace dtfft::fftw_mpi {
 namespace {
 
-/// The default workspace, as a part of the largest rank's array. FFTW's own buffers take about as much.
-constexpr double workspace_share = 0.3;
-
-/// A smaller workspace would cost time, and save less than MPI's buffers take.
-constexpr Index least_workspace_bytes = Index{2} << 20;
-
-std::shared_ptr<AnyPlan> create(MPI_Comm comm, const Recipe& recipe, const Options& options) {
-  auto plan = std::make_shared<AnyPlan>(comm, recipe.dims, recipe.kind, recipe.precision, options);
-  for (const Operation operation : {Operation::forward(), Operation::backward()}) {
-    plan->prepare(operation, arguments_for(recipe.batch));
-  }
-  return plan;
-}
+bool real_planner_is_loaded(Precision precision) { return find_real(precision, "mpi_plan_many_dft") != nullptr; }
 
 /// Collective. It throws on all ranks or on none.
-std::shared_ptr<AnyPlan> create_with_defaults(MPI_Comm comm, const Recipe& recipe) {
-  const Place place = place_in(comm);
-  Options options = recipe.options(place);
-  if (variable("DTFFT_GRID").empty()) {
-    options.grid = Grid::slab();
+std::shared_ptr<ArrayPlan> plan_within_limit(MPI_Comm comm, const Recipe& recipe) {
+  Index limit = 0;
+  detail::together(comm, [&] { limit = workspace_limit_for(recipe, place_in(comm).ranks); });
+  try {
+    return std::make_shared<ArrayPlan>(comm, recipe, limit);
+  } catch (const Error& error) {
+    // FFTW keeps the program within the memory that it had. Without FFTW, more memory is better than no plan.
+    const bool has_no_other_way = !real_planner_is_loaded(recipe.precision) && !user_limits_workspace();
+    if (error.code() != ErrorCode::out_of_memory || !on_all_ranks(comm, has_no_other_way)) {
+      throw;
+    }
   }
-  if (!variable("DTFFT_MAX_WORKSPACE").empty()) {
-    return create(comm, recipe, options);
-  }
-  const auto largest_bytes = static_cast<double>(recipe.array_bytes({.rank = 0, .ranks = place.ranks}));
-  options.max_workspace = std::max(static_cast<Index>(workspace_share * largest_bytes), least_workspace_bytes);
-  return create(comm, recipe, options);
+  return std::make_shared<ArrayPlan>(comm, recipe, std::numeric_limits<Index>::max());
 }
 
 Outcome outcome_of(MPI_Comm comm, const Recipe& recipe) {
@@ -49,7 +40,7 @@ Outcome outcome_of(MPI_Comm comm, const Recipe& recipe) {
   }
   Outcome outcome;
   try {
-    outcome.plan = create_with_defaults(comm, recipe);
+    outcome.plan = plan_within_limit(comm, recipe);
   } catch (const Error& error) {
     outcome.failure = error.what();
     if (outcome.failure.ends_with('.')) {
@@ -57,18 +48,29 @@ Outcome outcome_of(MPI_Comm comm, const Recipe& recipe) {
     }
   }
   keep_recent(comm, recipe, outcome);
+  outcome.is_new = true;
   return outcome;
 }
 
-void* leave_to_fftw(const Request& request, const std::string& reason, bool is_expected) {
+/// A transpose has no arithmetic on which to gain, and in rounds it makes more passes than FFTW's. Collective.
+bool fftw_is_faster(const Request& request, const Recipe& recipe) {
+  if (request.family != Family::transpose || !real_planner_is_loaded(request.precision)) {
+    return false;
+  }
+  return on_all_ranks(request.comm,
+                      !user_limits_workspace() &&
+                          recipe.largest_array_bytes() > workspace_limit_for(recipe, place_in(request.comm).ranks));
+}
+
+void* leave_to_fftw(const Request& request, const std::string& reason, bool warns) {
   const std::string_view single = request.precision == Precision::float32 ? "f" : "";
-  if (find_real(request.precision, "mpi_plan_many_dft") == nullptr) {
+  if (!real_planner_is_loaded(request.precision)) {
     tell(request.comm, fmt::format("{}: the plan is NULL, because {}. To let FFTW run such plans, link with "
                                    "-ldtfft_fftw3_mpi -Wl,--no-as-needed -lfftw3{}_mpi -lfftw3{}.",
                                    request.text(), reason, single, single));
     return nullptr;
   }
-  if (!is_expected || is_logging()) {
+  if (warns || is_logging()) {
     tell(request.comm, fmt::format("{}: FFTW runs it, because {}.", request.text(), reason));
   }
   return plan_with_real(request);
@@ -82,15 +84,19 @@ void* make_plan(const Request& request) {
         "FFTW's own {}_execute comes first. Put libdtfft_fftw3_mpi before FFTW's "
         "libraries, and link those dynamically",
         prefix_of(request.precision));
-    return leave_to_fftw(request, reason, true);
+    return leave_to_fftw(request, reason, false);
   }
   if (const std::optional<std::string> obstacle = obstacle_to(request)) {
-    return leave_to_fftw(request, *obstacle, true);
+    return leave_to_fftw(request, *obstacle, false);
   }
   const Recipe recipe = recipe_for(request, planner_threads(request.precision));
+  if (fftw_is_faster(request, recipe)) {
+    return leave_to_fftw(request, "dtfft is faster at so large a transpose only with DTFFT_MAX_WORKSPACE=unlimited",
+                         false);
+  }
   Outcome outcome = outcome_of(request.comm, recipe);
   if (!outcome.plan) {
-    return leave_to_fftw(request, "dtfft says: " + outcome.failure, false);
+    return leave_to_fftw(request, "dtfft says: " + outcome.failure, outcome.is_new);
   }
   if (is_logging()) {
     tell(request.comm, fmt::format("{}: dtfft runs it.", request.text()));

@@ -84,18 +84,10 @@ void move_out(KeptList& list, KeptList& dropped, Unwanted unwanted) {
 
 }  // namespace
 
-bool plans_may_overlap() {
-  int level = MPI_THREAD_SINGLE;
-  MPI_Query_thread(&level);
-  return level == MPI_THREAD_MULTIPLE;
-}
-
 // A shelf has one entry for a recipe, which all ranks replace together. So if all find one, it is the same.
 std::optional<Outcome> find_recent(MPI_Comm comm, const Recipe& recipe) {
   const std::optional<Outcome> outcome = find_on_this_rank(comm, recipe);
-  int all_have_it = outcome ? 1 : 0;
-  MPI_Allreduce(MPI_IN_PLACE, &all_have_it, 1, MPI_INT, MPI_MIN, comm);
-  return all_have_it == 1 ? outcome : std::nullopt;
+  return on_all_ranks(comm, outcome.has_value()) ? outcome : std::nullopt;
 }
 
 void keep_recent(MPI_Comm comm, const Recipe& recipe, const Outcome& outcome) {

@@ -2,24 +2,21 @@
 
 #include <mpi.h>
 
-#include <dtfft/any_plan.hpp>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "compat/fftw_mpi/recipe.hpp"
+#include "compat/fftw_mpi/array_plan.hpp"
 
 // The latest plans of each communicator, for programs that make and destroy a plan for every transform.
 namespace dtfft::fftw_mpi {
 
 /// What came of a Recipe.
 struct Outcome {
-  std::shared_ptr<AnyPlan> plan;
-  std::string failure;  ///< Why there is no plan.
+  std::shared_ptr<ArrayPlan> plan;
+  std::string failure;  ///< Why there is none.
+  bool is_new = false;
 };
-
-/// Whether threads may run two plans at once. Those then share neither a dtfft plan nor a workspace.
-bool plans_may_overlap();
 
 /// The outcome of this recipe, if every rank has kept it. Collective.
 std::optional<Outcome> find_recent(MPI_Comm comm, const Recipe& recipe);

@@ -97,6 +97,9 @@ std::vector<Transform> transforms_of(const Request& request) {
   if (request.family == Family::transpose) {
     return {Transform::none, Transform::none, Transform::none};
   }
+  if (request.family != Family::r2r) {
+    return std::vector(request.n.size(), Transform::dft);
+  }
   std::vector<Transform> transforms;
   for (const fftw_r2r_kind kind : request.kinds) {
     const RealKind& known = *find_kind(kind);
@@ -113,7 +116,7 @@ Kind kind_of(const Request& request) {
 }
 
 bool may_destroy_input(const Request& request) {
-  return !request.has(FFTW_PRESERVE_INPUT) && (request.has(FFTW_DESTROY_INPUT) || request.family == Family::c2r);
+  return request.has(FFTW_DESTROY_INPUT) && !request.has(FFTW_PRESERVE_INPUT);
 }
 
 std::string variables_of_dtfft() {
@@ -124,37 +127,6 @@ std::string variables_of_dtfft() {
     }
   }
   return lines;
-}
-
-/// The Layout of the first of the interleaved fields, with the size of the whole array.
-Layout layout_of(const Recipe& recipe, Space space, Place place) {
-  const Distribution& distribution = space == Space::physical ? recipe.physical : recipe.spectral;
-  const std::size_t axes = recipe.dims.size();
-  Layout layout{.count = {1, 1, 1}, .stride = {1, 1, 1}};
-  std::ranges::copy(recipe.dims, layout.count);
-  const Index modes = recipe.dims[0] / 2 + 1;
-  if (recipe.kind == Kind::r2c && space == Space::spectral) {
-    layout.count[0] = modes;
-  }
-  const std::size_t divided = axes - 1 - distribution.divided_axis;
-  const Slab slab = slab_of(layout.count[divided], distribution.block, place);
-  if (slab.count == 0) {
-    return {};
-  }
-  layout.start[divided] = slab.start;
-  layout.count[divided] = slab.count;
-
-  std::array<std::size_t, 3> fastest_first{0, 1, 2};
-  if (distribution.is_swapped) {
-    std::swap(fastest_first[axes - 1], fastest_first[axes - 2]);
-  }
-  layout.size = recipe.batch;
-  for (const std::size_t axis : fastest_first) {
-    const bool is_padded = recipe.kind == Kind::r2c && space == Space::physical && axis == 0;
-    layout.stride[axis] = layout.size;
-    layout.size *= is_padded ? 2 * modes : layout.count[axis];
-  }
-  return layout;
 }
 
 }  // namespace
@@ -195,7 +167,8 @@ Recipe recipe_for(const Request& request, int threads) {
   // FFTW lets these differ between the ranks, and dtfft does not. The fewest threads oversubscribe no rank.
   std::array<int, 2> least{request.in == request.out ? 0 : 1, threads};
   MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT, MPI_MIN, request.comm);
-  const bool in_place = least[0] == 0;
+  // Only a plan that may work in place uses the padding of real rows, which it needs to get by with little workspace.
+  const bool in_place = least[0] == 0 || is_halved(request);
 
   const auto [input, output] = distributions_of(request);
   Recipe recipe{.dims = {request.n.rbegin(), request.n.rend()},
@@ -221,19 +194,49 @@ Index Recipe::element_bytes(Space space) const {
   return is_complex ? 2 * real_bytes : real_bytes;
 }
 
+Layout Recipe::layout(Space space, Place place) const {
+  const Distribution& distribution = space == Space::physical ? physical : spectral;
+  const std::size_t axes = dims.size();
+  Layout first{.count = {1, 1, 1}, .stride = {1, 1, 1}};
+  std::ranges::copy(dims, first.count);
+  const Index modes = dims[0] / 2 + 1;
+  if (kind == Kind::r2c && space == Space::spectral) {
+    first.count[0] = modes;
+  }
+  const std::size_t divided = axes - 1 - distribution.divided_axis;
+  const Slab slab = slab_of(first.count[divided], distribution.block, place);
+  if (slab.count == 0) {
+    return {};
+  }
+  first.start[divided] = slab.start;
+  first.count[divided] = slab.count;
+
+  std::array<std::size_t, 3> fastest_first{0, 1, 2};
+  if (distribution.is_swapped) {
+    std::swap(fastest_first[axes - 1], fastest_first[axes - 2]);
+  }
+  first.size = batch;
+  for (const std::size_t axis : fastest_first) {
+    const bool is_padded = kind == Kind::r2c && space == Space::physical && axis == 0;
+    first.stride[axis] = first.size;
+    first.size *= is_padded ? 2 * modes : first.count[axis];
+  }
+  return first;
+}
+
 Index Recipe::array_bytes(Place place) const {
-  const auto bytes = [&](Space space) { return layout_of(*this, space, place).size * element_bytes(space); };
+  const auto bytes = [&](Space space) { return layout(space, place).size * element_bytes(space); };
   return std::max(bytes(Space::physical), bytes(Space::spectral));
 }
 
 Options Recipe::options(Place place) const {
   Options options{.transforms = transforms, .batch = batch, .in_place = in_place, .preserve_input = preserve_input};
   for (const Space space : {Space::physical, Space::spectral}) {
-    Layout layout = layout_of(*this, space, place);
+    Layout& own = options.layouts[space];
+    own = layout(space, place);
     if (in_place) {
-      layout.size = array_bytes(place) / element_bytes(space);
+      own.size = array_bytes(place) / element_bytes(space);
     }
-    options.layouts[space] = layout;
   }
   if (threads > 1) {
     options.threads = threads;

@@ -39,8 +39,14 @@ struct Recipe {
   /// The bytes of one element.
   [[nodiscard]] Index element_bytes(Space space) const;
 
+  /// That of the first of the interleaved fields, with the size of the whole array.
+  [[nodiscard]] Layout layout(Space space, Place place) const;
+
   /// The bytes of a rank's larger array.
   [[nodiscard]] Index array_bytes(Place place) const;
+
+  /// Rank 0 always has full slabs.
+  [[nodiscard]] Index largest_array_bytes() const { return array_bytes({.rank = 0}); }
 
   [[nodiscard]] Options options(Place place) const;
 };

@@ -18,6 +18,11 @@ Place place_in(MPI_Comm comm) {
   return place;
 }
 
+bool on_all_ranks(MPI_Comm comm, bool holds) {
+  MPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_C_BOOL, MPI_LAND, comm);
+  return holds;
+}
+
 Index block_of(Index length, Index given, int ranks) {
   return given == 0 ? divided_up(length, ranks) : std::min(given, length);
 }

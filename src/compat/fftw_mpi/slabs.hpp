@@ -18,6 +18,9 @@ struct Place {
 
 Place place_in(MPI_Comm comm);
 
+/// Collective.
+bool on_all_ranks(MPI_Comm comm, bool holds);
+
 /// A rank's part of one axis. An empty one starts at 0.
 struct Slab {
   Index start = 0;
