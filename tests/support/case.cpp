@@ -295,7 +295,9 @@ Problem problem_of(const Case& test) {
     add_random_layouts(problem, test.bricks, test.seed, rank_in(test.comm), size_of(test.comm));
     problem.options.grow_layouts = problem.options.in_place;
   }
-  add_ordered_layouts(problem, test.orders, rank_in(test.comm), size_of(test.comm));
+  if (!test.orders[0].empty() || !test.orders[1].empty()) {
+    add_ordered_layouts(problem, test.orders, rank_in(test.comm), size_of(test.comm));
+  }
   for (auto& [space, layout] : problem.options.layouts) {
     for (Index* const distance :
          {&layout.stride[0], &layout.stride[1], &layout.stride[2], &layout.offset, &layout.size}) {
