@@ -61,7 +61,8 @@ if(DTFFT_HAS_FORTRAN)
 endif()
 if(DTFFT_HAS_FFTW3_MPI)
   list(APPEND libraries dtfft_fftw3_mpi)
-  dtfft_pkg_config(dtfft-fftw3-mpi "" "${MPI_CXX_COMPILE_DEFINITIONS}" "${FFTW_INCLUDE_DIRS};${MPI_C_INCLUDE_DIRS}"
+  set(includes ${FFTW_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+  dtfft_pkg_config(dtfft-fftw3-mpi "" "${MPI_CXX_COMPILE_DEFINITIONS}" "${includes}"
                    "-Wl,--no-as-needed;dtfft_fftw3_mpi;${FFTW_LINK_LIBRARIES};${MPI_C_LIBRARIES}")
   list(TRANSFORM FFTW_LINK_LIBRARIES REPLACE "(.+)" "$<INSTALL_INTERFACE:\\1>" OUTPUT_VARIABLE fftw_libraries)
   list(TRANSFORM FFTW_INCLUDE_DIRS REPLACE "(.+)" "$<INSTALL_INTERFACE:\\1>" OUTPUT_VARIABLE fftw_includes)
