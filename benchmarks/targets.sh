@@ -128,7 +128,7 @@ gpu_formulas() {
   CUDA_CACHE_PATH=$scratch/driver run formula_384 "a speed-up of 1.6, 3.5 over the rival, and 6 s to make the formula" 1 \
     "${both[@]}" --dims 384x384x384 --set "kernel_cache=$scratch/kernels"
   run formula_768 "a speed-up of 1.45, 3.5 over the rival, and a memory ratio of at most 0.6" 1 \
-    "${both[@]}" --dims 768x768x768
+    "${both[@]}" --dims 768x768x768 --set workspace=shared
   run formula_gpu_others "none" 1 "${both[@]}" --dims 320x320x320 --dims 512x512x512 --term mhd --term split_step
   rm -r "$scratch"
 }

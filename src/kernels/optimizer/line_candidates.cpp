@@ -244,7 +244,7 @@ std::vector<std::vector<int>> radix_candidates(const LineList& list) {
     }
     const std::size_t fewest = std::ranges::min(earlier, {}, &std::vector<int>::size).size();
     for (std::vector<int>& radices : earlier) {
-      if (radices.size() <= std::max<std::size_t>(fewest, 2)) {
+      if (radices.size() <= std::max<std::size_t>(fewest, may_be_one ? 3 : 2)) {
         radices.push_back(last);
         candidates.push_back(radices);
       }

@@ -27,6 +27,7 @@ struct LineTerms {
   double requests = 0;   ///< The same for 128-byte lines.
   double locality = 0;   ///< Narrow tiles along z, whose rows lie in many pages.
   double cache = 0;      ///< Little L1 for the loads in flight. The turn kernel needs none for contiguous lines.
+  double code = 0;       ///< Many values that a thread of the turn kernel takes one after another.
 };
 
 constexpr auto all_line_terms = std::to_array<NamedTerm<LineTerms>>({
@@ -43,6 +44,7 @@ constexpr auto all_line_terms = std::to_array<NamedTerm<LineTerms>>({
     {"requests", &LineTerms::requests},
     {"locality", &LineTerms::locality},
     {"cache", &LineTerms::cache},
+    {"code", &LineTerms::code},
 });
 
 /// `line_fit benchmarks/kernels/line_sweep.txt` refines them.
@@ -64,19 +66,20 @@ constexpr LineTerms fitted_line_weights{
 
 /// The same for the turn kernel, from turn_sweep.txt.
 constexpr LineTerms fitted_turn_weights{
-    .occupancy = 0.022,
-    .warps = 0.317,
-    .balance = 0.181,
-    .idle = 0.206,
-    .setup = 0.008,
-    .registers = 0.000,
-    .spills = 0.400,
-    .banks = 0.103,
-    .stalls = 0.124,
-    .sectors = 0.654,
+    .occupancy = 0.047,
+    .warps = 0.292,
+    .balance = 0.185,
+    .idle = 0.171,
+    .setup = 0.004,
+    .registers = 0.102,
+    .spills = 0.259,
+    .banks = 0.133,
+    .stalls = 0.110,
+    .sectors = 0.664,
     .requests = 0.000,
-    .locality = 0.144,
-    .cache = 0.552,
+    .locality = 0.133,
+    .cache = 0.534,
+    .code = 0.042,
 };
 
 inline const LineTerms& line_weights(const LineList& list) {

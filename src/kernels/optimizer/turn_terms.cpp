@@ -27,6 +27,7 @@ class TurnWork {
   double instructions = 0;  ///< With those of the idle lanes of busy warps.
   double duration = 0;      ///< The same with the lanes of all warps, as if the idle ones waited in step.
   double bank_passes = 0;
+  int values_of_a_thread = 0;  ///< In all steps but the turn. This count alone is not for one value.
 
  private:
   /// The teams share `shared_fields`, and the step has butterflies for `fields`.
@@ -42,6 +43,7 @@ class TurnWork {
 
     const double useful = static_cast<double>(items) * shared_fields * choice_.lines;
     const int turns = share.rounds * share.field_rounds;
+    values_of_a_thread += step + 1 < std::ssize(choice_.radices) ? turns * radix : 0;
     const int seats = std::min(choice_.threads, share.teams * items);
     const Index busy = layout_.input_follows_points && choice_.lines > 1 && choice_.threads < seats + warp_
                            ? choice_.block_threads()
@@ -122,7 +124,8 @@ LineTerms turn_terms(const LineList& list, const LineChoice& choice, const GpuPr
           .banks = work.bank_passes / 4,
           .stalls = work.bank_passes / 4 / choice.resident,
           .sectors = touched_units(list, choice, 32) - 1,
-          .requests = touched_units(list, choice, 128) - 1};
+          .requests = touched_units(list, choice, 128) - 1,
+          .code = work.values_of_a_thread / 100.0};
 }
 
 }  // namespace dtfft::detail
