@@ -29,7 +29,7 @@ LIBRARIES = {
 ROOMS = {"plans": ["problem", "schedule", "choose", "run"], "io": ["hdf5", "storage", "netcdf", "ranks", "transfer"]}
 
 # The planner asks its questions through the two seams, and never asks who answers.
-SEAMS = ("backends/fft/engine.hpp", "backends/exchange/transport.hpp")
+SEAMS = ("backends/fft/engine.hpp", "backends/exchange/transport.hpp", "backends/exchange/workspace_memory.hpp")
 NAMES_BEHIND_SEAMS = re.compile(r"cufft|fftw|nccl|p2p|alltoall|\b(Backend|Engine)::(?!automatic)", re.IGNORECASE)
 
 # Programs that fit or measure the library's own models and kernels.

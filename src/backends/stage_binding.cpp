@@ -1,8 +1,7 @@
-#include "backends/stage_binding.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "backends/stage_runner.hpp"
 #include "geometry/interleaved_stage.hpp"
 
 namespace dtfft::detail {

@@ -97,6 +97,11 @@ class StageRunner {
   [[nodiscard]] virtual std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const = 0;
 };
 
+/// Binds a Stage of a Schedule. If its fields may interleave, it is bound for that too, and each run takes the form
+/// that fits the addresses.
+std::unique_ptr<BoundStage> bind_stage(const StageRunner& runner, const Stage& stage, const Schedule& schedule,
+                                       const StageResources& resources);
+
 /// Runs the Stages that transform nothing: Copies and pointwise steps.
 const StageRunner& device_runner(Device device);
 

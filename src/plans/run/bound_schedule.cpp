@@ -1,6 +1,5 @@
 #include "plans/run/bound_schedule.hpp"
 
-#include "backends/stage_binding.hpp"
 #include "runtime/hooks.hpp"
 #include "support/overloaded.hpp"
 #include "tuning/selector.hpp"
