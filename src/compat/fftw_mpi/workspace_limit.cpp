@@ -14,7 +14,7 @@ constexpr const char* limit_variable = "DTFFT_MAX_WORKSPACE";
 constexpr double workspace_share = 0.3;
 
 /// Less than these would cost time, and save less than the libraries themselves take.
-constexpr Index least_bytes_per_rank = Index{2} << 20;
+constexpr Index least_bytes_per_rank = Index{4} << 20;
 constexpr Index least_bytes_in_all = Index{16} << 20;
 
 /// A round takes at least one plane, so a rank with few planes needs more than its share. That is worth only so much.
