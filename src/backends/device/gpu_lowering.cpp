@@ -34,6 +34,7 @@ std::vector<Stage> lower_pointwise(Stage stage, Schedule& schedule) {
   while (!PointList::of(stage)) {
     if (stage.input.views.size() > stage.output.views.size()) {
       stages.push_back(unpack_into(stage, dense_array_for(stage.input)));
+      std::swap(stage.scale, stages.back().scale);  // A Program need not be linear, so it scales its own output.
     } else {
       pack = pack_from(stage, dense_array_for(stage.output), stage.name);
     }

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "backends/device/gpu_lowering.hpp"
 #include "backends/fft/cufft/call.hpp"
 #include "plans/paper/simulated_check.hpp"
 #include "plans/paper/simulated_formula.hpp"
@@ -33,6 +34,28 @@ TEST(Schedule, RandomFormulasAreRightOnGpus) {
   for (Index seed = first; seed < first + from_environment("DTFFT_TEST_PLANS", 90) && !HasFailure(); ++seed) {
     expect_right(random_gpu_formula(seed, std::array{Engine::native, Engine::cufft, Engine::automatic}[seed % 3]));
   }
+}
+
+TEST(Schedule, APointwiseStepWithManyViewsGetsCopiesAndKeepsItsScale) {
+  const detail::Box box{{}, {4, 70, 1, 1}};
+  detail::Operand rows{box, {Precision::float64, false}, {}};
+  for (int y = 0; y < box.count[1]; ++y) {
+    rows.views.push_back(dense_view(box.with(1, y, 1), detail::natural_order, y));
+  }
+  const auto any = std::make_shared<const detail::Program>(detail::Program{.instructions = {{.op = detail::Op::field}},
+                                                                           .arrays = {},
+                                                                           .numbers = {},
+                                                                           .inputs = 1,
+                                                                           .outputs = {{0}},
+                                                                           .stores = {},
+                                                                           .reductions = {}});
+  Schedule schedule;
+  const std::vector<detail::Stage> stages =
+      lower_pointwise({"formula", rows, rows, {detail::Pointwise{any, box}}, 0.5}, schedule);
+  ASSERT_EQ(stages.size(), 3);
+  EXPECT_EQ(stages[0].scale, 1);
+  EXPECT_EQ(stages[1].scale, 0.5);
+  EXPECT_EQ(stages[2].scale, 1);
 }
 
 TEST(Schedule, CufftSpoilsNoGhostCellAndNoZeroSlot) {

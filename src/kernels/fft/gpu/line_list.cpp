@@ -41,7 +41,7 @@ const View& leading_view(const Stage& stage, const Operand& side, const LineList
 Order order_for(const View& view, const LineList& list) {
   Order order = order_of(view);
   if (list.spans_fields()) {
-    std::ranges::stable_partition(order, [](int axis) { return axis != batch_axis; });
+    std::stable_partition(order.begin(), order.end(), [](int axis) { return axis != batch_axis; });
   }
   return order;
 }
