@@ -110,6 +110,9 @@ FftwProblem draw_problem(Random& random, int ranks) {
   if (problem.planner != Planner::transpose && problem.blocks[1] >= problem.stored()[1] && ranks > 1) {
     problem.blocks[1] = 0;  // FFTW itself may write past its arrays with such a block.
   }
+  if (problem.is_limited && problem.blocks[0] >= problem.n[0]) {
+    problem.blocks[0] = 0;  // Rounds save too little where one rank has it all.
+  }
   if (problem.planner == Planner::dft && random.one_in(2)) {
     problem.sign = FFTW_BACKWARD;
   }
@@ -125,19 +128,20 @@ FftwProblem draw_problem(Random& random, int ranks) {
 template <class Real>
 class GuardedArray {
  public:
-  explicit GuardedArray(Index reals) : cells_(reals + 2 * guard, mark) {}
+  GuardedArray(Index reals, Index after) : reals_(reals), cells_(guard + reals + guard + after, mark) {}
 
   Real* data() { return cells_.data() + guard; }
 
   [[nodiscard]] bool guards_hold() const {
     return std::count(cells_.begin(), cells_.begin() + guard, mark) == guard &&
-           std::count(cells_.end() - guard, cells_.end(), mark) == guard;
+           std::all_of(cells_.begin() + guard + reals_, cells_.end(), [](Real cell) { return cell == mark; });
   }
 
  private:
-  static constexpr Index guard = 4096;
+  static constexpr Index guard = 1024;
   static constexpr Real mark = 1e30F;
 
+  Index reals_;
   std::vector<Real> cells_;
 };
 
@@ -146,6 +150,7 @@ struct Share {
   Index allocated = 0;
   Index input = 0;
   Index output = 0;
+  Index whole = 0;  ///< Of all ranks.
 };
 
 template <class Real>
@@ -168,7 +173,7 @@ Share share_of(const FftwProblem& problem, MPI_Comm comm) {
     whole *= length;
   }
   const auto along = [&](int axis) { return whole / n[axis] * count[axis]; };
-  return {elements * problem.reals_in_element(), along(problem.input_axis()), along(problem.output_axis())};
+  return {elements * problem.reals_in_element(), along(problem.input_axis()), along(problem.output_axis()), whole};
 }
 
 template <class Real>
@@ -220,7 +225,9 @@ struct Answer {
 template <class Real>
 Answer<Real> solve(const FftwProblem& problem, bool by_layer, const std::vector<Real>& input, const Share& share,
                    MPI_Comm comm) {
-  std::vector<GuardedArray<Real>> arrays(4, GuardedArray<Real>(share.allocated));
+  // With a block as long as n0, FFTW itself writes past its arrays.
+  std::vector<GuardedArray<Real>> arrays(
+      4, GuardedArray<Real>(share.allocated, problem.blocks[0] >= problem.n[0] ? share.whole : 0));
   const auto output_for = [&](int array) { return arrays[problem.in_place ? array : array + 1].data(); };
   const auto plan = plan_problem(problem, by_layer, arrays[0].data(), output_for(0), comm);
   if (plan == nullptr) {
