@@ -5,6 +5,7 @@
 #include <dtfft/buffer.hpp>
 #include <fstream>
 
+#include "runtime/mpi/communicator.hpp"
 #include "support/on_device.hpp"
 
 namespace dtfft::test {
@@ -32,7 +33,9 @@ TEST_P(Workspaces, StayWithinTwoLocalFields) {
   };
   expect_at_most(1, Kind::c2c, "backend=direct" + slab());
   if (!on_gpu()) {  // There x is cuFFT's.
-    expect_at_most(1, Kind::c2c, "backend=direct engine=native in_place=true spectrum=x_pencil" + slab());
+    const bool is_one_node = detail::Communicator(MPI_COMM_WORLD).node().size() == size_of();
+    expect_at_most(is_one_node ? 1 : 2, Kind::c2c,
+                   "backend=direct engine=native in_place=true spectrum=x_pencil" + slab());
   }
   expect_at_most(2, Kind::r2c, "backend=direct" + pencil());
   expect_at_most(2, Kind::r2c, "backend=alltoall" + slab());

@@ -228,8 +228,8 @@ class FormulaDraw {
       const auto at = [&](int which) { return operands[which].values.data[operands[which].space ? i : 0]; };
       result.values.data[i] = rule.value({at(0), at(1), at(2)});
     }
-    result.text =
-        "(" + fmt::format(fmt::runtime(rule.text), operands[0].text, operands[1].text, operands[2].text) + ")";
+    const std::string text = fmt::format(fmt::runtime(rule.text), operands[0].text, operands[1].text, operands[2].text);
+    result.text = fmt::format("({})", text);
     return result;
   }
 
