@@ -13,6 +13,10 @@
 #include "compat/support.hpp"
 #include "support/random.hpp"
 
+#if DTFFT_SANITIZED
+#include <sanitizer/lsan_interface.h>
+#endif
+
 // A function in the precision of `Real`, as the program finds it and as the real FFTW-MPI has it.
 #define LAYERS(name) std::get<std::is_same_v<Real, float> ? 0 : 1>(std::pair{&fftwf_##name, &fftw_##name})
 #define FFTWS(name) reinterpret_cast<decltype(+LAYERS(name))>(real_function(std::is_same_v<Real, float>, #name))
@@ -183,7 +187,13 @@ auto plan_problem(const FftwProblem& p, bool by_layer, Real* in, Real* out, MPI_
   const ptrdiff_t out_block = p.blocks[p.output_axis()];
   const auto call = [&](auto layers, auto fftws, auto... rest) {
     const auto axes = static_cast<int>(p.n.size());
-    return (by_layer ? layers : fftws)(axes, p.n.data(), p.howmany, in_block, out_block, rest..., p.flags);
+    if (by_layer) {
+      return layers(axes, p.n.data(), p.howmany, in_block, out_block, rest..., p.flags);
+    }
+#if DTFFT_SANITIZED
+    const __lsan::ScopedDisabler fftws_planner_leaks;
+#endif
+    return fftws(axes, p.n.data(), p.howmany, in_block, out_block, rest..., p.flags);
   };
   switch (p.planner) {
     case Planner::dft:

@@ -200,7 +200,7 @@ ProgramTiles ProgramSweep::tiles_of(const Port& port) const {
   return {.offset = port.offset + transform.line_offset(),
           .round_bytes = port.moves == Moves::by_groups ? round_tiles_ * transform.tile_bytes() : 0,
           .tile_bytes = port.moves == Moves::once ? 0 : transform.tile_bytes(),
-          .places = port.is_loaded ? transform.output(nullptr).places : transform.input(nullptr).places,
+          .places = port.is_loaded ? transform.places().output : transform.places().input,
           .is_complex = port.is_complex_in_program,
           .has_one_element = port.has_one_element,
           .modes = fft && fft->forward() && fft->drops() ? fft : std::nullopt};

@@ -63,7 +63,7 @@ std::optional<Index> Sweep::hand_tiles_to(Sweep& next) {
       next.bundles_.empty()) {
     return std::nullopt;
   }
-  gives_ = next.takes_ = std::make_shared<TiledPlane>(next.bundles_, axis_, next.transform_->input(nullptr).places,
+  gives_ = next.takes_ = std::make_shared<TiledPlane>(next.bundles_, axis_, next.transform_->places().input,
                                                       next.transform_->tile_bytes(), kernels_);
   for (Bundle& bundle : next.bundles_) {
     bundle.input.pieces.clear();  // All that is left to load is zeros for the gaps.

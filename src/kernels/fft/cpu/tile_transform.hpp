@@ -27,6 +27,8 @@ class TileTransform {
   [[nodiscard]] TileLines input(std::byte* tile) const { return {tile + line_offset_, all_fields_.input}; }
   [[nodiscard]] TileLines output(std::byte* tile) const { return {tile + line_offset_, all_fields_.output}; }
 
+  [[nodiscard]] const CorePlaces& places() const { return all_fields_; }
+
   /// The bytes from the start of a tile to where the places of its lines count from.
   [[nodiscard]] Index line_offset() const { return line_offset_; }
 
