@@ -45,6 +45,8 @@ def test_support_and_modes_are_in_numpys_order(arrays):
 @pytest.mark.parametrize("coarse_shape", [(6, 4, 8), (9, 10, 10), (5, 6, 2)])
 def test_a_split_nyquist_slot_resamples_as_scipy_does(arrays, coarse_shape, dtype):
     def resampled(field, shape):
+        if np.iscomplexobj(field):  # SciPy 1.10 loses a wavenumber of complex data that it takes down to 2 points.
+            return resampled(field.real, shape) + 1j * resampled(field.imag, shape)
         for axis, points in enumerate(shape):
             field = scipy.signal.resample(field, points, axis=axis)
         return field
