@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "backends/fft/native_gpu/lowering.hpp"
+#include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/optimizer/line_candidates.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 #include "support/random.hpp"

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/compile/compiler.hpp"
+#include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/fft/gpu/line_source.hpp"
 #include "kernels/shared_tables.hpp"
 

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "kernels/compile/source_constants.hpp"
-#include "kernels/copy/copy_launch.hpp"
+#include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/pointwise/program_size.hpp"
 #include "kernels/pointwise/program_source.hpp"
 
@@ -16,42 +14,6 @@ constexpr std::array kind_names{"forward", "backward", "r2c",  "c2r",  "r2hc", "
                                 "dct2",    "dct3",     "dct4", "dst1", "dst2", "dst3", "dst4"};
 
 std::string kind_text(LineKind kind) { return fmt::format("LineKind::{}", kind_names[static_cast<int>(kind)]); }
-
-/// An expression for the segment of point n, among the ranges from `first` up to `end`. The compiler knows which
-/// points each access can have, and drops most of the comparisons.
-std::string segment_search(const LineSide& side, std::size_t first, std::size_t end) {
-  if (end - first == 1) {
-    return std::to_string(side.segment_of[first]);
-  }
-  const std::size_t middle = (first + end) / 2;
-  return fmt::format("(n < {} ? {} : {})", side.cuts[middle], segment_search(side, first, middle),
-                     segment_search(side, middle, end));
-}
-
-/// How a kernel treats one of its sides.
-struct SideAccess {
-  int first_segment = 0;
-  bool threads_follow_points = false;
-  bool reads_whole_elements = false;  ///< And neither pairs of real numbers, nor the parts of complex ones.
-  bool streams = false;
-};
-
-std::string side_struct(const char* name, const LineSide& side, const SideAccess& access) {
-  SourceConstants source;
-  source.alias("Stored", real_type(side.element.precision));
-  source.integer("first_segment", access.first_segment);
-  source.integer("fields", side.fields);
-  source.integer("segments_per_field", side.segments_per_field);
-  source.integer("point_stride", side.is_contiguous ? side.element.bytes() : 0, "long long");
-  source.flag("threads_follow_points", access.threads_follow_points);
-  source.flag("has_zeros", side.has_zeros);
-  source.flag("has_aligned_pairs", side.has_aligned_pairs && !access.reads_whole_elements);
-  source.flag("reads_whole_elements", access.reads_whole_elements);
-  source.constant("CachePolicy", "cache_policy", access.streams ? "CachePolicy::stream" : "CachePolicy::keep");
-  return fmt::format(
-      "struct {} {{\n{}  static DTFFT_INLINE int segment_of([[maybe_unused]] int n) {{ return {}; }}\n}};\n", name,
-      source.text(), segment_search(side, 0, side.segment_of.size()));
-}
 
 /// The entries of a kernel's TwiddleTable that its steps use. The first step has none.
 Twiddles step_twiddles(const std::vector<int>& radices) {
@@ -90,11 +52,6 @@ Twiddles first_roots(Index count, Index order, bool are_conjugate) {
     table.push_back(root_of_unity(are_conjugate ? order - k : k, order));
   }
   return table;
-}
-
-/// Without effects, each field of a tile has a block of its own. Those run side by side, and share their loads in L2.
-int blocks_per_tile(const LineList& list) {
-  return list.method == LineMethod::by_field && !has_effects(list.program.value().code()) ? list.output.fields : 1;
 }
 
 /// The fields whose loads a thread of the turn kernel starts together, as far as its registers go.
@@ -172,7 +129,6 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   SourceConstants source;
   source.alias("Real", real_type(list.precision));
   source.alias("Steps", fmt::format("Radices<{}>", fmt::join(choice.radices, ", ")));
-  source.alias("Arguments", fmt::format("LineArguments<{}>", list.groups.front().segments.size()));
   source.constant("LineKind", "kind", kind_text(list.kind));
   source.constant("LineKind", "second_kind", kind_text(list.second_kind.value_or(list.kind)));
   source.integer("length", list.length);
@@ -192,28 +148,8 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   source.integer("halves", twiddles.halves);
   source.integer("shifts", twiddles.shifts);
   source.integer("second_shifts", twiddles.second_shifts);
-  std::string text = "struct Spec {\n" + source.text() + (list.program ? program_members(list, choice, layout) : "");
-  text += side_struct("Input", list.input,
-                      {.threads_follow_points = layout.input_follows_points,
-                       .reads_whole_elements = list.program && !list.program->transforms_before,
-                       .streams = streaming == Streaming::input});
-  text += side_struct("Output", list.output,
-                      {.first_segment = list.input.segments,
-                       .threads_follow_points = layout.output_follows_points,
-                       .reads_whole_elements = list.program && !list.program->transforms_after,
-                       .streams = streaming == Streaming::output});
-  return text + "};\n";
-}
-
-Index groups_per_launch(const LineList& list) {
-  const std::size_t most_argument_bytes = list.program ? 3584 : 4096;  // The rest is enough for a few arrays.
-  const LineGroup& first = list.groups.front();
-  const auto is_another_field = [&](const LineGroup& group) {
-    return group.box.with(batch_axis, first.box.start[batch_axis], group.box.count[batch_axis]) == first.box;
-  };
-  const std::size_t bytes = list.groups.size() * (sizeof(Lines) + first.segments.size() * sizeof(Segment));
-  return bytes <= most_argument_bytes && std::ranges::all_of(list.groups, is_another_field) ? std::ssize(list.groups)
-                                                                                            : 1;
+  return fmt::format("struct Spec {{\n{}{}{}}};\n", source.text(),
+                     list.program ? program_members(list, choice, layout) : "", side_members(list, layout, streaming));
 }
 
 const char* tile_template(const LineList& list) {
@@ -239,49 +175,6 @@ lines(const __grid_constant__ GroupArguments<Spec::Arguments, {groups}> argument
       fmt::arg("groups", groups_per_launch(list)), fmt::arg("tile", tile_template(list)),
       fmt::arg("parameter", list.program ? ", const __grid_constant__ Spec::Formula::Arguments program" : ""),
       fmt::arg("program", list.program ? "program, " : ""));
-}
-
-LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,
-                       bool downwards)
-    : blocks_(ceil_div(list.lines_in(group), choice.lines) * blocks_per_tile(list)),
-      arguments_(sizeof(Lines) + group.segments.size() * sizeof(Segment)) {
-  const Lines lines{
-      .extent = {make_divisor(group.box.count[list.line_axes[0]]), make_divisor(group.box.count[list.line_axes[1]])},
-      .count = static_cast<unsigned>(list.lines_in(group)),
-      .last_tile = downwards ? static_cast<unsigned>(blocks_ / blocks_per_tile(list) - 1) : 0,
-      .scale = list.scale,
-      .twiddles = twiddles};
-  std::memcpy(arguments_.data(), &lines, sizeof lines);
-  if (list.program) {
-    program_.emplace(list.program->placed, group.box);
-  }
-  for (const LineSide* side : list.sides()) {
-    for (int i = 0; i < side->segments; ++i) {
-      const View& view = group.segments[origins_.size()];
-      const Index bytes = side->element.bytes();
-      const auto stride = [&](int axis) { return view.location.stride[axis] * bytes; };
-      const Segment segment{
-          .address = 0,
-          .point_stride = stride(list.axis),
-          .line_stride = {stride(list.line_axes[0]), stride(list.line_axes[1]), stride(list.line_axes[2])},
-          .zero = view.zero ? 1 : 0};
-      std::memcpy(&arguments_[sizeof lines + origins_.size() * sizeof segment], &segment, sizeof segment);
-      origins_.push_back({view.location.area, view.location.offset * bytes});
-    }
-  }
-}
-
-void* LineLaunch::arguments(Addresses areas) {
-  for (std::size_t i = 0; i < origins_.size(); ++i) {
-    const std::uint64_t address = reinterpret_cast<std::uintptr_t>(areas[origins_[i].area]) + origins_[i].bytes;
-    std::memcpy(&arguments_[sizeof(Lines) + i * sizeof(Segment) + offsetof(Segment, address)], &address,
-                sizeof address);
-  }
-  return arguments_.data();
-}
-
-void* LineLaunch::program_arguments(Addresses areas, const CallValues& call) {
-  return program_ ? program_->arguments(areas, call) : nullptr;
 }
 
 }  // namespace dtfft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/compile/compiler.hpp"
+#include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
 #include "kernels/shared_tables.hpp"
 
