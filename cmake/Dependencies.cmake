@@ -1,4 +1,5 @@
 # Finds what dtfft builds on. Sets DTFFT_HAS_ followed by FFTW, FFTW3_MPI, CUDA, NCCL, HDF5 and FORTRAN.
+# FFTW, cuFFT, NVRTC and NCCL are loaded at run time, so the library takes only their headers, and notes their folders.
 
 function(dtfft_missing what packages)
   message(FATAL_ERROR "dtfft needs ${what}, which was not found. On Debian or Ubuntu: apt-get install ${packages}\n"
@@ -90,6 +91,7 @@ if(DTFFT_HAS_CUDA)
     find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
     if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
       set(DTFFT_HAS_NCCL ON)
+      cmake_path(GET NCCL_LIBRARY PARENT_PATH DTFFT_NCCL_FOLDER)
     endif()
   endif()
   dtfft_report(NCCL "NVIDIA's libnccl-dev")

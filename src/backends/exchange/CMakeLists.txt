@@ -8,9 +8,9 @@ else()
 endif()
 
 if(DTFFT_HAS_NCCL)
-  target_sources(dtfft_objects PRIVATE nccl/communicator.cpp nccl/shutdown.cpp nccl/library.cpp)
+  target_sources(dtfft_objects PRIVATE nccl/communicator.cpp nccl/shutdown.cpp nccl/library.cpp
+                                       nccl/library_calls.cpp)
   target_include_directories(dtfft_objects SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
-  target_link_libraries(dtfft_objects PUBLIC ${NCCL_LIBRARY})
 else()
   target_sources(dtfft_objects PRIVATE nccl/library_absent.cpp)
 endif()

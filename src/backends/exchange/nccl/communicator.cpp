@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "backends/exchange/nccl/library_calls.hpp"
 #include "backends/exchange/nccl/shutdown.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
@@ -20,7 +21,7 @@ double seconds_allowed(int ranks) {
 
 void check_nccl(ncclResult_t status, const char* call) {
   if (status != ncclSuccess && status != ncclInProgress) {
-    fail(ErrorCode::gpu, "{} failed: {}. NCCL_DEBUG=WARN tells more.", call, ncclGetErrorString(status));
+    fail(ErrorCode::gpu, "{} failed: {}. NCCL_DEBUG=WARN tells more.", call, nccl_calls().error_text(status));
   }
 }
 
@@ -67,7 +68,7 @@ std::shared_ptr<NcclCommunicator> NcclCommunicator::unshared(const Communicators
 
 NcclCommunicator::~NcclCommunicator() {
   if (comm_ != nullptr) {
-    end_in_background(comm_, gpu_, ncclCommDestroy);
+    end_in_background(comm_, gpu_, nccl_calls().destroy);
   }
 }
 
@@ -95,7 +96,7 @@ void NcclCommunicator::in_time(const Communicator& ranks, const char* what, cons
   }
 } catch (const Error& error) {
   if (comm_ != nullptr) {
-    end_in_background(std::exchange(comm_, nullptr), gpu_, ncclCommAbort);
+    end_in_background(std::exchange(comm_, nullptr), gpu_, nccl_calls().abort);
   }
   failure_ = fmt::format("NCCL cannot {}: {}", what, error.what());
   throw TransportUnavailable(failure_);
@@ -105,7 +106,7 @@ void NcclCommunicator::start(const Communicator& ranks) {
   ncclUniqueId id{};
   const auto make_id = [&] {
     await_shutdowns_at_exit();
-    check_nccl(ranks.rank() == 0 ? ncclGetUniqueId(&id) : ncclSuccess, "ncclGetUniqueId");
+    check_nccl(ranks.rank() == 0 ? nccl_calls().get_unique_id(&id) : ncclSuccess, "ncclGetUniqueId");
   };
   in_time(ranks, "start", make_id, [] { return true; });
   check_mpi(MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, ranks.get()), "MPI_Bcast");
@@ -114,7 +115,7 @@ void NcclCommunicator::start(const Communicator& ranks) {
   config.blocking = 0;
   const auto join = [&] {
     fault_point("starting NCCL", ErrorCode::gpu);
-    check_nccl(ncclCommInitRankConfig(&comm_, ranks.size(), id, ranks.rank(), &config), "ncclCommInitRankConfig");
+    check_nccl(nccl_calls().init_rank(&comm_, ranks.size(), id, ranks.rank(), &config), "ncclCommInitRankConfig");
   };
   in_time(ranks, "start", join, [&] { return has_returned("ncclCommInitRankConfig"); });
 }
@@ -134,7 +135,7 @@ bool NcclCommunicator::has_returned(const char* what) const {
          "NCCL has failed for this plan, or for another one on the same communicator. Create it again.");
   }
   ncclResult_t status = ncclSuccess;
-  check_nccl(ncclCommGetAsyncError(comm_, &status), "ncclCommGetAsyncError");
+  check_nccl(nccl_calls().get_async_error(comm_, &status), "ncclCommGetAsyncError");
   check_nccl(status, what);
   return status == ncclSuccess;
 }
@@ -149,14 +150,14 @@ void NcclCommunicator::post(NcclBlocks sends, NcclBlocks receives, Stream stream
   auto* const on = static_cast<cudaStream_t>(stream);
   ncclResult_t worst = ncclSuccess;
   const auto note = [&](ncclResult_t status) { worst = status == ncclInProgress ? worst : std::max(worst, status); };
-  check_nccl(ncclGroupStart(), "ncclGroupStart");
+  check_nccl(nccl_calls().group_start(), "ncclGroupStart");
   for (const Message& m : receives.messages) {
-    note(ncclRecv(receives.base + m.offset, m.bytes, ncclChar, m.peer, comm_, on));
+    note(nccl_calls().receive(receives.base + m.offset, m.bytes, ncclChar, m.peer, comm_, on));
   }
   for (const Message& m : sends.messages) {
-    note(ncclSend(sends.base + m.offset, m.bytes, ncclChar, m.peer, comm_, on));
+    note(nccl_calls().send(sends.base + m.offset, m.bytes, ncclChar, m.peer, comm_, on));
   }
-  note(ncclGroupEnd());
+  note(nccl_calls().group_end());
   check_nccl(worst, "NCCL's sends and receives");
 }
 
@@ -169,7 +170,7 @@ void NcclCommunicator::transfer(NcclBlocks sends, NcclBlocks receives, Stream st
 
 void NcclCommunicator::abort() noexcept {
   if (comm_ != nullptr) {
-    ncclCommAbort(std::exchange(comm_, nullptr));
+    nccl_calls().abort(std::exchange(comm_, nullptr));
   }
 }
 

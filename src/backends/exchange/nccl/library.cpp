@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "backends/exchange/nccl/communicator.hpp"
+#include "backends/exchange/nccl/library_calls.hpp"
+#include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -107,14 +109,38 @@ std::vector<std::unique_ptr<BoundExchange>> BoundNccl::bind(std::span<const Exch
   return bound;
 }
 
+std::string nccl_version_text() {
+  const int version = nccl_version();
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+/// Each rank finds its own copy, and different versions cannot talk to each other. Collective.
+void load_nccl(const Communicator& ranks) try {
+  std::string mine;
+  ranks.together([&] { mine = nccl_version_text(); });
+  const std::string first = ranks.broadcast(mine);
+  ranks.together([&] {
+    if (mine != first) {
+      fail(ErrorCode::unsupported, "rank {} has NCCL {}, but rank 0 has {}. Give all ranks the same one.", ranks.rank(),
+           mine, first);
+    }
+  });
+} catch (const Error& error) {
+  throw TransportUnavailable(error.what());
+}
+
 }  // namespace
 
-std::unique_ptr<BoundTransport> bind_nccl(const Communicators& ranks) { return std::make_unique<BoundNccl>(ranks); }
+std::unique_ptr<BoundTransport> bind_nccl(const Communicators& ranks) {
+  load_nccl(ranks.all);
+  return std::make_unique<BoundNccl>(ranks);
+}
 
-Component nccl_library() {
-  int version = 0;
-  ncclGetVersion(&version);
-  return {"NCCL", true, fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100)};
+Component nccl_library() { return nccl_file().describe(nccl_version_text); }
+
+std::string why_no_nccl() {
+  static const std::string reason = nccl_file().why_missing();  // The planner asks for each candidate.
+  return reason;
 }
 
 }  // namespace dtfft::detail

@@ -48,7 +48,8 @@ class NcclTransport final : public Transport {
   }
 
   [[nodiscard]] std::string why_not_here(const Communicators& ranks, Index /*bytes*/) const override {
-    return nccl_library().available ? ranks.all.first_nonempty(shared_gpu(ranks)) : "dtfft was built without NCCL";
+    const std::string missing = ranks.all.first_nonempty(why_no_nccl());
+    return missing.empty() ? ranks.all.first_nonempty(shared_gpu(ranks)) : missing;
   }
 
   [[nodiscard]] std::vector<Component> libraries() const override { return {nccl_library()}; }

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "backends/exchange/nccl/library_calls.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -54,7 +56,7 @@ void end_in_background(ncclComm_t comm, int gpu, ncclResult_t (*end)(ncclComm_t)
   }).detach();
   ++shutdowns->running;
 } catch (const std::exception&) {
-  ncclCommAbort(comm);
+  nccl_calls().abort(comm);
 }
 
 }  // namespace dtfft::detail
