@@ -58,6 +58,7 @@ class DTFFT_API AnyPlan {
   [[nodiscard]] bool is_complex(Space space) const;
   [[nodiscard]] Kind kind() const;
   [[nodiscard]] Precision precision() const;
+  [[nodiscard]] int gpu() const;  ///< CUDA's number of the GPU that was current at creation, or -1 on the CPU.
   [[nodiscard]] MPI_Comm communicator() const;  ///< The plan's own duplicate. Duplicate it again to talk on it.
 
   /// With the environment and the per-axis defaults filled in.

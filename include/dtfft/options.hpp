@@ -27,6 +27,7 @@ enum class Effort { estimate, measure, patient };
 enum class Log { off, plan, tune };
 enum class Wire { full, single };
 enum class Nyquist { drop, split };
+enum class MemoryOrder { own, x_fastest };
 enum class GpuAwareMpi { automatic, on, off };
 
 /// A process grid. The default, 0x0, is `auto`.
@@ -116,6 +117,9 @@ struct Options {
 
   /// For an even number M of `modes`: `split` makes slot M/2 stand for both of the wavenumbers M/2 and -M/2.
   Nyquist nyquist = Nyquist::drop;
+
+  /// `x_fastest` gives every default Layout the order of physical space: x, then y, then z.
+  MemoryOrder order = MemoryOrder::own;
 
   /// Sets an option from its text form, in any letter case. An unknown key or value is an Error that lists the
   /// valid ones, and leaves the options as they were.

@@ -70,6 +70,7 @@ Dims AnyPlan::extents(Space space) const {
 bool AnyPlan::is_complex(Space space) const { return state().problem().element(checked(space)).complex; }
 Kind AnyPlan::kind() const { return state().problem().kind; }
 Precision AnyPlan::precision() const { return state().problem().precision; }
+int AnyPlan::gpu() const { return state().ranks().gpu; }
 MPI_Comm AnyPlan::communicator() const { return state().communicator(); }
 
 const Options& AnyPlan::options() const { return state().problem().options; }

@@ -37,6 +37,7 @@ constexpr auto names(Effort) { return name_list("estimate", "measure", "patient"
 constexpr auto names(Log) { return name_list("off", "plan", "tune"); }
 constexpr auto names(Wire) { return name_list("full", "single"); }
 constexpr auto names(Nyquist) { return name_list("drop", "split"); }
+constexpr auto names(MemoryOrder) { return name_list("own", "x_fastest"); }
 constexpr auto names(GpuAwareMpi) { return name_list("auto", "on", "off"); }
 constexpr auto names(Transform) {
   return name_list("dft", "r2hc", "none", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4");

@@ -80,6 +80,23 @@ TEST_P(Layouts, SpectrumPromisesAPencil) {
   }
 }
 
+TEST_P(Layouts, OrderKeepsXFastestInEverySpace) {
+  for (const Grid grid : grids()) {
+    const Case test{.dims = {10, 7, 9},
+                    .kind = Kind::r2c,
+                    .options = pinned(grid) + " order=x_fastest pencil_ghost=0,0,1",
+                    .transposes = 2};
+    AnyPlan made = plan(test);
+    for (const Space space : problem(test).spaces()) {
+      const Layout layout = made.layout(space);
+      if (layout.volume() > 0) {
+        EXPECT_EQ(std::to_array(layout.stride), (Triple{1, layout.count[0], layout.count[0] * layout.count[1]}));
+      }
+    }
+    check(test, made);
+  }
+}
+
 TEST_P(Layouts, UnevenSplitsOnEveryGrid) {
   std::vector<Case> cases;
   for (const Grid grid : grids()) {

@@ -95,6 +95,7 @@ class CaseDraw {
     sometimes(8, "pencil_ghost", per_axis(width));
     sometimes(2, "periodic", per_axis([&](int /*axis*/) { return random_.one_in(2) ? "1" : "0"; }));
     sometimes(4, "in_place", {"true"});
+    sometimes(3, "order", {"x_fastest"});
     sometimes(4, "preserve_input", {"false"});
     Words pencils{"x_pencil", "y_pencil", "z_pencil"};
     pencils.resize(test_.dims.size());

@@ -48,7 +48,7 @@ TuningKey key_of_plan(const char* choice, const Problem& problem, const Platform
   }
   // Few plans set these, so rows name them only where they are set.
   const Options defaults = without_environment({});
-  for (const char* name : {"engine", "gpu_aware_mpi", "wire", "support", "nyquist"}) {
+  for (const char* name : {"engine", "gpu_aware_mpi", "wire", "support", "nyquist", "order"}) {
     if (std::string value = option_text(options, name); value != option_text(defaults, name)) {
       key.exact[name] = std::move(value);
     }

@@ -216,6 +216,7 @@ constexpr std::array keys{
     key<&Options::transforms, PerAxis<Named<Transform>>>("transforms"),
     key<&Options::batch, Count<Index, largest_int>>("batch"),
     key<&Options::spectrum, Named<Spectrum>>("spectrum"),
+    key<&Options::order, Named<MemoryOrder>>("order"),
     key<&Options::modes, Modes>("modes"),
     key<&Options::nyquist, Named<Nyquist>>("nyquist"),
     key<&Options::support, Extents>("support"),

@@ -94,6 +94,9 @@ struct Problem {
   [[nodiscard]] Ghosts ghosts(Space space) const;
   [[nodiscard]] bool on_gpu() const { return options.device == Device::cuda; }
 
+  /// Whether all default Layouts have the natural order.
+  [[nodiscard]] bool keeps_x_fastest() const { return options.order == MemoryOrder::x_fastest; }
+
   /// Whether data is rounded to floats where it changes ranks.
   [[nodiscard]] bool narrows() const { return options.wire == Wire::single && precision == Precision::float64; }
 

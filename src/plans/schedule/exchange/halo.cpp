@@ -93,7 +93,7 @@ Redistribution halo_redistribution(const Problem& problem, const Task& task, con
           .receivers_of = all_ranks,
           .senders_of = all_ranks,
           .element = problem.element(space),
-          .order = order_from({std::max(pencil_axis(space), 0)}),
+          .order = problem.keeps_x_fastest() ? natural_order : order_from({std::max(pencil_axis(space), 0)}),
           .sender_only_copies = true};
 }
 

@@ -171,6 +171,9 @@ Order Spaces::order(Space space) const {
     const View view = view_of(given->second, 1, 0);
     return batch_last(order_of(view.part(grown(view.box, problem_.ghosts(space)))));
   }
+  if (problem_.keeps_x_fastest()) {
+    return natural_order;
+  }
   if (const SpaceBoxes* const model = problem_.inherited(space)) {
     return model->order;
   }
@@ -178,6 +181,9 @@ Order Spaces::order(Space space) const {
 }
 
 std::optional<int> Spaces::callers_fastest_axis(Space space) const {
+  if (problem_.keeps_x_fastest() && !problem_.caller_axes[static_cast<int>(space)]) {
+    return 0;
+  }
   const Space model = space == Space::spectral ? spectral_model() : space;
   if (const std::optional<FastestAxis>& given = problem_.caller_axes[static_cast<int>(model)]) {
     return given->axis;

@@ -132,6 +132,9 @@ std::vector<int> StageChain::callers_axes_after(std::size_t i) const {
 }
 
 Order StageChain::order_after(std::size_t i) const {
+  if (problem_.keeps_x_fastest() && stages_[i].ffts().empty() && stages_[i + 1].ffts().empty()) {
+    return natural_order;
+  }
   return block_order(stages_[i], stages_[i + 1], callers_axes_after(i));
 }
 
