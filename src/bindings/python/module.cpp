@@ -31,8 +31,8 @@ const char* kind_of(nb::dlpack::dtype type) {
   }
 }
 
-/// The address of a DLPack array and its signature: shape, strides, type and device. A stride that no index multiplies
-/// is given as 0. None if the array cannot be exported.
+/// The address of a DLPack array and its signature: shape, strides, type and GPU, which is -1 in host memory. A
+/// stride that no index multiplies is given as 0. None if the array cannot be exported.
 nb::object describe(nb::handle object) {
   nb::ndarray<nb::ro> array;
   if (!nb::try_cast(object, array, false)) {
@@ -46,8 +46,9 @@ nb::object describe(nb::handle object) {
   }
   const bool on_gpu =
       array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
+  const int gpu = on_gpu ? array.device_id() : -1;
   return nb::make_tuple(reinterpret_cast<Address>(array.data()),
-                        nb::make_tuple(shape, strides, kind_of(array.dtype()), array.itemsize(), on_gpu));
+                        nb::make_tuple(shape, strides, kind_of(array.dtype()), array.itemsize(), gpu));
 }
 
 /// The address and the bytes of an object's memory, or two zeros if it has gaps.

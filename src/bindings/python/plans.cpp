@@ -261,6 +261,7 @@ void bind_plans(nb::module_& module) {
       .def("extents", [](const SharedPlan& shared, Space space) { return shared.plan.extents(space); })
       .def("is_complex", [](const SharedPlan& shared, Space space) { return shared.plan.is_complex(space); })
       .def("option", [](const SharedPlan& shared, std::string_view key) { return shared.plan.option(key); })
+      .def("gpu", [](const SharedPlan& shared) { return shared.plan.gpu(); })
       .def("communicator", [](const SharedPlan& shared) { return MPI_Comm_c2f(shared.plan.communicator()); })
       .def("prepare", prepare)
       .def("execute", execute)

@@ -29,6 +29,14 @@ def arrays(request):
     return Arrays(xp, device)
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def tensors(request):
+    torch = pytest.importorskip("torch")
+    if request.param == "cuda" and not (pydtfft.gpu_count() and torch.cuda.is_available()):
+        pytest.skip("There is no GPU")
+    return Arrays(torch, request.param)
+
+
 @pytest.fixture
 def folder():
     """The same one on all ranks."""

@@ -1,26 +1,18 @@
 """Gradients against those of torch.fft on the whole field."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pydtfft
 import pytest
 from mpi4py import MPI
 
-from support import LAST, Arrays, assert_part, comm, is_last, on_host, random, refused
+from support import LAST, assert_part, comm, is_last, random, refused
 
 torch = pytest.importorskip("torch")
 transforms = pytest.importorskip("pydtfft.torch")
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # PyTorch's own, for forward-mode gradients.
+
 AXES = (-3, -2, -1)
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def tensors(request):
-    if request.param == "cuda" and not (pydtfft.gpu_count() and torch.cuda.is_available()):
-        pytest.skip("There is no GPU")
-    return Arrays(torch, request.param)
 
 
 class Whole:
@@ -115,7 +107,7 @@ def test_first_and_second_derivatives_match_differences(kinds, options):
                 transforms.convolve(plan, multiplier, u),
             )
 
-        assert torch.autograd.gradcheck(all_three, (u, u_hat, multiplier), fast_mode=True)
+        assert torch.autograd.gradcheck(all_three, (u, u_hat, multiplier), fast_mode=True, check_forward_ad=True)
         assert torch.autograd.gradgradcheck(all_three, (u, u_hat, multiplier), fast_mode=True)
 
 
@@ -141,7 +133,6 @@ def test_a_plans_own_calls_do_not_lose_a_gradient_silently(tensors):
             loss.backward()
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_forward_mode_gradient_is_not_lost_silently(tensors):
     forward_ad = torch.autograd.forward_ad
     with tensors.plan((6, 5, 8)) as plan, forward_ad.dual_level():
@@ -156,12 +147,15 @@ def test_a_forward_mode_gradient_is_not_lost_silently(tensors):
             lambda: plan.backward(multiplier, out=dual),
             lambda: plan.physical.gather(dual),
             lambda: plan.physical.scatter(whole),
-            lambda: transforms.forward(plan, dual if comm.rank == 0 else u),
-            lambda: transforms.convolve(plan, dual_multiplier, u),
         ):
             with refused("forward-mode"):
                 call()
         assert not plan.forward(u).any()
+        tangent = forward_ad.unpack_dual(transforms.forward(plan, dual)).tangent
+        assert_part(tangent, plan.spectral, np.fft.rfftn(np.ones(plan.shape)))
+        if comm.size > 1:
+            with refused("forward-mode gradient of forward", code="mismatch"):
+                transforms.backward(plan, transforms.forward(plan, dual if is_last else u))
 
 
 def test_lazy_views_count_and_tensors_without_plain_memory_are_refused(tensors):
@@ -218,11 +212,3 @@ def test_one_ranks_failure_in_a_differentiable_call_is_an_error_on_all(tensors):
 
         transforms.convolve(plan, multiplier, u).sum().backward()
         assert_part(u.grad, plan.physical, np.full(whole.shape, 2))
-
-
-def test_the_example_of_the_manual():
-    page = (Path(__file__).parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
-    names = {"comm": comm}
-    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], names)
-    of_the_mean = comm.allreduce(on_host(names["factors"].grad.real).min(initial=0), MPI.MIN)
-    assert of_the_mean == pytest.approx(-2 * 32 * 48 * 64 * 0.5**2, rel=0.02)

@@ -3,78 +3,112 @@
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._libraries import Array, Library, library_of
+from ._libraries import Array, Library, Shape, library_of
 
 if TYPE_CHECKING:
+    from ._handle import Handle
     from ._space import Space
+
+
+def _output_role(ghosts: bool) -> str:
+    return "field with its ghost cells" if ghosts else "output"
 
 
 class Call:
     """Finds the addresses of arrays, stands in for those with other strides, and orders the streams."""
 
-    __slots__ = ("_copies", "_held", "_libraries", "_stream", "arguments", "operation", "result")
+    __slots__ = ("_copies", "_gpu", "_held", "_libraries", "_stream", "arguments", "may_copy", "operation", "result")
 
     operation: _core.Operation
     arguments: _core.Arguments
     result: Array
 
-    def __init__(self, stream: int | None) -> None:
-        """`stream` is the plan's, or None on the CPU."""
-        self._stream = stream
+    def __init__(self, handle: "Handle") -> None:
+        """The library's plan holds a started call, so the call must not hold the handle."""
+        self.may_copy = handle.may_copy
+        self._gpu = handle.gpu
+        self._stream = handle.stream
         self._libraries: set[Library] = set()
         self._held: list[Array] = []
         self._copies: list[tuple[Array, Array]] = []
 
-    def input(self, space: "Space", array: Array, single: bool, *, spoiled: bool = False, role: str = "input") -> int:
+    def input(self, space: "Space", array: Array, leading: Shape, spoiled: bool = False, role: str = "input") -> int:
         """The address of an array that is read. If it is `spoiled`, the plan also uses it as workspace."""
         library = self._meet(array)
-        form = space._forms[False, single]
+        form = space._stacks[False, leading]
         address = form.address(library, array, spoiled)
         if address is None:
-            array = space._owned(array, single)
+            array = space._owned(array)
             form.check(library, array, role)
             address = form.address(library, array, spoiled)
         if address is None:
+            if not self.may_copy:
+                form.refuse_copy(library, array, role, spoiled)
             copy = form.allocate(library)
-            copy[...] = array
-            return self.input(space, copy, single)
+            library.assign(copy, array)
+            return self.input(space, copy, leading)
         if spoiled:
             library.note_written(array)
         return address
 
-    def output(self, space: "Space", array: Array, single: bool, *, ghosts: bool = False) -> int:
+    def output(self, space: "Space", array: Array, leading: Shape, ghosts: bool = False) -> int:
         """The address of an array that is written. With `ghosts` it has its ghost cells, and is read too."""
         library = self._meet(array)
-        form = space._forms[ghosts, single]
+        form = space._written_form(ghosts, leading)
         address = form.address(library, array, True)
         if address is None:
-            role = "field with its ghost cells" if ghosts else "output"
-            array = array if ghosts else space._owned(array, single)
-            form.check(library, array, role)
-            library.check_writable(array, role)
+            array = array if ghosts else space._owned(array)
+            form.check(library, array, _output_role(ghosts))
+            library.check_writable(array, _output_role(ghosts))
             address = form.address(library, array, True)
         if address is None:
+            if not self.may_copy:
+                form.refuse_copy(library, array, _output_role(ghosts), True)
             copy = form.allocate(library)
             if ghosts:
-                copy[...] = array
+                library.assign(copy, array)
             self._copies.append((array, copy))
-            return self.output(space, copy, single, ghosts=ghosts)
+            return self.output(space, copy, leading, ghosts)
         library.note_written(array)
         return address
 
+    def input_fields(self, space: "Space", array: Array, leading: Shape, spoiled: bool) -> list[int]:
+        """As `input`, for each field of a slice of a batch. The slice may have a step."""
+        if not leading:
+            return [self.input(space, array, (), spoiled)]
+        library, form = self._meet(array), space._stacks[False, leading]
+        if (address := form.address(library, array, spoiled)) is None:
+            form.check(library, space._owned(array), "input")
+            return [self.input(space, field, (), spoiled) for field in array]
+        if spoiled:
+            library.note_written(array)
+        return form.addresses_of_fields(address)
+
+    def output_fields(self, space: "Space", array: Array, leading: Shape, ghosts: bool = False) -> list[int]:
+        """As `output`, for each field of a slice of a batch."""
+        if not leading:
+            return [self.output(space, array, (), ghosts)]
+        library, form = self._meet(array), space._written_form(ghosts, leading)
+        if (address := form.address(library, array, True)) is None:
+            form.check(library, array if ghosts else space._owned(array), _output_role(ghosts))
+            library.check_writable(array, _output_role(ghosts))
+            return [self.output(space, field, (), ghosts) for field in array]
+        library.note_written(array)
+        return form.addresses_of_fields(address)
+
     def begin(self) -> None:
-        """Makes the plan's stream wait for the current stream of each array library."""
+        """Makes the plan's stream wait for each array library's current stream on the plan's GPU."""
         if self._stream is not None:
             for library in self._libraries:
-                if (current := library.current_stream()) != self._stream:
-                    library.order(current, self._stream)
+                if (current := library.current_stream(self._gpu)) != self._stream:
+                    library.order(self._gpu, current, self._stream)
 
     def finish(self) -> None:
         """Makes the current streams wait for the plan's, and fills the outputs that had a stand-in."""
         if self._stream is not None:
             for library in self._libraries:
-                if (current := library.current_stream()) != self._stream:
-                    library.order(self._stream, current)
+                if (current := library.current_stream(self._gpu)) != self._stream:
+                    library.order(self._gpu, self._stream, current)
         while self._copies:
             array, copy = self._copies.pop()
             library_of(array.__class__).assign(array, copy)

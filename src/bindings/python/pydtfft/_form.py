@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ._errors import Error
-from ._libraries import Array, DType, Library, Shape
+from ._libraries import Array, DType, Library, Shape, gpu_of
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,11 @@ class Form:
     size: int
     dtype: DType
     device: str
+    """Either "cpu" or a GPU, as in "cuda:0"."""
     in_place: bool
+    fields: int = 1
+    batch: int = 1
+    """The most fields in the memory of an array that is written in place."""
 
     @cached_property
     def _volume(self) -> int:
@@ -28,7 +32,7 @@ class Form:
     @cached_property
     def _signature(self) -> object:
         strides = [step if n > 1 and self._volume else 0 for n, step in zip(self.shape, self.strides, strict=True)]
-        return list(self.shape), strides, self.dtype.kind, self.dtype.itemsize, self.device == "cuda"
+        return list(self.shape), strides, self.dtype.kind, self.dtype.itemsize, gpu_of(self.device)
 
     @cached_property
     def bytes(self) -> int:
@@ -38,6 +42,22 @@ class Form:
     def for_reading(self) -> "Form":
         """For an array whose padding is left alone."""
         return replace(self, in_place=False)
+
+    def stacked(self, leading: Shape) -> "Form":
+        """The form of fields that follow each other along leading axes. This one must be that of one field."""
+        strides = tuple(self.size * math.prod(leading[axis + 1 :]) for axis in range(len(leading)))
+        fields = math.prod(leading)
+        return replace(
+            self,
+            shape=(*leading, *self.shape),
+            strides=(*strides, *self.strides),
+            size=self.size * fields,
+            fields=fields,
+        )
+
+    def addresses_of_fields(self, first: int) -> list[int]:
+        step = self.bytes // self.fields if first else 0
+        return [first + field * step for field in range(self.fields)]
 
     def allocate(self, library: Library) -> Array:
         return self.view(library, library.allocate(self.bytes, self.device))
@@ -56,9 +76,38 @@ class Form:
             return found[0]
         address = found[0] - self.offset * self.dtype.itemsize
         start, size, rounding = library.allocation_of(array)
-        if self.in_place:  # The plan then writes to the padding, which must not be part of another array.
-            return address if start == address and 0 <= size - self.bytes < rounding else None
-        return address if start <= address and address + self.bytes <= start + size else None
+        if address < start or address + self.bytes > start + size:
+            return None
+        if not self.in_place:
+            return address
+        # The plan writes to the padding, which must not be part of another array. So the memory must be a batch.
+        step = self.bytes // self.fields
+        is_batch = size % step < rounding and size - step * self.batch < rounding
+        return address if is_batch and (address - start) % step == 0 else None
+
+    def refuse_copy(self, library: Library, array: Array, role: str, written: bool) -> None:
+        """Raises the Error of a plan with `copy=False`, for an array that has no address in this form."""
+        if self._volume:
+            raise Error(
+                f"the {role} would have to be copied, since {self._why_copied(library, array, written)}. The plan has"
+                f" copy=False. Give it an array from plan.{self.space}, or make it with copy=True."
+            )
+
+    def _why_copied(self, library: Library, array: Array, written: bool) -> str:
+        if library.type_of(array) != self.dtype.name:
+            return f"it has the type {library.type_of(array)}, but the plan needs {self.dtype}"
+        if tuple(array.shape) != self.shape:
+            return f"it has the shape {tuple(array.shape)}, but the plan needs {self.shape}"
+        found = library.describe(array, False)
+        if found is None:
+            return "its memory is not aligned, or does not hold its values as they are"
+        if found[1] != self._signature:
+            return f"it has the strides {tuple(found[1][1])} in elements, but the plan needs {self.strides}"
+        if library.describe(array, written) is None:
+            return "it is read-only, and the plan may overwrite it"
+        if self.address(library, array, written) is None:
+            return "its memory lacks the ghost cells or the padding that the plan needs"
+        return "it is both read and written"
 
     def check(self, library: Library, array: Array, role: str) -> None:
         """Raises an Error unless the array differs from this form in its strides at most."""

@@ -23,8 +23,8 @@ class FormulaCall(Call):
 
     make_result: Callable[[], Any] | None
 
-    def __init__(self, stream: int | None, formula: _core.Formula, parameters: int, doubles: int) -> None:
-        super().__init__(stream)
+    def __init__(self, handle: Handle, formula: _core.Formula, parameters: int, doubles: int) -> None:
+        super().__init__(handle)
         self.formula = formula
         self.addresses = [0] * parameters
         self.doubles = np.zeros(doubles)
@@ -48,8 +48,10 @@ class FormulaCall(Call):
         library = library_of(array.__class__)
         if library.device_of(array) != form.device:
             raise Error(f"the {role} is on the device {library.device_of(array)}, but the plan is on {form.device}.")
+        if not self.may_copy:
+            form.refuse_copy(library, array, role, is_written)
         copy, address = self.new_array(form, library)
-        copy[...] = array
+        library.assign(copy, array)
         if is_written:
             library.check_writable(array, role)
             self._copies.append((array, copy))
@@ -163,7 +165,7 @@ class Formula:
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> FormulaCall:
         given = self._by_name(arguments, keywords)
         doubles = sum(parameter.size for parameter in self._parameters if parameter.name not in self._forms)
-        call = FormulaCall(self._handle.stream, self._formula, len(self._parameters), doubles)
+        call = FormulaCall(self._handle, self._formula, len(self._parameters), doubles)
         arrays = [given[name] for name in self._forms if given.get(name) is not None]
         library = library_of(arrays[0].__class__) if arrays else library_for(None, self._handle.device)
         results: dict[str, Callable[[], Any]] = {}

@@ -23,13 +23,24 @@ class Handle:
     """The library's plan, until it is closed."""
 
     def __init__(
-        self, core: _core.Plan, shape: Shape, dtype: DType, kind: _core.Kind, stream: Any, progress: object
+        self,
+        core: _core.Plan,
+        shape: Shape,
+        dtype: DType,
+        kind: _core.Kind,
+        stream: Any,
+        progress: object,
+        may_copy: bool,
     ) -> None:
         self._core: _core.Plan | None = core
         self.shape = shape
         self.dtype = dtype
         self.kind = kind
+        self.may_copy = may_copy
         self.device: str = self.option("device")
+        self.gpu = core.gpu()
+        self.place = f"cuda:{self.gpu}" if self.device == "cuda" else "cpu"
+        """The device as a Library names it."""
         self.is_checked: bool = self.option("check")
         self.stream = stream_of(stream) if self.device == "cuda" else None
 
@@ -52,7 +63,8 @@ class Handle:
         return MPI.Comm.f2py(self.core.communicator())
 
     def option(self, key: str) -> Any:
-        return value_of(key.strip().lower(), self.core.option(key))
+        name = key.strip().lower()
+        return self.may_copy if name == "copy" else value_of(name, self.core.option(key))
 
     def refuse(self, error: BaseException, *, is_start: bool = False) -> NoReturn:
         """Takes this rank's place in the collective call that the others make, so that it fails on all."""

@@ -2,6 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -21,8 +22,13 @@ Allocation = tuple[int, int, int]
 """The address and the bytes of the memory that an array lies in, and what the allocator may have rounded those to."""
 
 
+def gpu_of(device: str) -> int:
+    """The N of "cuda:N", or -1 for "cpu"."""
+    return int(device.partition(":")[2] or -1)
+
+
 class Library(ABC):
-    """An array library."""
+    """An array library. A device is "cpu" or a GPU with its number, as in "cuda:0"."""
 
     def __init__(self, module: ModuleType) -> None:
         self.xp = module
@@ -33,6 +39,10 @@ class Library(ABC):
 
     @abstractmethod
     def device_of(self, array: Array) -> str: ...
+
+    def working_on(self, device: str) -> AbstractContextManager[object]:
+        """Within it, the library can calculate with arrays on that device, whichever GPU was current."""
+        return nullcontext()
 
     def type_of(self, array: Array) -> str:
         return str(array.dtype).removeprefix("torch.")
@@ -83,15 +93,15 @@ class Library(ABC):
     @abstractmethod
     def from_numpy(self, array: Array, device: str) -> Array: ...
 
-    def current_stream(self) -> int:
+    def current_stream(self, gpu: int) -> int:
         raise NotImplementedError
 
-    def order(self, earlier: int, later: int) -> None:
+    def order(self, gpu: int, earlier: int, later: int) -> None:
         """Makes what is put on one stream from now on wait for what is on another."""
         raise NotImplementedError
 
     def require(self, device: str, only: str) -> None:
-        if device != only:
+        if not device.startswith(only):
             raise Error(f"the plan's device is {device}, but {self.xp.__name__} has arrays only on {only}.")
 
 
@@ -158,11 +168,20 @@ class CuPy(Library):
         return _core.describe(array.__dlpack__(stream=-1))
 
     def device_of(self, array: Array) -> str:
-        return "cuda"
+        return f"cuda:{array.device.id}"
+
+    def working_on(self, device: str) -> AbstractContextManager[object]:
+        self.require(device, "cuda")
+        scope: AbstractContextManager[object] = self.xp.cuda.Device(gpu_of(device))
+        return scope
+
+    def assign(self, array: Array, values: Array) -> None:
+        with array.device:
+            array[...] = values
 
     def allocate(self, size: int, device: str) -> Array:
-        self.require(device, "cuda")
-        return self.xp.empty(size, np.uint8)
+        with self.working_on(device):
+            return self.xp.empty(size, np.uint8)
 
     def allocation_of(self, array: Array) -> Allocation:
         owner = array.base
@@ -179,22 +198,24 @@ class CuPy(Library):
         return array.get()
 
     def from_numpy(self, array: Array, device: str) -> Array:
-        self.require(device, "cuda")
-        return self.xp.asarray(array)
+        with self.working_on(device):
+            return self.xp.asarray(array)
 
-    def current_stream(self) -> int:
-        return int(self.xp.cuda.get_current_stream().ptr)
+    def current_stream(self, gpu: int) -> int:
+        return int(self.xp.cuda.get_current_stream(gpu).ptr)
 
-    def order(self, earlier: int, later: int) -> None:
-        event = self.xp.cuda.Event(disable_timing=True)
-        self.xp.cuda.runtime.eventRecord(event.ptr, earlier)
-        self.xp.cuda.runtime.streamWaitEvent(later, event.ptr)
+    def order(self, gpu: int, earlier: int, later: int) -> None:
+        with self.xp.cuda.Device(gpu):
+            event = self.xp.cuda.Event(disable_timing=True)
+            self.xp.cuda.runtime.eventRecord(event.ptr, earlier)
+            self.xp.cuda.runtime.streamWaitEvent(later, event.ptr)
 
 
 class Torch(Library):
     def __init__(self, module: ModuleType) -> None:
         super().__init__(module)
         self._forward_ad = importlib.import_module("torch.autograd.forward_ad")
+        self._is_wrapped = module._C._functorch.is_functorch_wrapped_tensor
 
     def describe(self, array: Array, written: bool) -> "_core.Description | None":
         self.check_plain(array)
@@ -203,19 +224,19 @@ class Torch(Library):
         return _core.describe(self.xp.utils.dlpack.to_dlpack(array))
 
     def device_of(self, array: Array) -> str:
-        return str(array.device.type)
+        return str(array.device)
 
     def check_plain(self, array: Array) -> None:
         if array.requires_grad and self.xp.is_grad_enabled():
             raise Error("a tensor requires a gradient, which this call would lose. Use pydtfft.torch, or detach it.")
-        self.check_no_tangent(array)
-
-    def check_no_tangent(self, array: Array) -> None:
+        if self._is_wrapped(array):
+            raise Error(
+                "a tensor belongs to a transform of torch.func, which this call cannot serve. Use pydtfft.torch."
+            )
         # Outside a dual level there are no tangents, and unpack_dual() takes ten times as long to say so.
         if self._forward_ad._current_level >= 0 and self._forward_ad.unpack_dual(array).tangent is not None:
             raise Error(
-                "a tensor has a forward-mode gradient, which this call would lose. Detach it. The operations are"
-                " linear in each argument, so you can apply them to its tangent too."
+                "a tensor has a forward-mode gradient, which this call would lose. Use pydtfft.torch, or detach it."
             )
 
     def strides_of(self, array: Array) -> Shape:
@@ -261,15 +282,15 @@ class Torch(Library):
     def from_numpy(self, array: Array, device: str) -> Array:
         return self.xp.as_tensor(array, device=device)
 
-    def current_stream(self) -> int:
+    def current_stream(self, gpu: int) -> int:
         # torch.cuda.current_stream() takes several microseconds to wrap this number.
-        return int(self.xp._C._cuda_getCurrentRawStream(self.xp._C._cuda_getDevice()))
+        return int(self.xp._C._cuda_getCurrentRawStream(gpu))
 
-    def order(self, earlier: int, later: int) -> None:
-        self._stream(later).wait_stream(self._stream(earlier))
+    def order(self, gpu: int, earlier: int, later: int) -> None:
+        self._stream(gpu, later).wait_stream(self._stream(gpu, earlier))
 
-    def _stream(self, handle: int) -> Any:
-        return self.xp.cuda.ExternalStream(handle) if handle else self.xp.cuda.default_stream()
+    def _stream(self, gpu: int, handle: int) -> Any:
+        return self.xp.cuda.ExternalStream(handle, gpu) if handle else self.xp.cuda.default_stream(gpu)
 
 
 _LIBRARIES: dict[str, type[Library]] = {"numpy": NumPy, "cupy": CuPy, "torch": Torch}
@@ -303,7 +324,7 @@ def overlap(one: Array, other: Array) -> bool:
 def library_for(xp: ModuleType | str | None, device: str) -> Library:
     """The library of the module `xp`. The default is NumPy on the CPU, and CuPy on a GPU."""
     if xp is None:
-        return _named("cupy" if device == "cuda" else "numpy")
+        return _named("numpy" if device == "cpu" else "cupy")
     name = getattr(xp, "__name__", xp)
     if name not in _LIBRARIES:
         raise Error(f"xp is {xp!r}, but must be the module numpy, cupy or torch.")

@@ -85,7 +85,7 @@ def gather(space: "Space", array: Array, root: int) -> Array | None:
     with handle.together(call):
         _check_root(root, comm)
         library = library_of(array.__class__)
-        array = space._owned(array, False)
+        array = space._owned(array)
         space._forms[False, False].check(library, array, "array")
         own = np.ascontiguousarray(library.to_numpy(array))
 
@@ -105,7 +105,7 @@ def gather(space: "Space", array: Array, root: int) -> Array | None:
             whole[slices] = part
 
     with handle.together(call):
-        return library.from_numpy(whole, handle.device) if comm.rank == root else None
+        return library.from_numpy(whole, handle.place) if comm.rank == root else None
 
 
 def _on_host(space: "Space", whole: Array) -> Array:

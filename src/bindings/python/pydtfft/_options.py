@@ -15,6 +15,7 @@ from ._libraries import DType, Shape
 
 _PER_AXIS = ("transforms", "modes", "support", "ghost", "pencil_ghost", "periodic")
 _OPERATIONS = ("forward", "backward", "convolve", "transpose", "halo")
+_C_ORDER = "x_fastest"
 
 
 def shape_of(shape: Any, fewest_axes: int = 2) -> Shape:
@@ -91,13 +92,27 @@ def _per_axis_text(key: str, value: Any, ndim: int) -> str:
     return ("x" if is_size else ",").join(reversed(entries))
 
 
+def _option_text(key: str, value: Any, ndim: int) -> str:
+    if key in _PER_AXIS:
+        return _per_axis_text(key, value, ndim)
+    if key == "order":
+        return one_of({"c": _C_ORDER, _C_ORDER: _C_ORDER, "own": "own"}, value, "memory order")
+    return _text_of(value, "x")
+
+
+def flag_of(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise Error(f"{name} is {value!r}, but must be True or False.")
+    return bool(value)
+
+
 def options_of(given: Mapping[str, Any], ndim: int) -> _core.Options:
     options = _core.Options()
     options.set("normalize", "backward")
+    options.set("order", _C_ORDER)
     for key, value in given.items():
         if value is not None:
-            name = key.lower()
-            options.set(key, _per_axis_text(name, value, ndim) if name in _PER_AXIS else _text_of(value, "x"))
+            options.set(key, _option_text(key.lower(), value, ndim))
     return options
 
 
@@ -110,6 +125,8 @@ def value_of(key: str, text: str) -> Any:
         return tuple(value_of("", entry) for entry in reversed(re.split("[,x]", text)))
     if key in ("tuning_file", "kernel_cache"):
         return text
+    if text == _C_ORDER:
+        return "C"
     if text in ("true", "false"):
         return text == "true"
     return int(text) if text.isdigit() else text
@@ -147,6 +164,11 @@ def operation_of(name: str, spaces: Sequence[_core.Space] = (), mode: str = "fil
             halo = one_of({"fill": types.halo_fill, "add": types.halo_add}, mode, "halo mode")
             return _core.Operation(halo, space, space)
     raise Error(f"{name} was given {len(spaces)} spaces. A transpose takes two, a halo one, and the others none.")
+
+
+def side_names(sides: str | Sequence[str] | None) -> str | tuple[str, ...] | None:
+    """The same sides, as the key of a dictionary."""
+    return sides if sides is None or isinstance(sides, str) else tuple(map(str, sides))
 
 
 def sides_of(sides: str | Sequence[str] | None, walls: bool) -> _core.Sides:

@@ -23,6 +23,7 @@ _LISTS = (list, tuple)
 _FORWARD = _options.operation_of("forward")
 _BACKWARD = _options.operation_of("backward")
 _CONVOLVE = _options.operation_of("convolve")
+_TRANSFORMS = (_FORWARD, _BACKWARD, _CONVOLVE)
 
 
 class Plan:
@@ -32,8 +33,9 @@ class Plan:
     the `transforms` is "dft", or `kind` is "r2r", real data stays real.
 
     Every option of dtfft is a keyword, such as `device="cuda"`, `batch=3` or `modes="2/3"`. A per-axis option is
-    in NumPy's order, or one value for all axes. `normalize` is "backward" unless it is given.
+    in NumPy's order, or one value for all axes. `normalize` is "backward" and `order` is "C" unless they are given.
 
+    - `copy=False` makes it an error to pass an array that the plan would have to copy.
     - `boxes` gives this rank's own part of a space: `{"physical": (slice(0, 8), slice(None), slice(None))}`.
     - `like` is a plan whose process grid and boxes this one gets.
     - `stream` is the CUDA stream that the plan runs on. Each call waits for the array library's current stream, and
@@ -43,8 +45,8 @@ class Plan:
     Making a plan and its operations are collective: all ranks call them, in the same order. A call that fails on one
     rank raises `Error` on all. Closing a plan waits for no other rank, and may be left to the garbage collector.
 
-    An operation takes an array with the whole batch, or a list of up to `batch` fields, and gives the same kind back.
-    An array with other strides than those of `Space.empty` is copied.
+    An operation takes one field, or up to `batch` of them along a leading axis or in a list, and gives the same kind
+    back. An array with other strides than those of `Space.empty` is copied.
     """
 
     @collective_on_comm
@@ -58,11 +60,13 @@ class Plan:
         boxes: Mapping[str, Sequence[slice] | None] | None = None,
         like: "Plan | None" = None,
         stream: Any = None,
+        copy: bool = True,
         progress: Callable[[str, int, int], object] | None = None,
         **options: Any,
     ) -> None:
         with together(comm):
             shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
+            copy = _options.flag_of(copy, "copy")
             given = _options.options_of(options, len(shape))
             plan_kind = _options.kind_of(dtype, kind, given)
             given.set_stream(_options.stream_of(stream))
@@ -76,7 +80,7 @@ class Plan:
             tell = None if progress is None else partial(progress)
             given.set_progress(None if tell is None else weakref.proxy(tell))
         core = _core.Plan(handle_of(comm), shape[::-1], plan_kind, _options.precision_of(dtype), given)
-        self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream, tell)
+        self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream, tell, copy)
         self._spoils_input = not self.option("preserve_input")
 
     def close(self) -> None:
@@ -114,6 +118,11 @@ class Plan:
     def device(self) -> str:
         """Either "cpu" or "cuda"."""
         return self._handle.device
+
+    @property
+    def gpu(self) -> int | None:
+        """The number of the GPU that was current when the plan was made, and that has its arrays. None on the CPU."""
+        return self._handle.gpu if self.device == "cuda" else None
 
     def option(self, key: str) -> Any:
         """The value of an option, with the defaults and the environment filled in."""
@@ -261,7 +270,8 @@ class Plan:
     ) -> None:
         """Allocates and compiles for an operation now, and not at its first use: `plan.prepare("convolve")`.
 
-        A transpose takes its two spaces, and a halo its space. `fields` is the length of the lists that it will get.
+        A transpose takes its two spaces, and a halo its space. `fields` is the length of the lists, or of the slices of
+        a batch, that it will get.
         """
         with self._handle.together("prepare"):
             chosen = _options.operation_of(operation, [self._space(space)._id for space in spaces], mode)
@@ -302,8 +312,8 @@ class Plan:
         with self._handle.together("set_workspace"):
             library = library_of(memory.__class__)
             found = library.describe(memory, True)
-            if found is None or found[1][1] not in ([0], [1]) or library.device_of(memory) != self.device:
-                raise Error(f"the workspace must be a contiguous, writable array of one axis on {self.device}.")
+            if found is None or found[1][1] not in ([0], [1]) or library.device_of(memory) != self._handle.place:
+                raise Error(f"the workspace must be a contiguous, writable array of one axis on {self._handle.place}.")
             self.synchronize()
         self._handle.core.set_workspace(found[0], memory.nbytes)
         self._handle.lent_workspace = memory
@@ -358,28 +368,46 @@ class Plan:
         u: Array,
         out: Array,
         multiplier: Array = None,
+        may_copy: bool = False,
     ) -> Call:
-        call = Call(self._handle.stream)
+        """`may_copy` overrides `copy=False`, for arrays that the user did not make."""
+        call = Call(self._handle)
+        call.may_copy |= may_copy
         spoiled = self._spoils_input
-        is_list = isinstance(u, _LISTS)
-        if is_list:
-            inputs = [call.input(source, field, True, spoiled=spoiled) for field in u]
+        if isinstance(u, _LISTS):
+            is_list = True
+            inputs = [call.input(source, field, (), spoiled) for field in u]
             if out is None:
-                out = [target._forms[False, True].allocate(library_of(field.__class__)) for field in u]
+                out = [target._stacks[False, ()].allocate(library_of(field.__class__)) for field in u]
             elif not isinstance(out, _LISTS) or len(out) != len(u):
                 raise Error(f"the input is a list of {len(u)} fields, so `out` must be one too.")
-            outputs = [call.output(target, field, True) for field in out]
+            outputs = [call.output(target, field, ()) for field in out]
         else:
-            inputs = [call.input(source, u, False, spoiled=spoiled)]
+            leading = source._leading_of(u, "input")
+            is_list = source._is_part_of_batch(leading)
+            inputs = (
+                call.input_fields(source, u, leading, spoiled) if is_list else [call.input(source, u, leading, spoiled)]
+            )
             if out is None:
-                out = target._forms[False, False].allocate(library_of(u.__class__))
-            outputs = [call.output(target, out, False)]
+                out = target._stacks[False, leading].allocate(library_of(u.__class__))
+            outputs = call.output_fields(target, out, leading) if is_list else [call.output(target, out, leading)]
+        if not call.may_copy and self._handle.gpu >= 0 and operation in _TRANSFORMS:
+            self._check_pairs_are_aligned(inputs + outputs)
         factors = 0
         if operation is _CONVOLVE:
-            factors = call.input(self.multiplier, multiplier, True, role="multiplier")
+            factors = call.input(self.multiplier, multiplier, (), role="multiplier")
         call.operation, call.result = operation, out
         call.arguments = _core.Arguments(inputs, outputs, is_list, factors, None)
         return call
+
+    def _check_pairs_are_aligned(self, addresses: list[int]) -> None:
+        """A GPU reads two real numbers at a time, so the library would copy a field that begins between two."""
+        alignment = self.spectral._real.itemsize * 2
+        if any(address % alignment for address in addresses):
+            raise Error(
+                f"a field would have to be copied, since a GPU needs it aligned to {alignment} bytes. The plan has"
+                " copy=False. Give fields with an odd number of elements as arrays of their own, or use copy=True."
+            )
 
     def _halo(
         self,
@@ -389,11 +417,15 @@ class Plan:
         sides: str | Sequence[str] | None = None,
         walls: bool = False,
     ) -> Call:
-        call = Call(self._handle.stream)
+        call = Call(self._handle)
         space = self._space(space)
-        is_list = isinstance(u, _LISTS)
-        fields = [call.output(space, field, is_list, ghosts=True) for field in (u if is_list else [u])]
-        names = sides if sides is None or isinstance(sides, str) else tuple(map(str, sides))
-        call.operation, chosen_sides = _options.halo_of(space._id, str(mode), names, bool(walls))
+        if isinstance(u, _LISTS):
+            is_list = True
+            fields = [call.output(space, field, (), True) for field in u]
+        else:
+            leading = space._leading_of(u, "field")
+            is_list = space._is_part_of_batch(leading)
+            fields = call.output_fields(space, u, leading, True) if is_list else [call.output(space, u, leading, True)]
+        call.operation, chosen_sides = _options.halo_of(space._id, str(mode), _options.side_names(sides), bool(walls))
         call.arguments, call.result = _core.Arguments([], fields, is_list, 0, chosen_sides), u
         return call

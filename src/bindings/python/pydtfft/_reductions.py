@@ -34,7 +34,7 @@ def count_of(count: Any) -> int:
 
 def _broadcast(space: "Space", name: str, *given: Any) -> tuple[Library, list[Array]]:
     """The arrays and numbers in double precision, with one shape that ends in the space's."""
-    device = space._handle.device
+    device = space._handle.place
     libraries = [library_of(value.__class__) for value in given if not np.isscalar(value)]
     library = libraries[0] if libraries else library_for(None, device)
     arrays = [library.from_numpy(np.asarray(value), device) if np.isscalar(value) else value for value in given]
@@ -45,7 +45,8 @@ def _broadcast(space: "Space", name: str, *given: Any) -> tuple[Library, list[Ar
             raise Error(f"the array of {name} is on the device {own.device_of(array)}, but the plan is on {device}.")
         check(space, name, tuple(array.shape), own.type_of(array))
     shape = np.broadcast_shapes(space._counts, *(tuple(array.shape) for array in arrays))
-    return library, [library.xp.broadcast_to(library.cast(array, np.dtype(float)), shape) for array in arrays]
+    with library.working_on(device):
+        return library, [library.xp.broadcast_to(library.cast(array, np.dtype(float)), shape) for array in arrays]
 
 
 def _weights(space: "Space", library: Library) -> Array | None:
@@ -54,16 +55,17 @@ def _weights(space: "Space", library: Library) -> Array | None:
     if space._is_physical or not is_halved:
         return None
     weights = _modes.spectral_weights(transform, indices, slots, is_halved, space._handle.shape[-1])
-    return library.from_numpy(np.asarray(weights, float), space._handle.device)
+    return library.from_numpy(np.asarray(weights, float), space._handle.place)
 
 
 def _own_total(space: "Space", name: str, a: Any) -> float:
     library, (values,) = _broadcast(space, name, a)
     if not math.prod(values.shape):
         return {"sum": 0, "max": -math.inf, "min": math.inf}[name]
-    if name == "sum" and (weights := _weights(space, library)) is not None:
-        values = values.sum(tuple(range(values.ndim - 1))) * weights
-    return float(getattr(values, name)())
+    with library.working_on(space._handle.place):
+        if name == "sum" and (weights := _weights(space, library)) is not None:
+            values = values.sum(tuple(range(values.ndim - 1))) * weights
+        return float(getattr(values, name)())
 
 
 def total(space: "Space", name: str, a: Any) -> float:
@@ -83,12 +85,13 @@ def bins(space: "Space", index: Any, a: Any, count: int) -> Array:
         count = count_of(count)
         library, (indices, values) = _broadcast(space, "bins", index, a)
         weights = _weights(space, library)
-        inside = (indices >= 0) & (indices < count)
-        values = (values if weights is None else values * weights)[inside]
         sums = np.zeros(count)
-        if len(values):
-            places = library.cast(indices[inside], np.dtype(np.int64))
-            sums[...] = library.to_numpy(library.xp.bincount(places, values, count))
+        with library.working_on(handle.place):
+            inside = (indices >= 0) & (indices < count)
+            values = (values if weights is None else values * weights)[inside]
+            if len(values):
+                places = library.cast(indices[inside], np.dtype(np.int64))
+                sums[...] = library.to_numpy(library.xp.bincount(places, values, count))
     if comm.size > 1:
         comm.Reduce(MPI.IN_PLACE if comm.rank == 0 else sums, sums if comm.rank == 0 else None)
         comm.Bcast(sums)

@@ -113,6 +113,7 @@ def explain(
     It needs no GPU. Its times are predictions. A transpose or a halo also takes the names of its `spaces`.
     """
     shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
+    options.pop("copy", None)
     given = _options.options_of(options, len(shape))
     chosen = _options.operation_of(operation, [one_of(_core.Space.__members__, name, "space") for name in spaces])
     plan_kind = _options.kind_of(dtype, kind, given)

@@ -16,10 +16,18 @@ from ._libraries import Array, DType, Shape, library_for, library_of
 from ._options import ghost_key
 
 
+class _Stacks(dict[tuple[bool, Shape], Form]):
+    """The forms of a space, by whether they have ghost cells and by their leading axes."""
+
+    def __missing__(self, key: tuple[bool, Shape]) -> Form:
+        ghosts, leading = key
+        return self.setdefault(key, self[ghosts, ()].stacked(leading))
+
+
 class Space:
     """One of a plan's distributions of a global array, such as `plan.physical` or `plan.spectral`.
 
-    Its arrays are indexed (z, y, x), whatever their order in memory. With a batch above 1 they have a leading axis.
+    Its arrays are indexed (z, y, x), and are in C order by default. With a batch above 1 they have a leading axis.
     Where a method takes `xp`, that is the module `numpy`, `cupy` or `torch`. The default is NumPy on the CPU, and CuPy
     on a GPU.
     """
@@ -60,22 +68,28 @@ class Space:
         self.slices = (*(slice(0, n) for n in leading), *(slice(owned.start, owned.stop) for owned in self._ranges))
         self.interior = (..., *(slice(low, low + n) for (low, _), n in zip(ghosts, count, strict=True)))
 
-        def form(with_ghosts: bool, single: bool) -> Form:
+        def field(with_ghosts: bool) -> Form:
             widths = ghosts if with_ghosts else ((0, 0),) * ndim
-            fields = () if single else leading
             return Form(
-                space=space.name,
-                shape=(*fields, *(n + low + high for n, (low, high) in zip(count, widths, strict=True))),
-                strides=(*(size for _ in fields), *strides),
+                space=self.name,
+                shape=tuple(n + low + high for n, (low, high) in zip(count, widths, strict=True)),
+                strides=strides,
                 offset=offset - sum(low * stride for (low, _), stride in zip(widths, strides, strict=True)),
-                size=size * (1 if single else batch),
+                size=size,
                 dtype=self.dtype,
-                device=handle.device,
+                device=handle.place,
                 in_place=handle.option("in_place"),
+                batch=batch,
             )
 
-        self._forms = {kind: form(*kind) for kind in itertools.product((False, True), repeat=2)}
         self._counts = count
+        self._batch = batch
+        self._leading: Shape = leading
+        self._stacks = _Stacks({(with_ghosts, ()): field(with_ghosts) for with_ghosts in (False, True)})
+        self._forms = {
+            (with_ghosts, single): self._stacks[with_ghosts, () if single else leading]
+            for with_ghosts, single in itertools.product((False, True), repeat=2)
+        }
 
         # One field of a formula, by whether it is complex.
         elements = {False: self._real, True: np.result_type(self._real, np.complex64)}
@@ -97,7 +111,8 @@ class Space:
     def zeros(self, xp: ModuleType | None = None, *, ghosts: bool = False, single: bool = False) -> Array:
         """As `empty`, filled with zeros."""
         array = self.empty(xp, ghosts=ghosts, single=single)
-        array[...] = 0
+        with library_for(xp, self._handle.place).working_on(self._handle.place):
+            array[...] = 0
         return array
 
     def full(self, values: Array, xp: ModuleType | None = None, *, single: bool = False) -> Array:
@@ -107,7 +122,7 @@ class Space:
         """
         if (trace := tracer.get()) is not None and trace.handle is self._handle:
             return trace.call("full", self, (values, xp, single), {})
-        device = self._handle.device
+        device = self._handle.place
         if np.isscalar(values):
             values = library_for(xp, device).from_numpy(np.asarray(values), device)
         library = library_of(values.__class__)
@@ -117,7 +132,8 @@ class Space:
         if target is not library:
             values = target.from_numpy(library.to_numpy(values), device)
         array = self._forms[False, single].allocate(target)
-        array[...] = values
+        with target.working_on(device):
+            array[...] = values
         return array
 
     def view(self, array: Array, *, ghosts: bool = False, single: bool = False) -> Array:
@@ -167,6 +183,9 @@ class Space:
         in a slot that `nyquist="split"` divides, and otherwise 1.
         With `normalize="ortho"`, `sum(weights * abs(u)**2)` is the same in physical and spectral space.
         """
+        return self._table(self._weights(), xp)
+
+    def _weights(self) -> Array:
         product = np.ones((1,) * len(self._ranges), self._real)
         for axis, points in enumerate(self._handle.shape):
             transform, indices, slots, is_halved = self._axis(axis)
@@ -178,7 +197,7 @@ class Space:
                     factors = np.where(2 * indices == slots, 0.5, 1) * (1 if factors is None else factors)
             if factors is not None:
                 product = product * factors.astype(self._real).reshape(self._along(axis))
-        return self._table(product, xp)
+        return product
 
     @collective
     def sum(self, a: Array) -> float:
@@ -224,9 +243,32 @@ class Space:
     def _is_physical(self) -> bool:
         return self._id.name.startswith("physical")
 
-    def _owned(self, array: Array, single: bool) -> Array:
-        """The array without its ghost cells, if it has them."""
-        return array[self.interior] if tuple(array.shape) == self._forms[True, single].shape else array
+    def _owned(self, array: Array) -> Array:
+        """The array without its ghost cells, if it has them. It may have any leading axes."""
+        has_ghosts = array.shape[-len(self._counts) :] == self._stacks[True, ()].shape != self._counts
+        return array[self.interior] if has_ghosts else array
+
+    def _leading_of(self, array: Array, role: str) -> Shape:
+        """The leading axes of the form that an operation's array must have: none, or up to `batch` fields."""
+        library_of(array.__class__)
+        extra = array.ndim - len(self._counts)
+        if extra != 1:
+            return () if extra == 0 else self._leading
+        fields = array.shape[0]
+        if not 1 <= fields <= self._batch:
+            raise Error(
+                f"the {role} has the shape {tuple(array.shape)} and so {fields} fields, but a plan with"
+                f" batch={self._batch} takes 1 to {self._batch}."
+            )
+        return (fields,)
+
+    def _written_form(self, ghosts: bool, leading: Shape) -> Form:
+        """Only a halo writes ghost cells, and it leaves the padding alone."""
+        return self._stacks[True, leading].for_reading if ghosts else self._stacks[False, leading]
+
+    def _is_part_of_batch(self, leading: Shape) -> bool:
+        """The library takes fewer fields than `batch` as a list."""
+        return (leading[0] if leading else 1) < self._batch
 
     def _axis(self, axis: int) -> tuple[str, _modes.Indices, int, bool]:
         """An axis's transform, this rank's indices on it, its slots before halving, and whether it is halved."""
@@ -243,5 +285,5 @@ class Space:
         return tuple(self._table(line.reshape(self._along(axis)), xp) for axis, line in enumerate(values))
 
     def _table(self, values: Array, xp: ModuleType | None) -> Array:
-        table = library_for(xp, self._handle.device).from_numpy(values, self._handle.device)
+        table = library_for(xp, self._handle.place).from_numpy(values, self._handle.place)
         return table if (trace := tracer.get()) is None else trace.fixed(table)

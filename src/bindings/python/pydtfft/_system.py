@@ -1,5 +1,6 @@
 """The machine that the ranks run on."""
 
+import sys
 from dataclasses import dataclass
 
 from mpi4py import MPI
@@ -51,7 +52,11 @@ def gpu_count() -> int:
 @collective_on_comm
 def select_gpu(comm: MPI.Comm) -> int:
     """Makes a GPU current, also for CuPy and PyTorch, by this rank's place on its node. Collective."""
-    return _core.select_gpu(handle_of(comm))
+    gpu = _core.select_gpu(handle_of(comm))
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():  # It may then remember a device apart from CUDA's.
+        torch.cuda.set_device(gpu)
+    return gpu
 
 
 @collective_on_comm

@@ -217,8 +217,8 @@ class Reader(_File[_core.Reader]):
         """
         _check_space(space)
         out = space.empty(xp) if out is None else out
-        call = Call(space._handle.stream)
-        place = path, space._handle.core, space._id, call.output(space, out, False)
+        call = Call(space._handle)
+        place = path, space._handle.core, space._id, call.output(space, out, space._leading)
         call.begin()
         total, first = self._open.read_variable(*place, fill) if netcdf else self._open.read(*place)
         call.finish()
@@ -258,8 +258,8 @@ class Writer(_File[_core.Writer]):
     def write(self, path: str, space: Space, array: Array, *, batch_shape: Sequence[int] = ()) -> None:
         """Writes a field, without its ghost cells, as a new dataset. `batch_shape` splits the axis of the batch."""
         _check_space(space)
-        call = Call(space._handle.stream)
-        address = call.input(space, array, False)
+        call = Call(space._handle)
+        address = call.input(space, array, space._leading)
         call.begin()
         total, first = self._open.write(path, space._handle.core, space._id, address, batch_shape)
         call.finish()

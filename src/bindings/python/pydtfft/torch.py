@@ -1,156 +1,222 @@
-"""A plan's transforms as functions of PyTorch that can be differentiated, any number of times.
+"""A plan's operations as functions of PyTorch, for `backward()`, forward-mode gradients and all of `torch.func`.
 
-The gradient is that of the sum of all ranks' losses. Computing it is collective, as the transform is: every rank must
-call `backward` on a graph with the same transforms, and with the same inputs requiring gradients.
-Forward-mode gradients are refused.
-
-The adjoint of each transform is the other one between two weightings. With the weights P of physical space and S of
-spectral space, and the ratio r of the forward transform's scale to the backward one's:
-
-    adjoint(forward) = r P backward / S        adjoint(backward) = S forward / (r P)
+They can be differentiated any number of times. The gradient is that of the sum of all ranks' losses. Computing it is
+collective, as the operation is: every rank must differentiate a graph with the same operations, and with respect to the
+same inputs. Under `vmap`, the fields go through the plan `batch` at a time.
 """
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 
+from . import _adjoints, _options
 from ._errors import Error
-from ._handle import collective
-from ._libraries import Torch
+from ._handle import Handle, collective
+from ._lbfgs import LBFGS
+from ._libraries import library_of
 from ._plan import Plan
 from ._space import Space
+from ._tensor_calls import TensorCalls
 
-__all__ = ["backward", "convolve", "forward"]
-
-_library = Torch(torch)
+__all__ = ["LBFGS", "backward", "convolve", "forward", "halo", "transpose"]
 
 
 @collective
 def forward(plan: Plan, u: torch.Tensor) -> torch.Tensor:
     """`plan.forward(u)`, with a gradient."""
-    return _Forward.apply(plan, _owned(plan.physical, u))
+    return _Linear.apply(_forward_of(plan), _fields(plan.physical, u))
 
 
 @collective
 def backward(plan: Plan, u_hat: torch.Tensor) -> torch.Tensor:
     """`plan.backward(u_hat)`, with a gradient."""
-    return _Backward.apply(plan, _owned(plan.spectral, u_hat))
+    return _Linear.apply(_backward_of(plan), _fields(plan.spectral, u_hat))
 
 
 @collective
 def convolve(plan: Plan, multiplier: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
     """`plan.convolve(multiplier, u)`, with gradients for both."""
-    return _Convolve.apply(plan, _owned(plan.multiplier, multiplier), _owned(plan.physical, u))
+    _check_tensor(multiplier)
+    plan.multiplier._stacks[False, ()].check(library_of(torch.Tensor), multiplier, "multiplier")
+    operation = _Operation(plan, "convolve", TensorCalls.convolve, partial(_adjoints.of_convolve, plan))
+    return _Convolve.apply(operation, multiplier, _fields(plan.physical, u))
 
 
-def _owned(space: Space, tensor: torch.Tensor) -> torch.Tensor:
+@collective
+def transpose(plan: Plan, source: Space | str, target: Space | str, u: torch.Tensor) -> torch.Tensor:
+    """`plan.transpose(source, target, u)`, with a gradient."""
+    start, end = plan._space(source), plan._space(target)
+    operation = _Operation(
+        plan,
+        "transpose",
+        lambda calls, field: calls.transpose(start, end, field),
+        lambda calls, gradient: _adjoints.of_transpose(calls, start, end, gradient),
+    )
+    return _Linear.apply(operation, _fields(start, u))
+
+
+@collective
+def halo(
+    plan: Plan,
+    space: Space | str,
+    u: torch.Tensor,
+    mode: str = "fill",
+    sides: str | Sequence[str] | None = None,
+    walls: bool = False,
+) -> torch.Tensor:
+    """A new tensor with what `plan.halo` would make of `u`, and with a gradient. Both have ghost cells."""
+    chosen = _adjoints.Halo(plan._space(space), str(mode), _options.side_names(sides), bool(walls))
+    operation = _Operation(
+        plan,
+        "halo",
+        lambda calls, field: calls.halo(chosen, field),
+        lambda calls, gradient: _adjoints.of_halo(plan, calls, chosen, gradient),
+    )
+    return _Linear.apply(operation, _fields(chosen.space, u, ghosts=True))
+
+
+def _check_tensor(tensor: torch.Tensor) -> None:
     if not isinstance(tensor, torch.Tensor):
         raise Error(f"pydtfft.torch takes tensors, and not a {type(tensor).__name__}.")
-    _library.check_no_tangent(tensor)
-    return space._owned(tensor, False)
 
 
-def _kept(plan: Plan, tensor: torch.Tensor) -> torch.Tensor:
-    """A tensor that the plan may spoil, since the graph may need the given one again."""
-    return tensor.clone() if plan._spoils_input else tensor
+def _fields(space: Space, tensor: torch.Tensor, ghosts: bool = False) -> torch.Tensor:
+    """The tensor, if the plan takes one of its shape, with or without its ghost cells."""
+    _check_tensor(tensor)
+    leading = space._leading_of(tensor, "input")
+    tensor = tensor if ghosts else space._owned(tensor)
+    space._stacks[ghosts, leading].check(library_of(torch.Tensor), tensor, "input")
+    return tensor
 
 
 @dataclass(frozen=True)
-class _Weights:
-    """P, or None if it is 1, and S / r."""
+class _Operation:
+    """An operation that is linear in its last tensor, and its adjoint. Both take TensorCalls first."""
 
-    physical: torch.Tensor | None
-    spectral: torch.Tensor
+    plan: Plan
+    name: str
+    itself: Callable[..., torch.Tensor]
+    adjoint: Callable[..., torch.Tensor]
+    is_adjoint: bool = False
+    may_copy: bool = False
 
-    def scale_physical(self, result: torch.Tensor) -> torch.Tensor:
-        return result if self.physical is None else result.mul_(self.physical)
+    @property
+    def _handle(self) -> Handle:
+        return self.plan._handle
 
-    def over_physical(self, tensor: torch.Tensor) -> torch.Tensor:
-        return tensor if self.physical is None else tensor / self.physical
+    @collective
+    def run(self, *tensors: torch.Tensor) -> torch.Tensor:
+        function = self.adjoint if self.is_adjoint else self.itself
+        return function(TensorCalls(self.plan, self.may_copy), *tensors)
 
+    def derived(self) -> _Operation:
+        """The same one, for tensors that PyTorch has made."""
+        return replace(self, may_copy=True)
 
-_weights: WeakKeyDictionary[Plan, _Weights] = WeakKeyDictionary()
-
-
-def _weights_of(plan: Plan) -> _Weights:
-    if plan not in _weights:
-        ratio = _ratio_of_scales(plan)
-        physical = plan.physical.weights(torch)
-        _weights[plan] = _Weights(None if physical.eq(1).all() else physical, plan.spectral.weights(torch) / ratio)
-    return _weights[plan]
-
-
-def _ratio_of_scales(plan: Plan) -> float:
-    points = math.prod(map(_share_of_scale, plan.option("transforms"), plan.shape))
-    ratios = {"backward": points, "forward": 1 / points, "ortho": 1, "none": 1}
-    return ratios[plan.option("normalize")]
+    def reversed(self) -> _Operation:
+        return replace(self, is_adjoint=not self.is_adjoint, may_copy=True)
 
 
-def _share_of_scale(transform: str, n: int) -> int:
-    return {"none": 1, "dft": n, "r2hc": n, "dct1": 2 * (n - 1), "dst1": 2 * (n + 1)}.get(transform, 2 * n)
+def _forward_of(plan: Plan) -> _Operation:
+    return _Operation(plan, "forward", TensorCalls.forward, partial(_adjoints.of_forward, plan))
 
 
-# A backward pass begins with an agreement, so that it cannot meet a plain transform of another rank. What follows its
-# last collective call works in place, since one rank must not run out of memory there alone.
-class _Forward(torch.autograd.Function):  # type: ignore[misc]
+def _backward_of(plan: Plan) -> _Operation:
+    return _Operation(plan, "backward", TensorCalls.backward, partial(_adjoints.of_backward, plan))
+
+
+# A derivative begins with an agreement, so that it cannot meet a plain operation of another rank.
+class _Linear(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(context: Any, plan: Plan, u: torch.Tensor) -> torch.Tensor:
-        context.plan = plan
-        return plan.forward(_kept(plan, u))
+    def forward(operation: _Operation, u: torch.Tensor) -> torch.Tensor:
+        return operation.run(u)
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        plan = context.plan
-        with plan._handle.agreed("the gradient of forward"):
-            weights = _weights_of(plan)
-            weighted = gradient / weights.spectral
-        return None, weights.scale_physical(backward(plan, weighted))
-
-
-class _Backward(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(context: Any, plan: Plan, u_hat: torch.Tensor) -> torch.Tensor:
-        context.plan = plan
-        return plan.backward(_kept(plan, u_hat))
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        context.operation = inputs[0]
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
-        plan = context.plan
-        with plan._handle.agreed("the gradient of backward"):
-            weights = _weights_of(plan)
-            weighted = weights.over_physical(gradient)
-        return None, forward(plan, weighted).mul_(weights.spectral)
+        operation = context.operation
+        with operation._handle.agreed(f"the gradient of {operation.name}"):
+            adjoint = operation.reversed()
+        return None, _Linear.apply(adjoint, gradient)
+
+    @staticmethod
+    def jvp(context: Any, _: None, tangent: torch.Tensor) -> torch.Tensor:
+        with context.operation._handle.agreed(f"the forward-mode gradient of {context.operation.name}"):
+            operation = context.operation.derived()
+        return _Linear.apply(operation, tangent)
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple[None, int], operation: _Operation, u: torch.Tensor) -> tuple[torch.Tensor, int]:
+        return _Linear.apply(operation.derived(), u.movedim(axes[1], 0)), 0
 
 
 class _Convolve(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(context: Any, plan: Plan, multiplier: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
-        context.plan = plan
-        context.save_for_backward(multiplier, u if context.needs_input_grad[1] else None)
-        return plan.convolve(multiplier, _kept(plan, u))
+    def forward(operation: _Operation, multiplier: torch.Tensor, u: torch.Tensor) -> torch.Tensor:
+        return operation.run(multiplier, u)
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor | None, torch.Tensor | None]:
-        plan = context.plan
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
+        context.operation, multiplier, u = inputs
+        context.shape = output.shape
+        context.set_materialize_grads(False)  # A tangent of zeros would cost a convolution.
+        context.save_for_backward(multiplier, u if context.needs_input_grad[1] else None)
+        context.save_for_forward(multiplier, u)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor | None) -> tuple[None, torch.Tensor | None, torch.Tensor | None]:
+        operation, plan = context.operation, context.operation.plan
         _, needs_multiplier, needs_u = context.needs_input_grad
-        needed = [name for name, needs in (("multiplier", needs_multiplier), ("input", needs_u)) if needs]
-        call = f"the gradient of convolve for its {' and '.join(needed)}"
+        call = f"the gradient of convolve for {_inputs_text(needs_multiplier, needs_u)}"
         with plan._handle.agreed(call):
             multiplier, u = context.saved_tensors
-            weights = _weights_of(plan)
-            weighted = weights.over_physical(gradient)
+            if gradient is None:
+                gradient = torch.zeros(context.shape, dtype=getattr(torch, plan.dtype.name), device=multiplier.device)
 
         of_multiplier = of_u = None
         if needs_multiplier:
-            u_hat, weighted_hat = forward(plan, u), forward(plan, weighted)
+            # The two change places in an adjoint, since <g, convolve* u> is <u, convolve g>.
+            field, cofield = (gradient, u) if operation.is_adjoint else (u, gradient)
+            field_hat = _Linear.apply(_forward_of(plan).derived(), field)
+            cofield_hat = _Linear.apply(_backward_of(plan).reversed(), cofield)
             with plan._handle.agreed(call):
-                product = u_hat.conj() * weighted_hat.mul_(weights.spectral)
-                of_multiplier = (product if multiplier.is_complex() else product.real).sum_to_size(multiplier.shape)
+                of_multiplier = _adjoints.of_multiplier(plan, field_hat, cofield_hat)
         if needs_u:
-            of_u = weights.scale_physical(convolve(plan, multiplier.conj(), weighted))
+            of_u = _Convolve.apply(operation.reversed(), multiplier, gradient)
         return None, of_multiplier, of_u
+
+    @staticmethod
+    def jvp(context: Any, _: None, of_multiplier: torch.Tensor | None, of_u: torch.Tensor | None) -> torch.Tensor:
+        operation = context.operation.derived()
+        inputs = _inputs_text(of_multiplier is not None, of_u is not None)
+        with operation._handle.agreed(f"the forward-mode gradient of convolve for {inputs}"):
+            multiplier, u = context.saved_tensors
+        if of_multiplier is None:
+            return _Convolve.apply(operation, multiplier, of_u)
+        tangent = _Convolve.apply(operation, of_multiplier, u)
+        return tangent if of_u is None else tangent + _Convolve.apply(operation, multiplier, of_u)
+
+    @staticmethod
+    def vmap(
+        info: Any, axes: tuple[Any, ...], operation: _Operation, multiplier: torch.Tensor, u: torch.Tensor
+    ) -> tuple[torch.Tensor, int]:
+        _, multiplier_axis, u_axis = axes
+        operation = operation.derived()
+        if multiplier_axis is None:
+            return _Convolve.apply(operation, multiplier, u.movedim(u_axis, 0)), 0
+        with operation._handle.agreed(f"convolve with {info.batch_size} multipliers"):
+            fields = [u] * info.batch_size if u_axis is None else u.unbind(u_axis)
+            pairs = zip(multiplier.unbind(multiplier_axis), fields, strict=True)
+        return torch.stack([_Convolve.apply(operation, *pair) for pair in pairs]), 0
+
+
+def _inputs_text(has_multiplier: bool, has_u: bool) -> str:
+    return "its " + " and ".join(name for name, has in (("multiplier", has_multiplier), ("input", has_u)) if has)

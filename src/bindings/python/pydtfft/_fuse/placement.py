@@ -59,8 +59,8 @@ def _fits(facts: Facts, place: int, space: str, axes: int) -> bool:
 def _check_array(leaf: Leaf, array: Array, space: "Space", is_read: bool) -> None:
     library, role, handle = library_of(array.__class__), leaf.source.role, space._handle
     library.check_plain(array)
-    if library.device_of(array) != handle.device:
-        raise Error(f"the {role} is on the device {library.device_of(array)}, but the plan is on {handle.device}.")
+    if library.device_of(array) != handle.place:
+        raise Error(f"the {role} is on the device {library.device_of(array)}, but the plan is on {handle.place}.")
     given, needed = library.type_of(array), space._field_forms[leaf.is_complex].dtype.name
     if leaf.source.position is not None and is_read and given != needed and given.startswith(("float", "complex")):
         raise Error(f"the {role} has the type {given}, but the plan needs {needed}.")

@@ -49,12 +49,6 @@ def _table_form(field: Form, axes: Shape) -> Form:
     return replace(field, shape=shape, strides=tuple(strides), offset=0, size=size, in_place=False)
 
 
-def _stacked_form(field: Form, leading: Shape) -> Form:
-    strides = tuple(field.size * math.prod(leading[axis + 1 :]) for axis in range(len(leading)))
-    shape, size = (*leading, *field.shape), field.size * math.prod(leading)
-    return replace(field, shape=shape, strides=(*strides, *field.strides), size=size)
-
-
 class Constants:
     """Which constants are written out. One that differs between ranks or traces is a number of the call instead."""
 
@@ -173,7 +167,7 @@ class Program:
             if store.leaf is not None:
                 names = [self._declared[graph.places[store.leaf], space]]
             else:
-                form = _stacked_form(self._spaces[space]._field_forms[store.is_complex], store.leading)
+                form = self._spaces[space]._field_forms[store.is_complex].stacked(store.leading)
                 self._new_arrays.append((number, len(self._declarations), form, len(store.nodes)))
                 names = [self._declare(space if store.is_complex else f"{space} real", "result") for _ in store.nodes]
             for name, node in zip(names, store.nodes, strict=True):
@@ -185,7 +179,7 @@ class Program:
             self._results.append(self._totals[place])
 
     def call(self, handle: Handle, traced: Traced, values: Sequence[Any]) -> FormulaCall:
-        call = FormulaCall(handle.stream, self.formula, len(self._declarations), self._doubles)
+        call = FormulaCall(handle, self.formula, len(self._declarations), self._doubles)
         graph = traced.graph
         for number in (*self._inputs, *self._totals.values()):
             call.addresses[number.parameter] = call.address_of_double(number.first)

@@ -184,7 +184,13 @@ class Trace:
         self.repeats = self.repeats or "it makes arrays of its own"
         library = library_of(array.__class__)
         library.check_plain(array)
-        return library.copy(array)
+        if not self.handle.may_copy:
+            raise Error(
+                f"a fused function's arrays would have to be copied at each call, since {self.repeats}. The plan has"
+                " copy=False. Make them outside the function, or make the plan with copy=True."
+            )
+        with library.working_on(library.device_of(array)):
+            return library.copy(array)
 
     def apply(self, name: str, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         known = operations.ALIASES.get(name, name)
