@@ -7,8 +7,10 @@
 namespace dtfft::detail::cpu {
 namespace {
 
-/// Where lines lie in rows, a group is wide enough for runs of this length, as far as it stays in the level 2 cache.
-constexpr Index run_bytes = 512;
+/// Where lines lie in rows, a group is wide enough for runs of these lengths, as far as it stays in the level 2 cache.
+/// Reading needs the longer ones: on 16 cores of a Xeon, runs of 512 bytes make a Stage up to a quarter slower.
+constexpr Index read_run_bytes = 1024;
+constexpr Index written_run_bytes = 512;
 constexpr Index largest_group_bytes = Index{512} << 10;
 
 /// Small tiles are moved several at a time, in the level 1 cache, to spread the cost of finding their lines.
@@ -30,6 +32,7 @@ TileGrouping::TileGrouping(const Stage& stage, const SweepStyle& style, int lane
   Index tiles = small;
   if (wants_runs(stage.input) || wants_runs(stage.output)) {
     const Index bytes = wants_runs(stage.output) ? stage.output.element.bytes() : stage.input.element.bytes();
+    const Index run_bytes = wants_runs(stage.input) ? read_run_bytes : written_run_bytes;
     tiles = lanes == 1 ? std::min(cache_line_bytes / bytes, share / long_groups_per_thread)
                        : std::min(run_bytes / bytes / lanes, largest_group_bytes / slot_bytes);
   } else if (style.prefetch_input && main_order(stage.input)[0] != axis) {
