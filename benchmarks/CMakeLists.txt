@@ -26,7 +26,7 @@ if(DTFFT_HAS_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows this from 3.25.2 on.
   target_sources(dtfft_benchmark PRIVATE cufft.cpp gpu_patterns.cu hand_kernels.cu)
-  target_link_libraries(dtfft_benchmark PRIVATE CUDA::cufft CUDA::cudart)
+  target_link_libraries(dtfft_benchmark PRIVATE CUDA::cufft CUDA::cudart_static)
   set_target_properties(dtfft_benchmark PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared
                                                    CUDA_ARCHITECTURES "75-virtual;90-real")
 else()

@@ -70,7 +70,7 @@ if(DTFFT_HAS_FFTW3_MPI)
   target_include_directories(dtfft_fftw3_mpi INTERFACE ${fftw_includes})
 endif()
 
-# A binary finds libdtfft from its own place, and CUDA or MPI where they were when it was built.
+# A binary finds libdtfft from its own place, and MPI or HDF5 where they were when it was built.
 set_property(TARGET ${libraries} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 set_target_properties(${libraries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} EXPORT dtfft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -107,6 +107,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, libopenmpi-dev")
   if(MPI_C_LIBRARIES MATCHES mpich)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpich, libmpich-dev")
+  endif()
+  if(DTFFT_HAS_NCCL) # It is loaded at run time, so dpkg does not see it.
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS libnccl2)
   endif()
   include(CPack)
 endif()

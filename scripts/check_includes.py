@@ -32,11 +32,15 @@ ROOMS = {"plans": ["problem", "schedule", "choose", "run"], "io": ["hdf5", "stor
 SEAMS = ("backends/fft/engine.hpp", "backends/exchange/transport.hpp", "backends/exchange/workspace_memory.hpp")
 NAMES_BEHIND_SEAMS = re.compile(r"cufft|fftw|nccl|p2p|alltoall|\b(Backend|Engine)::(?!automatic)", re.IGNORECASE)
 
+NAMES_OUTSIDE_MPI_ABI = re.compile(r"\bMPI_(Fint\b|\w+_(f2c|c2f)\()")
+
 # Programs that fit or measure the library's own models and kernels.
 SEE_INSIDE = ("tests/", "benchmarks/kernels/", "benchmarks/advisor/")
 
 # Self-contained files that the command, the benchmarks, the bindings and src/compat compile too, not to keep a twin.
 SHARED = (
+    "runtime/host/shared_library.hpp",
+    "runtime/mpi/integer_handles.hpp",
     "runtime/mpi/together.hpp",
     "support/atomic_file.hpp",
     "support/fail.hpp",
@@ -85,6 +89,13 @@ def main() -> int:
         for file in map(Path, sys.argv[1:])
         if file.parts[:2] in (("src", "plans"), ("src", "geometry"), ("src", "advisor"))
         and (name := NAMES_BEHIND_SEAMS.search(file.read_text(encoding="utf-8")))
+    ]
+    findings += [
+        f"{file}: names {name[0]}, which MPI 5's ABI lacks. Use runtime/mpi/integer_handles.hpp."
+        for file in map(Path, sys.argv[1:])
+        if file.parts[0] in ("include", "src", "tools")
+        and file.name != "integer_handles.hpp"
+        and (name := NAMES_OUTSIDE_MPI_ABI.search(file.read_text(encoding="utf-8")))
     ]
     for finding in findings:
         print(finding)

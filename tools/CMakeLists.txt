@@ -15,3 +15,11 @@ add_executable(dtfft_command main.cpp commands/advise.cpp commands/bench.cpp com
 set_target_properties(dtfft_command PROPERTIES OUTPUT_NAME dtfft)
 target_compile_options(dtfft_command PRIVATE -O0)
 target_link_libraries(dtfft_command PRIVATE dtfft_check dtfft_cli)
+
+# The Python package runs the command from its own folder.
+if(SKBUILD)
+  set_target_properties(dtfft_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS dtfft_command RUNTIME DESTINATION pydtfft)
+elseif(DTFFT_PYTHON)
+  file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dtfft ${PROJECT_BINARY_DIR}/python/pydtfft/dtfft SYMBOLIC)
+endif()

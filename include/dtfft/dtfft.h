@@ -102,11 +102,11 @@ DTFFT_API int dtfft_options_set_like(dtfft_options options, dtfft_plan plan);
 /** Makes a plan for two or three sizes, x first. It is collective, and fails on all ranks if it fails on one. */
 DTFFT_API int dtfft_plan_create(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind kind,
                                 dtfft_precision precision, dtfft_options options /* or NULL */, dtfft_plan* plan);
-DTFFT_API int dtfft_plan_create_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
-                                  dtfft_precision precision, dtfft_options options /* or NULL */, dtfft_plan* plan);
+DTFFT_API int dtfft_plan_create_f(int comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
+                                  dtfft_options options /* or NULL */, dtfft_plan* plan);
 /** Stands in for dtfft_plan_create on a rank that cannot call it, so that it returns `code` on all ranks. */
 DTFFT_API int dtfft_plan_refuse(MPI_Comm comm, int code, const char* cause);
-DTFFT_API int dtfft_plan_refuse_f(MPI_Fint comm, int code, const char* cause);
+DTFFT_API int dtfft_plan_refuse_f(int comm, int code, const char* cause);
 /** Waits for no other rank. Sets the handle to NULL, and accepts NULL. */
 DTFFT_API int dtfft_plan_destroy(dtfft_plan* plan);
 
@@ -268,10 +268,10 @@ DTFFT_API const char* dtfft_version(void);
 DTFFT_API int dtfft_gpu_count(int* count);
 /** Makes a GPU current, by this rank's place on its node. Collective. */
 DTFFT_API int dtfft_select_gpu(MPI_Comm comm, int* gpu /* or NULL */);
-DTFFT_API int dtfft_select_gpu_f(MPI_Fint comm, int* gpu /* or NULL */);
+DTFFT_API int dtfft_select_gpu_f(int comm, int* gpu /* or NULL */);
 /** The libraries, the GPUs, the back ends that can run, and where the rank runs. Collective. */
 DTFFT_API int dtfft_system_info(MPI_Comm comm, const char** text);
-DTFFT_API int dtfft_system_info_f(MPI_Fint comm, const char** text);
+DTFFT_API int dtfft_system_info_f(int comm, const char** text);
 
 /** @} */
 
@@ -291,13 +291,13 @@ typedef enum DTFFT_ANY_INT {
 
 /** Opens a file for reading. */
 DTFFT_API int dtfft_file_open(MPI_Comm comm, const char* name, dtfft_file* file);
-DTFFT_API int dtfft_file_open_f(MPI_Fint comm, const char* name, dtfft_file* file);
+DTFFT_API int dtfft_file_open_f(int comm, const char* name, dtfft_file* file);
 /** Begins a new file. For checkpoints, give DTFFT_EXISTING_KEEP_DATASETS. */
 DTFFT_API int dtfft_file_begin(MPI_Comm comm, const char* name, dtfft_existing existing, dtfft_file* file);
-DTFFT_API int dtfft_file_begin_f(MPI_Fint comm, const char* name, dtfft_existing existing, dtfft_file* file);
+DTFFT_API int dtfft_file_begin_f(int comm, const char* name, dtfft_existing existing, dtfft_file* file);
 /** The same with DTFFT_EXISTING_REFUSE if `replace` is 0, and otherwise with DTFFT_EXISTING_REPLACE. */
 DTFFT_API int dtfft_file_create(MPI_Comm comm, const char* name, int replace, dtfft_file* file);
-DTFFT_API int dtfft_file_create_f(MPI_Fint comm, const char* name, int replace, dtfft_file* file);
+DTFFT_API int dtfft_file_create_f(int comm, const char* name, int replace, dtfft_file* file);
 /** Gives a new file its name. Until then an older file stays whole. */
 DTFFT_API int dtfft_file_commit(dtfft_file file);
 /** Sets the handle to NULL, and accepts NULL. It does not wait, and a further call on other ranks fails. */
@@ -393,7 +393,7 @@ DTFFT_API int dtfft_advise_measured(MPI_Comm comm, int ndims, const int64_t* dim
                                     dtfft_precision precision, const dtfft_advice_options* options, int capacity,
                                     dtfft_candidate* candidates, int* count, dtfft_candidate* given);
 
-DTFFT_API int dtfft_advise_measured_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind,
+DTFFT_API int dtfft_advise_measured_f(int comm, int ndims, const int64_t* dims, dtfft_kind kind,
                                       dtfft_precision precision, const dtfft_advice_options* options, int capacity,
                                       dtfft_candidate* candidates, int* count, dtfft_candidate* given);
 

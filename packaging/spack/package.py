@@ -12,7 +12,7 @@ class Dtfft(CMakePackage):
     version("1.2.0")
 
     variant("shared", default=True, description="Build shared libraries")
-    variant("fftw", default=False, description="Offer engine=fftw and libdtfft_fftw3_mpi, under the GPL")
+    variant("fftw", default=False, description="Offer engine=fftw and libdtfft_fftw3_mpi, which use FFTW under the GPL")
     variant("cuda", default=False, description="Run on NVIDIA GPUs")
     variant("nccl", default=True, when="+cuda", description="Exchange through NCCL")
     variant("hdf5", default=True, description="Read and write HDF5 files")
@@ -28,11 +28,11 @@ class Dtfft(CMakePackage):
     depends_on("xsimd@8.1:", type="build")
     depends_on("cli11", type="build", when="+tools")
     depends_on("mpi@3:")
-    depends_on("fftw@3.3: precision=float,double", when="+fftw")
+    depends_on("fftw@3.3: precision=float,double +shared", when="+fftw")
     depends_on("fmt@9:")
-    depends_on("hdf5@1.10:", when="+hdf5")
+    depends_on("hdf5@1.10.6:", when="+hdf5")
     depends_on("cuda@12.0:", when="+cuda")  # Kernels are compiled at run time, so there is no cuda_arch.
-    depends_on("nccl", when="+nccl")
+    depends_on("nccl@2.14:", when="+nccl")
 
     conflicts("%gcc@:11", msg="dtfft needs C++20")
 

@@ -94,6 +94,9 @@ class StageRunner {
     return {};
   }
 
+  /// Loads what bind() needs on this rank. Throws if that is missing or too old.
+  virtual void load_libraries(Precision /*precision*/) const {}
+
   [[nodiscard]] virtual std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const = 0;
 };
 

@@ -8,7 +8,7 @@ target_sources(
   dtfft_objects
   PRIVATE reader.cpp writer.cpp
           hdf5/attributes.cpp hdf5/catalog.cpp hdf5/disk_space.cpp hdf5/draft.cpp hdf5/files.cpp hdf5/hyperslabs.cpp
-          hdf5/library.cpp hdf5/number_types.cpp hdf5/selections.cpp
+          hdf5/library.cpp hdf5/number_types.cpp hdf5/selection_runs.cpp hdf5/selections.cpp
           storage/block_reader.cpp storage/box_mappings.cpp storage/datasets.cpp storage/raw_files.cpp
           storage/source_files.cpp storage/storage.cpp storage/virtual_dataset.cpp
           netcdf/conventions.cpp netcdf/dimensions.cpp netcdf/unpacking.cpp

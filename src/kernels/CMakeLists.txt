@@ -24,11 +24,11 @@ if(DTFFT_HAS_CUDA)
 
   target_sources(
     dtfft_objects
-    PRIVATE ${embedded} compile/compiler.cpp compile/kernel_cache.cpp compile/shared_compiling.cpp
+    PRIVATE ${embedded} compile/compiler.cpp compile/kernel_cache.cpp compile/nvrtc_calls.cpp
+            compile/shared_compiling.cpp
             copy/copy_kernel.cpp copy/copy_scratch.cpp copy/device_copier.cpp
             fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp
             pointwise/pointwise_kernel.cpp pointwise/pointwise_source.cpp)
-  target_link_libraries(dtfft_objects PUBLIC CUDA::nvrtc)
 endif()
 
 target_sources(dtfft_objects PRIVATE copy/host_convert.cpp copy/host_copy.cpp)

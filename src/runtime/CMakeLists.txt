@@ -9,7 +9,8 @@ target_sources(
 target_link_libraries(dtfft_objects PUBLIC ${CMAKE_DL_LIBS})
 if(DTFFT_HAS_CUDA)
   target_sources(dtfft_objects PRIVATE gpu/cuda.cpp gpu/cuda_driver.cpp)
-  target_link_libraries(dtfft_objects PUBLIC CUDA::cudart)
+  # The runtime is small. Built in, it lets the library start without CUDA, and beside any other runtime.
+  target_link_libraries(dtfft_objects PUBLIC CUDA::cudart_static)
 else()
   target_sources(dtfft_objects PRIVATE gpu/cuda_absent.cpp)
 endif()

@@ -8,6 +8,8 @@
 #include <numbers>
 #include <thread>
 
+#include "runtime/mpi/integer_handles.hpp"
+
 namespace {
 
 using Complex = std::complex<double>;
@@ -176,7 +178,8 @@ TEST_F(CApi, TakesTheCallersLayoutWorkspaceAndFortranCommunicator) {
   const dtfft_layout mine{{first, 0, 0}, {count, 6, 5}, {40, 5, 1}, 3, 40 * count + 3};
   EXPECT_OK(dtfft_options_set_layout(options, DTFFT_PHYSICAL, &mine));
   EXPECT_OK(dtfft_options_set(options, "workspace", "caller"));
-  EXPECT_OK(dtfft_plan_create_f(MPI_Comm_c2f(MPI_COMM_WORLD), 3, dims, DTFFT_C2C, DTFFT_DOUBLE, options, &plan));
+  EXPECT_OK(dtfft_plan_create_f(dtfft::detail::comm_as_integer(MPI_COMM_WORLD), 3, dims, DTFFT_C2C, DTFFT_DOUBLE,
+                                options, &plan));
   const dtfft_layout found = layout(DTFFT_PHYSICAL);
   EXPECT_EQ(dtfft_at(&found, first + 1, 2, 3), 3 + 40 + 10 + 3);
 

@@ -13,7 +13,6 @@ Declarations = dict[str, list[str]]
 
 NUMBERS = {
     "int": "integer(c_int)",
-    "MPI_Fint": "integer(c_int)",
     "int64_t": "integer(c_int64_t)",
     "size_t": "integer(c_size_t)",
     "double": "real(c_double)",

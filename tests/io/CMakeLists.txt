@@ -8,7 +8,7 @@ target_link_libraries(dtfft_plain_hdf5 PUBLIC dtfft_test_support)
 
 dtfft_test(io SOURCES fields_test.cpp RANKS 1 2 3 4 7 12)
 dtfft_test(io_files SOURCES attributes_test.cpp calls_test.cpp cost_test.cpp existing_test.cpp files_test.cpp
-                            netcdf_test.cpp sources_test.cpp versions_test.cpp RANKS 1 4)
+                            netcdf_test.cpp selection_runs_test.cpp sources_test.cpp versions_test.cpp RANKS 1 4)
 dtfft_test_on_hosts(io "*")
 dtfft_test_on_hosts(io_files "Files.*:Versions.*:CallsOnFiles.*")
 foreach(program io_test io_files_test)

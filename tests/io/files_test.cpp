@@ -10,6 +10,7 @@
 
 #include "io/files_fixture.hpp"
 #include "io/hdf5/disk_space.hpp"
+#include "runtime/mpi/integer_handles.hpp"
 
 namespace dtfft::test {
 namespace {
@@ -316,12 +317,12 @@ TEST_F(Files, MisuseIsTheSameErrorOnAllRanks) {
 }
 
 /// MPI numbers its communicators from the lowest free slot, so a leak shows as a higher number for the next one.
-MPI_Fint next_communicator() { return MPI_Comm_c2f(detail::Communicator(MPI_COMM_WORLD).get()); }
+int next_communicator() { return detail::comm_as_integer(detail::Communicator(MPI_COMM_WORLD).get()); }
 
 TEST_F(Files, AFailureAnywhereOnOneRankIsTheSameErrorOnAll) {
   checkpoint(1);
   const auto descriptors = names_in("/proc/self/fd").size();
-  const MPI_Fint communicator = next_communicator();
+  const int communicator = next_communicator();
   int failures = 0;
   for (const int failing_rank : {0, size_of() - 1}) {
     for (int fatal = 0;; ++fatal, ++failures) {

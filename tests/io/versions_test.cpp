@@ -121,9 +121,10 @@ TEST_F(Versions, TheHostThatLacksAFileIsNamed) {
 }
 
 TEST_F(Versions, WithoutLocksWritingWorksAndReadingNamesTheCause) {
-  flock_error = ENOLCK;
+  flock_error = H5_VERSION_GE(1, 10, 7) ? ENOLCK : 0;  // An older HDF5 cannot be told to write without them.
   checkpoint(0);
   checkpoint(1);
+  flock_error = ENOLCK;
   expect_unreadable("u", {"no locks", "HDF5_USE_FILE_LOCKING=FALSE"});
   flock_error = EWOULDBLOCK;
   expect_unreadable("u", {"program that writes it"});

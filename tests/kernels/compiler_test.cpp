@@ -74,6 +74,9 @@ TEST(Compiler, AGpuThatIsNewerThanNvrtcGetsThePtxOfTheNearestOlderOne) {
 TEST(Compiler, AGpuThatIsTooOldIsToldWhatToDo) {
   EXPECT_THAT([] { return Compiler(35).cubin(empty_kernel); },
               testing::ThrowsMessage<Error>(testing::ContainsRegex("capability 3.5, .* at least .* device=cpu")));
+  // CUDA 12 compiles for Pascal, but not dtfft's kernels, so it must not be advised.
+  EXPECT_THAT([] { return Compiler(60).cubin("__global__ void take(const __grid_constant__ int) {}"); },
+              testing::ThrowsMessage<Error>(testing::EndsWith("need at least 7.0 (Volta). Use device=cpu.")));
   // Ranks ask this between collective calls, so it must not throw.
   EXPECT_EQ(Compiler(35).held_cubin(empty_kernel), "");
 }

@@ -22,7 +22,7 @@ END
 expect() {
   rm -rf "$toolkit" "$folder/build/CMakeCache.txt"
   mkdir -p "$toolkit"/{bin,lib64,include/nvtx3}
-  touch "$toolkit"/lib64/lib{cudart,cufft,nvrtc}.so
+  touch "$toolkit"/lib64/lib{cudart,cufft,nvrtc}.so "$toolkit"/lib64/libcudart_static.a
   touch "$toolkit"/include/{cuda,cuda_runtime,cuda_runtime_api,cublas_v2,cufftXt,nvrtc,nvtx3/nvToolsExt}.h
   printf '#!/bin/sh\necho "Cuda compilation tools, release %s, V%s"\n' "${1%.*}" "$1" >"$toolkit/bin/nvcc"
   chmod +x "$toolkit/bin/nvcc"
@@ -35,4 +35,5 @@ expect() {
 expect 12.0.140 "CUDA is 'ON'"
 expect 11.8.89 "Warning.* it is version 11.8.89, and dtfft needs 12.*CUDA is ''"
 expect 12.8.93 "Warning.* it lacks libcufft.so, nvrtc.h\..*CUDA is ''" lib64/libcufft.so include/nvrtc.h
+expect 12.8.93 "Warning.* it lacks libcudart_static.a\..*CUDA is ''" lib64/libcudart_static.a
 expect 12.8.93 "Warning.* no libcudart.so.*CUDA is ''" lib64/libcudart.so

@@ -26,8 +26,8 @@ if grep -rIl -e "$root" -e "$build" -e "$scratch" prefix; then
   fail "these installed files name the checkout, the build or the prefix"
 fi
 found=$(ldd prefix/bin/dtfft)
-if grep libdtfft <<<"$found" | grep -v "=> $scratch/prefix/" || grep -e 'not found' -e 'libcuda\.so' <<<"$found"; then
-  fail "the command must load libdtfft from its prefix, and must start without a GPU driver"
+if grep libdtfft <<<"$found" | grep -v "=> $scratch/prefix/" || grep -E 'not found|lib(cuda|cufft|nvrtc|nccl|fftw)' <<<"$found"; then
+  fail "the command must load libdtfft from its prefix, and must start without CUDA and FFTW"
 fi
 main_job prefix/bin/dtfft
 
@@ -36,6 +36,14 @@ consume "$scratch/prefix" CXX cpp
 consume "$scratch/prefix" Fortran f90
 by_pkg_config "$scratch/prefix" dtfft cc c
 by_pkg_config "$scratch/prefix" dtfft-fortran gfortran f90
+step "beside a static FFTW"
+library=$(find "$scratch/prefix" -name libdtfft.so)
+for exports in -Wl,--no-export-dynamic -Wl,--export-dynamic; do
+  quietly mpicc "$root/tests/packaging/with_static_fftw.c" -o with_static_fftw -Iprefix/include "$library" \
+    -l:libfftw3.a -lm "$exports" -Wl,-rpath,"${library%/*}"
+  quietly mpi 1 env DTFFT_ENGINE=fftw ./with_static_fftw
+done
+
 step "in place of FFTW-MPI"
 # through_layer COMMAND... runs a program for FFTW-MPI, some of whose plans need the real one.
 through_layer() {

@@ -25,6 +25,24 @@ quietly fresh/bin/pip install pydtfft-*.whl
 [[ $(mpi 3 fresh/bin/python first_program.py) == *"error of du/dy is "?.?e-1[345] ]] || fail "the first program is wrong"
 compgen -G 'fresh/lib/*/site-packages/pydtfft/_core.pyi' >/dev/null || fail "the stub is missing"
 
+step "the command"
+bench fresh/bin/dtfft
+[[ $(mpi 2 fresh/bin/python -m pydtfft info) == *"ranks: 2"* ]] || fail "python -m pydtfft does not run on two ranks"
+fresh/bin/dtfft bench --dims 0x0 2>/dev/null && fail "the command's status is lost"
+
+step "NVIDIA's libraries come from the environment, and only when they are needed"
+if readelf --dynamic fresh/lib/*/site-packages/pydtfft/{_core*.so,dtfft} | grep -E 'NEEDED.*lib(cu|nv|nccl|fftw)'; then
+  fail "the package links these libraries"
+fi
+if [[ $(fresh/bin/dtfft info) == *libnccl.so* ]]; then
+  wheel=$(realpath fresh/lib/*/site-packages)/nvidia/nccl/lib
+  mkdir -p "$wheel"
+  touch "$wheel/libnccl.so.2"
+  [[ $(fresh/bin/dtfft info) == *"$wheel"* ]] || fail "the command passes over the wheel's NCCL"
+  output=$(mpi 1 fresh/bin/python -c 'import pydtfft, mpi4py; print(pydtfft.system_info(mpi4py.MPI.COMM_WORLD))')
+  [[ $output == *"$wheel"* ]] || fail "the package passes over the wheel's NCCL: $output"
+fi
+
 step "mpi4py on another MPI"
 # mpi4py's wheel knows MPICH by another name than Debian's.
 ln -s "$(gcc -print-file-name=libmpich.so)" libmpi.so.12

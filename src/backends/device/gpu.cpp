@@ -28,6 +28,8 @@ class GpuRunner final : public StageRunner {
     return explain_kernels(copies_of(stage).copies, stage.output.stored(), context.gpu, context.options.kernel.value());
   }
 
+  void load_libraries(Precision /*precision*/) const override { load_compiler(); }
+
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
     return bind_on_gpu(stage, resources);
   }

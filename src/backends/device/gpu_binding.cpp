@@ -1,5 +1,6 @@
 #include "backends/device/gpu_binding.hpp"
 
+#include "kernels/compile/nvrtc_calls.hpp"
 #include "kernels/copy/device_copier.hpp"
 #include "kernels/pointwise/point_kernel.hpp"
 #include "kernels/pointwise/pointwise_kernel.hpp"
@@ -63,6 +64,8 @@ class BoundPointwise final : public BoundStage {
 };
 
 }  // namespace
+
+void load_compiler() { nvrtc_calls(); }
 
 Compiler compiler_for(const StageResources& resources) {
   return Compiler(cuda().profile().capability, resources.options.kernel_cache.value());

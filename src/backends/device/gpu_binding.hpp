@@ -6,6 +6,9 @@ namespace dtfft::detail {
 
 class Compiler;
 
+/// Loads NVRTC. Throws if it is missing or too old.
+void load_compiler();
+
 /// For the current GPU, with the plan's kernel cache.
 Compiler compiler_for(const StageResources& resources);
 

@@ -106,7 +106,7 @@ int dtfft_advise_measured(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_k
   });
 }
 
-int dtfft_advise_measured_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
+int dtfft_advise_measured_f(int comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
                             const dtfft_advice_options* options, int capacity, dtfft_candidate* candidates, int* count,
                             dtfft_candidate* given) {
   return dtfft_advise_measured(from_fortran(comm), ndims, dims, kind, precision, options, capacity, candidates, count,

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/mpi/integer_handles.hpp"
 #include "runtime/mpi/together.hpp"
 
 namespace dtfft::detail::c_api {
@@ -69,12 +70,12 @@ void store_dims(const Dims& dims, int64_t* three) {
   }
 }
 
-MPI_Comm from_fortran(MPI_Fint comm) noexcept {
+MPI_Comm from_fortran(int comm) noexcept {
   int initialized = 0;
   int finalized = 0;
   MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
-  MPI_Comm converted = initialized != 0 && finalized == 0 ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+  MPI_Comm converted = initialized != 0 && finalized == 0 ? detail::comm_from_integer(comm) : MPI_COMM_NULL;
   return converted == MPI_Comm{} ? MPI_COMM_NULL : converted;  // Open MPI gives a null pointer for an unknown handle.
 }
 

@@ -68,8 +68,8 @@ Dims dims_of(int ndims, const int64_t* dims);
 /// Fills three sizes, with 1 for a missing axis.
 void store_dims(const Dims& dims, int64_t* three);
 
-/// MPI_COMM_NULL unless MPI is running, since MPI_Comm_f2c would abort then.
-MPI_Comm from_fortran(MPI_Fint comm) noexcept;
+/// MPI_COMM_NULL unless MPI is running, since MPI would abort then.
+MPI_Comm from_fortran(int comm) noexcept;
 
 /// Hands out a text that lasts until this thread's next one.
 void give_text(std::string value, const char** text);

@@ -149,7 +149,7 @@ int dtfft_file_open(MPI_Comm comm, const char* name, dtfft_file* file) {
   return open_file<hdf5::Reader>(comm, name, file);
 }
 
-int dtfft_file_open_f(MPI_Fint comm, const char* name, dtfft_file* file) {
+int dtfft_file_open_f(int comm, const char* name, dtfft_file* file) {
   return dtfft_file_open(from_fortran(comm), name, file);
 }
 
@@ -157,7 +157,7 @@ int dtfft_file_begin(MPI_Comm comm, const char* name, dtfft_existing existing, d
   return open_file<hdf5::Writer>(comm, name, file, static_cast<hdf5::Existing>(existing));
 }
 
-int dtfft_file_begin_f(MPI_Fint comm, const char* name, dtfft_existing existing, dtfft_file* file) {
+int dtfft_file_begin_f(int comm, const char* name, dtfft_existing existing, dtfft_file* file) {
   return dtfft_file_begin(from_fortran(comm), name, existing, file);
 }
 
@@ -165,7 +165,7 @@ int dtfft_file_create(MPI_Comm comm, const char* name, int replace, dtfft_file* 
   return dtfft_file_begin(comm, name, replace != 0 ? DTFFT_EXISTING_REPLACE : DTFFT_EXISTING_REFUSE, file);
 }
 
-int dtfft_file_create_f(MPI_Fint comm, const char* name, int replace, dtfft_file* file) {
+int dtfft_file_create_f(int comm, const char* name, int replace, dtfft_file* file) {
   return dtfft_file_create(from_fortran(comm), name, replace, file);
 }
 

@@ -149,7 +149,7 @@ int dtfft_plan_create(MPI_Comm comm, int ndims, const int64_t* dims, dtfft_kind 
   });
 }
 
-int dtfft_plan_create_f(MPI_Fint comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
+int dtfft_plan_create_f(int comm, int ndims, const int64_t* dims, dtfft_kind kind, dtfft_precision precision,
                         dtfft_options options, dtfft_plan* plan) {
   return dtfft_plan_create(from_fortran(comm), ndims, dims, kind, precision, options, plan);
 }
@@ -158,7 +158,7 @@ int dtfft_plan_refuse(MPI_Comm comm, int code, const char* cause) {
   return guarded([&] { AnyPlan::refuse_creation(comm, refusal(code, cause)); });
 }
 
-int dtfft_plan_refuse_f(MPI_Fint comm, int code, const char* cause) {
+int dtfft_plan_refuse_f(int comm, int code, const char* cause) {
   return dtfft_plan_refuse(from_fortran(comm), code, cause);
 }
 

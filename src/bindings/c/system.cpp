@@ -84,7 +84,7 @@ int dtfft_select_gpu(MPI_Comm comm, int* gpu) {
   });
 }
 
-int dtfft_select_gpu_f(MPI_Fint comm, int* gpu) { return dtfft_select_gpu(from_fortran(comm), gpu); }
+int dtfft_select_gpu_f(int comm, int* gpu) { return dtfft_select_gpu(from_fortran(comm), gpu); }
 
 int dtfft_system_info(MPI_Comm comm, const char** text) {
   return guarded([&] {
@@ -96,4 +96,4 @@ int dtfft_system_info(MPI_Comm comm, const char** text) {
   });
 }
 
-int dtfft_system_info_f(MPI_Fint comm, const char** text) { return dtfft_system_info(from_fortran(comm), text); }
+int dtfft_system_info_f(int comm, const char** text) { return dtfft_system_info(from_fortran(comm), text); }

@@ -12,18 +12,9 @@ target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${DTFFT_WERROR}>:-We
 target_link_libraries(_core PRIVATE dtfft_internal)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
-# A process loads each of NVIDIA's libraries once, and PyTorch fails on older ones than its own. So those that pip has
-# installed come first, even before LD_LIBRARY_PATH.
-if(DTFFT_HAS_CUDA)
-  set(wheels cu${CUDAToolkit_VERSION_MAJOR} nccl cuda_runtime cuda_nvrtc cufft nvjitlink)
-  list(TRANSFORM wheels REPLACE ".+" $ORIGIN/../nvidia/\\0/lib OUTPUT_VARIABLE beside)
-  list(TRANSFORM wheels REPLACE ".+" ${Python_SITELIB}/nvidia/\\0/lib OUTPUT_VARIABLE in_environment)
-  set_target_properties(_core PROPERTIES INSTALL_RPATH "${beside}" BUILD_RPATH "${in_environment}")
-  target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
-endif()
-
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION pydtfft)
+  install(FILES _dtfft_command.py DESTINATION .)
 else()
   file(GLOB_RECURSE files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS pydtfft/*.py pydtfft/*.pyi pydtfft/py.typed)
   foreach(file ${files})

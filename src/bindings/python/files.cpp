@@ -57,12 +57,12 @@ nb::class_<File> bind_file(nb::module_& module, const char* name) {
       });
 }
 
-void open_reader(Reader* place, MPI_Fint comm, const std::filesystem::path& file) {
-  new (place) Reader(MPI_Comm_f2c(comm), file);
+void open_reader(Reader* place, int comm, const std::filesystem::path& file) {
+  new (place) Reader(detail::comm_from_integer(comm), file);
 }
 
-void open_writer(Writer* place, MPI_Fint comm, const std::filesystem::path& file, hdf5::Existing existing) {
-  new (place) Writer(MPI_Comm_f2c(comm), file, existing);
+void open_writer(Writer* place, int comm, const std::filesystem::path& file, hdf5::Existing existing) {
+  new (place) Writer(detail::comm_from_integer(comm), file, existing);
 }
 
 Counted read_stored(const Reader& reader, const std::string& path, const SharedPlan& shared, Space space,

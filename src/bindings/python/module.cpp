@@ -2,6 +2,8 @@
 
 #include <nanobind/ndarray.h>
 
+#include "runtime/host/shared_library.hpp"
+
 namespace dtfft::python {
 namespace {
 
@@ -149,7 +151,10 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   module.def("describe", describe);
   module.def("memory_of", memory_of);
   module.def("version", dtfft::version);
+  module.def("prefer_libraries_in", [](const std::vector<std::filesystem::path>& folders) {
+    dtfft::detail::prefer_libraries_in({folders.begin(), folders.end()});
+  });
   module.def("gpu_count", dtfft::gpu_count);
   module.def(
-      "select_gpu", [](MPI_Fint comm) { return dtfft::select_gpu(MPI_Comm_f2c(comm)); }, WithoutGil());
+      "select_gpu", [](int comm) { return dtfft::select_gpu(dtfft::detail::comm_from_integer(comm)); }, WithoutGil());
 }

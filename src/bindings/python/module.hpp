@@ -16,6 +16,8 @@
 #include <dtfft/dtfft.hpp>
 #include <mutex>
 
+#include "runtime/mpi/integer_handles.hpp"
+
 // pydtfft._core hands the public C++ API to the Python package, which alone calls it. Axes are x first here, a
 // communicator is its Fortran handle, and a buffer is its address. pydtfft/_core.pyi lists all that it has.
 namespace dtfft::python {

@@ -128,9 +128,9 @@ nb::tuple layout_of(const SharedPlan& shared, Space space) {
                         layout.offset, layout.size);
 }
 
-void create(SharedPlan* place, MPI_Fint comm, const Dims& dims, Kind kind, Precision precision,
-            const Options& options) {
-  new (place) SharedPlan(without_gil([&] { return AnyPlan(MPI_Comm_f2c(comm), dims, kind, precision, options); }));
+void create(SharedPlan* place, int comm, const Dims& dims, Kind kind, Precision precision, const Options& options) {
+  new (place)
+      SharedPlan(without_gil([&] { return AnyPlan(detail::comm_from_integer(comm), dims, kind, precision, options); }));
 }
 
 void prepare(SharedPlan& shared, Operation operation, std::optional<Index> fields, std::optional<Sides> sides) {
@@ -262,7 +262,7 @@ void bind_plans(nb::module_& module) {
       .def("is_complex", [](const SharedPlan& shared, Space space) { return shared.plan.is_complex(space); })
       .def("option", [](const SharedPlan& shared, std::string_view key) { return shared.plan.option(key); })
       .def("gpu", [](const SharedPlan& shared) { return shared.plan.gpu(); })
-      .def("communicator", [](const SharedPlan& shared) { return MPI_Comm_c2f(shared.plan.communicator()); })
+      .def("communicator", [](const SharedPlan& shared) { return detail::comm_as_integer(shared.plan.communicator()); })
       .def("prepare", prepare)
       .def("execute", execute)
       .def("start", start, ThenFree())

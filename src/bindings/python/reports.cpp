@@ -70,17 +70,17 @@ nb::dict rank_dict(const RankInfo& rank) {
                    "ignored_variables"_a = rank.ignored_variables);
 }
 
-nb::tuple advice_for(std::optional<MPI_Fint> comm, const Dims& dims, Kind kind, Precision precision,
+nb::tuple advice_for(std::optional<int> comm, const Dims& dims, Kind kind, Precision precision,
                      const AdviceOptions& options) {
   const Advice advice = without_gil([&] {
-    return comm ? advise_measured(MPI_Comm_f2c(*comm), dims, kind, precision, options)
+    return comm ? advise_measured(detail::comm_from_integer(*comm), dims, kind, precision, options)
                 : advise(dims, kind, precision, options);
   });
   return nb::make_tuple(candidate_dict(advice.given), list_of(advice.candidates, candidate_dict));
 }
 
-nb::dict system_dict(MPI_Fint comm) {
-  const SystemInfo info = without_gil([&] { return system_info(MPI_Comm_f2c(comm)); });
+nb::dict system_dict(int comm) {
+  const SystemInfo info = without_gil([&] { return system_info(detail::comm_from_integer(comm)); });
   return make_dict("libraries"_a = list_of(info.libraries, component_dict),
                    "gpus"_a = list_of(info.gpus, component_dict),
                    "cpu_backends"_a = list_of(info.cpu_backends, component_dict),

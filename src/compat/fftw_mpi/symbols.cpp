@@ -11,6 +11,7 @@
 #include "compat/fftw_mpi/real_fftw.hpp"
 #include "compat/fftw_mpi/recent_plans.hpp"
 #include "compat/fftw_mpi/wisdom.hpp"
+#include "runtime/mpi/integer_handles.hpp"
 
 namespace dtfft::fftw_mpi {
 

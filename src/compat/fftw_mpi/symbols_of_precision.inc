@@ -13,8 +13,8 @@ inline MPI_Comm c_comm(Comm comm) { return comm; }
 
 #define FFTW_MPI(name) FFTW(mpi_##name##_f03)
 namespace for_fortran {
-using Comm = MPI_Fint;
-inline MPI_Comm c_comm(Comm comm) { return MPI_Comm_f2c(comm); }
+using Comm = int;
+inline MPI_Comm c_comm(Comm comm) { return detail::comm_from_integer(comm); }
 #include "compat/fftw_mpi/symbols_with_communicator.inc"
 }  // namespace for_fortran
 #undef FFTW_MPI

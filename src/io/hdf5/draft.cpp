@@ -22,10 +22,17 @@ namespace {
 
 using hdf5::Existing;
 
+/// An older HDF5 takes that only from the variable HDF5_USE_FILE_LOCKING, which its error names.
+void do_without_locks([[maybe_unused]] hid_t access) {
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+  checked(H5Pset_file_locking(access, false, true));
+#endif
+}
+
 Handle draft_access() {
   Handle properties = file_access();
   // No other program knows of a draft, so it needs no lock, which some file systems could not give.
-  checked(H5Pset_file_locking(properties, false, true));
+  do_without_locks(properties);
   // The format of HDF5 1.8 is the first that holds attributes above 64 KiB.
   checked(H5Pset_libver_bounds(properties, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
   return properties;
@@ -191,7 +198,7 @@ Handle Draft::open_old() const {
     if (errno == EWOULDBLOCK) {
       throw FileFailure("the old file is open for writing. Close it in the program that writes it");
     }
-    checked(H5Pset_file_locking(access, false, true));
+    do_without_locks(access);
   }
   try {
     return open_file(path, access);

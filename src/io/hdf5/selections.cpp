@@ -4,6 +4,8 @@
 #include <limits>
 #include <vector>
 
+#include "io/hdf5/selection_runs.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -73,7 +75,11 @@ Handle partners(hid_t from, hid_t to, hid_t wanted) {
   const std::optional<Hyperslab> target = box_of(to);
   const std::optional<Hyperslab> chosen = box_of(wanted);
   if (!source || !target || !chosen || source->count != target->count || !overlap(*source, *chosen)) {
+#if H5_VERSION_GE(1, 10, 7)
     return Handle(H5Sselect_project_intersection(from, to, wanted));
+#else
+    return partners_by_runs(from, to, wanted);
+#endif
   }
   Hyperslab moved = intersection(*source, *chosen);
   for (std::size_t axis = 0; axis < moved.start.size(); ++axis) {

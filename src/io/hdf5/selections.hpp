@@ -31,6 +31,8 @@ Handle partners(hid_t from, hid_t to, hid_t wanted);
 struct RegularSelection {
   std::vector<hsize_t> start, stride, count, block;
 
+  bool operator==(const RegularSelection&) const = default;
+
   /// Nothing if the selection has another form.
   static std::optional<RegularSelection> of(hid_t space);
 

@@ -1,7 +1,6 @@
 #include "kernels/compile/compiler.hpp"
 
 #include <fmt/format.h>
-#include <nvrtc.h>
 
 #include <algorithm>
 #include <limits>
@@ -10,6 +9,7 @@
 
 #include "kernels/compile/embedded_sources.hpp"
 #include "kernels/compile/kernel_cache.hpp"
+#include "kernels/compile/nvrtc_calls.hpp"
 #include "runtime/gpu/cuda_driver.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"
@@ -29,23 +29,16 @@ struct Target {
 
 void check_nvrtc(nvrtcResult status, const char* call) {
   if (status != NVRTC_SUCCESS) {
-    fail(ErrorCode::gpu, "{} failed: {}.", call, nvrtcGetErrorString(status));
+    fail(ErrorCode::gpu, "{} failed: {}.", call, nvrtc_calls().error_text(status));
   }
-}
-
-/// The major and the minor number.
-std::pair<int, int> nvrtc_version() {
-  std::pair<int, int> version;
-  check_nvrtc(nvrtcVersion(&version.first, &version.second), "nvrtcVersion");
-  return version;
 }
 
 /// The capabilities that this NVRTC compiles for, ascending.
 std::vector<int> known_capabilities() {
   int count = 0;
-  check_nvrtc(nvrtcGetNumSupportedArchs(&count), "nvrtcGetNumSupportedArchs");
+  check_nvrtc(nvrtc_calls().count_capabilities(&count), "nvrtcGetNumSupportedArchs");
   std::vector<int> known(count);
-  check_nvrtc(nvrtcGetSupportedArchs(known.data()), "nvrtcGetSupportedArchs");
+  check_nvrtc(nvrtc_calls().get_capabilities(known.data()), "nvrtcGetSupportedArchs");
   return known;
 }
 
@@ -60,18 +53,24 @@ int nearest_capability(int capability) {
 Target cubin_target(int capability, std::vector<std::string> options) {
   if (const int nearest = nearest_capability(capability); nearest != capability) {
     options.insert(options.begin(), fmt::format("-arch=compute_{}", nearest));
-    return {nearest, std::move(options), nvrtcGetPTXSize, nvrtcGetPTX};
+    return {nearest, std::move(options), nvrtc_calls().ptx_size, nvrtc_calls().get_ptx};
   }
   options.insert(options.begin(), fmt::format("-arch=sm_{}", capability));
-  return {capability, std::move(options), nvrtcGetCUBINSize, nvrtcGetCUBIN};
+  return {capability, std::move(options), nvrtc_calls().cubin_size, nvrtc_calls().get_cubin};
 }
 
 void refuse_if_too_old(int capability) {
+  constexpr int volta = 70;  // The first with __grid_constant__ arguments.
+  if (capability < volta) {
+    fail(ErrorCode::unsupported,
+         "this GPU has compute capability {}.{}, but dtfft's kernels need at least 7.0 (Volta). Use device=cpu.",
+         capability / 10, capability % 10);
+  }
   if (const int oldest = known_capabilities().front(); capability < oldest) {
-    const auto [major, minor] = nvrtc_version();
+    const auto [major, minor] = nvrtc_calls().version;
     fail(ErrorCode::unsupported,
          "this GPU has compute capability {}.{}, but the NVRTC of CUDA {}.{} needs at least {}.{}. Use device=cpu, or "
-         "build dtfft with a toolkit that knows the GPU: CUDA 12 goes back to 5.0.",
+         "build dtfft with CUDA 12, which goes back to 7.0.",
          capability / 10, capability % 10, major, minor, oldest / 10, oldest % 10);
   }
 }
@@ -92,30 +91,30 @@ std::vector<char> compile(const std::string& source, const Target& target) {
     texts.insert(texts.end(), 2, file.text);
   }
   nvrtcProgram program = nullptr;
-  check_nvrtc(nvrtcCreateProgram(&program, source.c_str(), "dtfft.cu", static_cast<int>(names.size()), texts.data(),
-                                 names.data()),
+  check_nvrtc(nvrtc_calls().create(&program, source.c_str(), "dtfft.cu", static_cast<int>(names.size()), texts.data(),
+                                   names.data()),
               "nvrtcCreateProgram");
-  const std::shared_ptr<void> owner(program, [](nvrtcProgram ended) { nvrtcDestroyProgram(&ended); });
+  const std::shared_ptr<void> owner(program, [](nvrtcProgram ended) { nvrtc_calls().destroy(&ended); });
 
   // NVRTC takes a generic lambda for host code unless all is for the device.
   std::vector<const char*> options{"--std=c++20", "--no-source-include", "-default-device"};
-  if (nvrtc_version() >= std::pair{12, 4}) {
+  if (nvrtc_calls().version >= std::pair{12, 4}) {
     options.push_back("--minimal");  // It only saves time, and older versions refuse it.
   }
   for (const std::string& option : target.options) {
     options.push_back(option.c_str());
   }
-  if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
+  if (nvrtc_calls().compile(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     refuse_if_too_old(target.capability);
     fail(ErrorCode::gpu, "NVRTC could not compile a kernel with {}:\n{}", target.options.front(),
-         output_of(program, {0, {}, nvrtcGetProgramLogSize, nvrtcGetProgramLog}).data());
+         output_of(program, {0, {}, nvrtc_calls().log_size, nvrtc_calls().get_log}).data());
   }
   return output_of(program, target);
 }
 
 /// All that the compiled code depends on.
 std::string key_of(const std::string& source, const Target& target) {
-  const auto [major, minor] = nvrtc_version();
+  const auto [major, minor] = nvrtc_calls().version;
   std::string key = fmt::format("NVRTC {}.{} {}", major, minor, fmt::join(target.options, " "));
   for (const EmbeddedSource& file : embedded_sources()) {
     key += fmt::format(" {}", file.hash);
@@ -213,10 +212,8 @@ void Compiler::hold_cubin(const std::string& source, const std::string& code) co
 
 Code Compiler::lto_ir(const std::string& source) const {
   const int nearest = nearest_capability(capability_);
-  return build(
-      source,
-      {nearest, {fmt::format("-arch=compute_{}", nearest), "-dlto", "-rdc=true"}, nvrtcGetLTOIRSize, nvrtcGetLTOIR},
-      cache_folder_);
+  const std::vector<std::string> options{fmt::format("-arch=compute_{}", nearest), "-dlto", "-rdc=true"};
+  return build(source, {nearest, options, nvrtc_calls().lto_ir_size, nvrtc_calls().get_lto_ir}, cache_folder_);
 }
 
 Kernel::Kernel(const Compiler& compiler, const std::string& source, const char* name, int dynamic_shared_bytes)

@@ -13,6 +13,7 @@
 #include "plans/schedule/route/global_stages.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/mpi/unsettled.hpp"
+#include "support/fail.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
 
@@ -49,6 +50,7 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
     write_log("planning " + problem_.text());
     std::ranges::for_each(ignored_variables(), write_log);
   }
+  load_libraries();
   for (const FftEngine* engine : engines_in_use(problem_, platform_)) {
     if (const std::string remark = engine->load_wisdom(selector_, precision); logs() && !remark.empty()) {
       write_log(remark);
@@ -68,6 +70,24 @@ PlanState::~PlanState() {
     calls_.reset();
     plan_.reset();
   } catch (...) {  // A destructor has nobody to tell.
+  }
+}
+
+/// An engine whose library one rank lacks is left out on all, unless it is pinned or no other can do its work.
+void PlanState::load_libraries() {
+  ranks_.together([&] { device_runner(problem_.options.device).load_libraries(problem_.precision); });
+  for (const FftEngine* engine : engines_in_use(problem_, platform_)) {
+    try {
+      ranks_.together([&] { engine->load_libraries(problem_.precision); });
+    } catch (const Error& error) {
+      platform_.failed_engines.push_back(engine->name());
+      if (std::ranges::count(engines_in_use(problem_, platform_), engine) > 0) {
+        fail(error.code(), "this plan needs engine={}, but {}", name_of(engine->name()), error.what());
+      }
+      if (logs()) {
+        write_log(fmt::format("going on without engine={}: {}", name_of(engine->name()), error.what()));
+      }
+    }
   }
 }
 

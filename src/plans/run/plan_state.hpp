@@ -48,6 +48,7 @@ class PlanState {
   [[nodiscard]] std::string describe(const Task& task) const;
 
  private:
+  void load_libraries();
   void save_tuning();
   [[nodiscard]] std::unique_ptr<BoundPlan> bind(const Choices& choices);
   void choose_and_bind();

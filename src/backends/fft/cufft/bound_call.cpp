@@ -4,8 +4,9 @@
 #include <fmt/core.h>
 
 #include "backends/fft/cufft/call.hpp"
-#include "backends/fft/cufft/callback.hpp"
 #include "backends/fft/cufft/layout.hpp"
+#include "backends/fft/cufft/library_calls.hpp"
+#include "kernels/compile/compiler.hpp"
 #include "kernels/pointwise/pointwise_kernel.hpp"
 #include "runtime/gpu/cuda_check.hpp"
 #include "runtime/hooks.hpp"
@@ -27,11 +28,15 @@ class CufftPlan {
  public:
   CufftPlan() {
     fault_point("planning with cuFFT", ErrorCode::gpu);
-    check_cufft(cufftCreate(&handle_), "cufftCreate");
+    check_cufft(cufft_calls().create(&handle_), "cufftCreate");
   }
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
-  ~CufftPlan() { cufftDestroy(handle_); }
+  ~CufftPlan() {
+    if (!has_cufft_ended()) {
+      cufft_calls().destroy(handle_);
+    }
+  }
 
   [[nodiscard]] cufftHandle get() const { return handle_; }
 
@@ -104,15 +109,15 @@ class BoundCall final : public BoundStage {
                          context.stream);
     }
     const cufftHandle handle = plan_->get();
-    check_cufft(cufftSetStream(handle, static_cast<cudaStream_t>(context.stream)), "cufftSetStream");
+    check_cufft(cufft_calls().set_stream(handle, static_cast<cudaStream_t>(context.stream)), "cufftSetStream");
     if (plan_->work_bytes > 0) {
-      check_cufft(cufftSetWorkArea(handle, context.scratch), "cufftSetWorkArea");
+      check_cufft(cufft_calls().set_work_area(handle, context.scratch), "cufftSetWorkArea");
     }
     for (Index call = 0; call < layout_.calls.count; ++call) {
-      check_cufft(
-          cufftXtExec(handle, in + call * layout_.calls.in * in_.bytes(), out + call * layout_.calls.out * out_.bytes(),
-                      call_.ffts.front().forward() ? CUFFT_FORWARD : CUFFT_INVERSE),
-          "cufftXtExec");
+      check_cufft(cufft_calls().execute(handle, in + call * layout_.calls.in * in_.bytes(),
+                                        out + call * layout_.calls.out * out_.bytes(),
+                                        call_.ffts.front().forward() ? CUFFT_FORWARD : CUFFT_INVERSE),
+                  "cufftXtExec");
     }
     if (after_) {
       after_->run(context.areas, context.stream);
@@ -154,10 +159,10 @@ class BoundCall final : public BoundStage {
       in_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].in / axis.in;
       out_extents[rank - 1 - inner] = outermost ? axis.count : layout_.axes[inner + 1].out / axis.out;
     }
-    check_cufft(cufftSetAutoAllocation(plan.get(), 0), "cufftSetAutoAllocation");
-    return cufftMakePlanMany64(plan.get(), static_cast<int>(rank), lengths.data(), in_extents.data(),
-                               layout_.axes[0].in, layout_.batch.in, out_extents.data(), layout_.axes[0].out,
-                               layout_.batch.out, type(), layout_.batch.count, &plan.work_bytes);
+    check_cufft(cufft_calls().set_auto_allocation(plan.get(), 0), "cufftSetAutoAllocation");
+    return cufft_calls().make_plan(plan.get(), static_cast<int>(rank), lengths.data(), in_extents.data(),
+                                   layout_.axes[0].in, layout_.batch.in, out_extents.data(), layout_.axes[0].out,
+                                   layout_.batch.out, type(), layout_.batch.count, &plan.work_bytes);
   }
 
   /// Null if cuFFT refuses them.
@@ -177,14 +182,14 @@ class BoundCall final : public BoundStage {
     const cufftHandle handle = plan.get();
     std::vector<std::shared_ptr<const std::vector<char>>> code;  // It must live until the plan is made.
     const auto attach = [&](const std::string& text, const char* name, cufftXtCallbackType type) {
-      code.push_back(attach_callback(handle, compiler, text, name, type, &table));
-      return code.back() != nullptr;
+      const std::vector<char>& compiled = *code.emplace_back(compiler.lto_ir(text));
+      return cufft_calls().set_callback(handle, name, compiled.data(), compiled.size(), type, &table) == CUFFT_SUCCESS;
     };
     const auto load_type = single() ? CUFFT_CB_LD_COMPLEX : CUFFT_CB_LD_COMPLEX_DOUBLE;
     const auto real_store_type = single() ? CUFFT_CB_ST_REAL : CUFFT_CB_ST_REAL_DOUBLE;
     const auto complex_store_type = single() ? CUFFT_CB_ST_COMPLEX : CUFFT_CB_ST_COMPLEX_DOUBLE;
     const auto store_type = out_.complex ? complex_store_type : real_store_type;
-    const bool refused = test_hooks().cufft_refuses_callbacks;
+    const bool refused = cufft_calls().set_callback == nullptr || test_hooks().cufft_refuses_callbacks;
     return !refused && (!loads_ || attach(load, "load_element", load_type)) &&
            (!stores_ || attach(store, "store_element", store_type)) && make_plan(plan) == CUFFT_SUCCESS;
   }

@@ -61,6 +61,8 @@ class CufftEngine final : public FftEngine {
     return cufft_cost(context, stage);
   }
 
+  void load_libraries(Precision /*precision*/) const override { load_cufft_library(); }
+
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
     return bind_cufft_stage(stage, resources);
   }

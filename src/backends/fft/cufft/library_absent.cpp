@@ -3,6 +3,8 @@
 
 namespace dtfft::detail {
 
+void load_cufft_library() {}
+
 std::unique_ptr<BoundStage> bind_cufft_stage(const Stage& /*stage*/, const StageResources& /*resources*/) {
   fail(ErrorCode::unsupported, "{}.", why_no_gpu());
 }

@@ -1,7 +1,7 @@
 target_sources(dtfft_objects PRIVATE engine.cpp wisdom.cpp)
 if(DTFFT_HAS_FFTW)
   target_sources(dtfft_objects PRIVATE blocked_stage.cpp lines.cpp)
-  target_link_libraries(dtfft_objects PUBLIC PkgConfig::FFTW)
+  target_include_directories(dtfft_objects SYSTEM PRIVATE ${FFTW_INCLUDE_DIRS})
 else()
   target_sources(dtfft_objects PRIVATE library_absent.cpp)
 endif()

@@ -18,7 +18,7 @@ class FftwEngine final : public FftEngine {
   [[nodiscard]] bool converts() const override { return true; }
 
   [[nodiscard]] std::string why_not(const EngineContext& /*context*/, const AxisFft& /*fft*/) const override {
-    return fftw_version_text().empty() ? "this build of dtfft has no FFTW" : "";
+    return is_built_with_fftw() ? "" : "this build of dtfft has no FFTW";
   }
 
   /// Its bits differ from run to run, so it is only for what the native engine cannot do.
@@ -69,6 +69,8 @@ class FftwEngine final : public FftEngine {
     import_wisdom(precision, ranks.node.broadcast(wisdom));
   }
 
+  void load_libraries(Precision precision) const override { load_fftw(precision); }
+
   [[nodiscard]] std::unique_ptr<BoundStage> bind(const Stage& stage, const StageResources& resources) const override {
     return bind_blocked_stage(stage, resources);
   }
@@ -86,10 +88,7 @@ class FftwEngine final : public FftEngine {
     selector.keep_wisdom(precision, export_wisdom(precision));
   }
 
-  [[nodiscard]] std::vector<Component> libraries() const override {
-    const std::string version = fftw_version_text();
-    return {{"FFTW", !version.empty(), version.empty() ? "not in this build" : version}};
-  }
+  [[nodiscard]] std::vector<Component> libraries() const override { return {fftw_library()}; }
 };
 
 }  // namespace

@@ -14,6 +14,10 @@ bool import_wisdom(Precision /*precision*/, const std::string& wisdom) { return 
 
 std::string export_wisdom(Precision /*precision*/) { return ""; }
 
-std::string fftw_version_text() { return ""; }
+void load_fftw(Precision /*precision*/) {}
+
+bool is_built_with_fftw() { return false; }
+
+Component fftw_library() { return {"FFTW", false, "not in this build"}; }
 
 }  // namespace dtfft::detail

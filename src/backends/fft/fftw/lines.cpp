@@ -1,20 +1,15 @@
 #include "backends/fft/fftw/lines.hpp"
 
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <fmt/core.h>
 
 #include <mutex>
 
+#include "backends/fft/fftw/library_calls.hpp"
 #include "runtime/hooks.hpp"
 #include "runtime/memory.hpp"
 #include "support/fail.hpp"
-
-// These exist only if the caller links FFTW's threads, and may then have told the planner to use several. The
-// first two are new in FFTW 3.3.9, so an older header does not declare them.
-extern "C" {
-__attribute__((weak)) int fftw_planner_nthreads(), fftwf_planner_nthreads();             // NOLINT
-__attribute__((weak)) void fftw_plan_with_nthreads(int), fftwf_plan_with_nthreads(int);  // NOLINT
-}
 
 namespace dtfft::detail {
 namespace {
@@ -34,16 +29,6 @@ constexpr Index longest_measured_line = Index{1} << 14;
 std::mutex& planner_mutex() {
   static std::mutex mutex;
   return mutex;
-}
-
-/// FFTW's function for the precision.
-template <class Real, class Single, class Double>
-constexpr auto pick(Single single, Double double_precision) {
-  if constexpr (std::is_same_v<Real, float>) {
-    return single;
-  } else {
-    return double_precision;
-  }
 }
 
 fftw_r2r_kind r2r_kind(const AxisFft& fft) {
@@ -88,6 +73,7 @@ struct Request {
 
 template <class Real>
 struct Fftw {
+  using Calls = FftwCalls<Real>;
   using Complex = Real[2];
   using Handle = std::conditional_t<std::is_same_v<Real, float>, fftwf_plan, fftw_plan>;
 
@@ -103,26 +89,28 @@ struct Fftw {
         *stride *= r.complex ? 2 : 1;  // The two parts of a complex line are two real lines.
       }
       const fftw_r2r_kind kind = r2r_kind(r.fft);
-      return pick<Real>(fftwf_plan_guru64_r2r, fftw_plan_guru64_r2r)(1, &line, r.complex ? 2 : 1, many.data(), real_in,
-                                                                     real_out, &kind, r.flags);
+      return Calls::get().plan_r2r(1, &line, r.complex ? 2 : 1, many.data(), real_in, real_out, &kind, r.flags);
     }
     if (!r.fft.halves) {
       const int sign = r.fft.forward() ? FFTW_FORWARD : FFTW_BACKWARD;
-      return pick<Real>(fftwf_plan_guru64_dft, fftw_plan_guru64_dft)(1, &line, 1, many.data(), in, out, sign, r.flags);
+      return Calls::get().plan_dft(1, &line, 1, many.data(), in, out, sign, r.flags);
     }
     if (r.fft.forward()) {
-      return pick<Real>(fftwf_plan_guru64_dft_r2c, fftw_plan_guru64_dft_r2c)(1, &line, 1, many.data(), real_in, out,
-                                                                             r.flags);
+      return Calls::get().plan_r2c(1, &line, 1, many.data(), real_in, out, r.flags);
     }
-    return pick<Real>(fftwf_plan_guru64_dft_c2r, fftw_plan_guru64_dft_c2r)(1, &line, 1, many.data(), in, real_out,
-                                                                           r.flags);
+    return Calls::get().plan_c2r(1, &line, 1, many.data(), in, real_out, r.flags);
+  }
+
+  static LibrarySymbol callers_function(const char* name) {
+    return {dlsym(RTLD_DEFAULT, Calls::full_name(name).c_str())};
   }
 
   static std::shared_ptr<void> plan(const Request& request) {
     fault_point("planning with FFTW", ErrorCode::out_of_memory);
     std::unique_lock lock(planner_mutex());
-    const auto get_threads = pick<Real>(&fftwf_planner_nthreads, &fftw_planner_nthreads);
-    const auto set_threads = pick<Real>(&fftwf_plan_with_nthreads, &fftw_plan_with_nthreads);
+    // These exist only if the caller links FFTW's threads, and may then have told the planner to use several.
+    int (*const get_threads)() = callers_function("planner_nthreads");
+    void (*const set_threads)(int) = callers_function("plan_with_nthreads");
     const int callers_threads = get_threads != nullptr && set_threads != nullptr ? get_threads() : 1;
     if (callers_threads > 1) {
       set_threads(1);
@@ -137,26 +125,26 @@ struct Fftw {
     }
     return {handle, [](Handle plan) {
               const std::lock_guard guard(planner_mutex());
-              pick<Real>(fftwf_destroy_plan, fftw_destroy_plan)(plan);
+              Calls::get().destroy_plan(plan);
             }};
   }
 
   template <class In, class Out, auto Execute>
   static void execute(void* plan, void* in, void* out) {
-    Execute(static_cast<Handle>(plan), static_cast<In*>(in), static_cast<Out*>(out));
+    (Calls::get().*Execute)(static_cast<Handle>(plan), static_cast<In*>(in), static_cast<Out*>(out));
   }
 
   static auto executor(const AxisFft& fft) {
     if (fft.transform != Transform::dft) {
-      return execute<Real, Real, pick<Real>(fftwf_execute_r2r, fftw_execute_r2r)>;
+      return execute<Real, Real, &Calls::execute_r2r>;
     }
     if (!fft.halves) {
-      return execute<Complex, Complex, pick<Real>(fftwf_execute_dft, fftw_execute_dft)>;
+      return execute<Complex, Complex, &Calls::execute_dft>;
     }
     if (fft.forward()) {
-      return execute<Real, Complex, pick<Real>(fftwf_execute_dft_r2c, fftw_execute_dft_r2c)>;
+      return execute<Real, Complex, &Calls::execute_r2c>;
     }
-    return execute<Complex, Real, pick<Real>(fftwf_execute_dft_c2r, fftw_execute_dft_c2r)>;
+    return execute<Complex, Real, &Calls::execute_c2r>;
   }
 };
 
@@ -209,22 +197,42 @@ Effort fftw_effort(const Stage& stage, Effort effort) {
   return repays ? std::max(effort, Effort::measure) : effort;
 }
 
+void load_fftw(Precision precision) {
+  if (precision == Precision::float32) {
+    FftwCalls<float>::get();
+  } else {
+    FftwCalls<double>::get();
+  }
+}
+
 bool import_wisdom(Precision precision, const std::string& wisdom) {
-  const std::lock_guard lock(planner_mutex());
+  if (wisdom.empty()) {
+    return true;
+  }
   const auto import =
-      precision == Precision::float32 ? fftwf_import_wisdom_from_string : fftw_import_wisdom_from_string;
-  return wisdom.empty() || import(wisdom.c_str()) != 0;
+      precision == Precision::float32 ? FftwCalls<float>::get().import_wisdom : FftwCalls<double>::get().import_wisdom;
+  const std::lock_guard lock(planner_mutex());
+  return import(wisdom.c_str()) != 0;
 }
 
 std::string export_wisdom(Precision precision) {
+  const auto export_to =
+      precision == Precision::float32 ? FftwCalls<float>::get().export_wisdom : FftwCalls<double>::get().export_wisdom;
   const std::lock_guard lock(planner_mutex());
   std::string wisdom;
   const auto append = [](char c, void* text) { *static_cast<std::string*>(text) += c; };
-  const auto export_to = precision == Precision::float32 ? fftwf_export_wisdom : fftw_export_wisdom;
   export_to(append, &wisdom);
   return wisdom;
 }
 
-std::string fftw_version_text() { return fftw_version; }
+bool is_built_with_fftw() { return true; }
+
+Component fftw_library() {
+  const std::string single_is_missing = FftwCalls<float>::file().why_missing();
+  if (!single_is_missing.empty()) {
+    return {"FFTW", false, single_is_missing};
+  }
+  return FftwCalls<double>::file().describe([] { return std::string(FftwCalls<double>::get().version); });
+}
 
 }  // namespace dtfft::detail

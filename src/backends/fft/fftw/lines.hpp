@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dtfft/system.hpp>
 #include <memory>
 #include <string>
 
@@ -41,7 +42,11 @@ Effort fftw_effort(const Stage& stage, Effort effort);
 bool import_wisdom(Precision precision, const std::string& wisdom);
 std::string export_wisdom(Precision precision);
 
-/// Empty in a build without FFTW.
-std::string fftw_version_text();
+/// Throws if it is missing or too old.
+void load_fftw(Precision precision);
+
+// These load nothing.
+bool is_built_with_fftw();
+Component fftw_library();
 
 }  // namespace dtfft::detail

@@ -1,12 +1,21 @@
 """Loads the compiled module, and refuses one that was built on another MPI than mpi4py's."""
 
 import importlib
+import re
+import sys
 
+import mpi4py
+
+from ._environment import library_folders
 from ._which_mpi import loaded_libraries
+
+# `python -m pydtfft` imports the package first, and a rank can start MPI only once: the command will.
+if sys.argv[:1] == ["-m"] and re.fullmatch(r"(-\w*m)?pydtfft", sys.orig_argv[-len(sys.argv)]):
+    mpi4py.rc.initialize = False
 
 importlib.import_module("mpi4py.MPI")
 _of_mpi4py = loaded_libraries()
-importlib.import_module("._core", __package__)
+importlib.import_module("._core", __package__).prefer_libraries_in(library_folders())
 
 if _of_mpi4py and (_of_ours := loaded_libraries() - _of_mpi4py):
     raise ImportError(

@@ -63,13 +63,17 @@ const FftEngine& engine_for(const EngineContext& context, const AxisFft& fft) {
     }
     return *pinned;
   }
-  for (const FftEngine* engine : engines_of(context.options.device)) {
-    if (std::ranges::count(context.failed, engine->name()) == 0 && engine->why_not(context, fft).empty() &&
-        !engine->would_lose(context, fft)) {
-      return *engine;
+  const std::vector<const FftEngine*> engines = engines_of(context.options.device);
+  const FftEngine* slower = nullptr;
+  for (const FftEngine* engine : engines) {
+    if (std::ranges::count(context.failed, engine->name()) == 0 && engine->why_not(context, fft).empty()) {
+      if (!engine->would_lose(context, fft)) {
+        return *engine;
+      }
+      slower = engine;
     }
   }
-  return *engines_of(context.options.device).back();
+  return slower != nullptr ? *slower : *engines.back();
 }
 
 std::vector<const FftEngine*> engines_in_use(const Problem& problem, const Platform& platform) {
