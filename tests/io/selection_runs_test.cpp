@@ -24,11 +24,11 @@ std::vector<int> selected_places(hid_t space) {
   return places;
 }
 
-/// The union of two strided patterns in 6x7x9 elements.
+/// Two strided patterns in 6x7x9 elements. HDF5 1.10.8 lists wrong blocks for some of their unions, so it is no union.
 Handle random_selection(std::mt19937& random) {
   const Shape shape{6, 7, 9};
   Handle space = make_dataspace(shape);
-  for (const H5S_seloper_t operation : {H5S_SELECT_SET, H5S_SELECT_OR}) {
+  for (const H5S_seloper_t operation : {H5S_SELECT_SET, H5S_SELECT_XOR}) {
     RegularSelection pattern;
     for (const Index length : shape) {
       pattern.start.push_back(random() % 3);
