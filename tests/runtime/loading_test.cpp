@@ -150,7 +150,7 @@ TEST_P(OnOneRank, AnOldLibraryIsAnErrorOnAllOnlyIfItIsAskedFor) {
   expect_refused({.dims = {16, 12, 10}, .options = engine}, {engine, "is too old", "Install"}, ErrorCode::unsupported);
   EXPECT_TRUE(check({.dims = {16, 12, 10}, .options = "effort=measure"}));
   if (on_gpu()) {
-    expect_refused({.dims = {17, 12, 10}}, {"needs engine=cufft", "is too old"}, ErrorCode::unsupported);
+    expect_refused({.dims = {100003, 3}}, {"needs engine=cufft", "is too old"}, ErrorCode::unsupported);
     expect_refused({.dims = {16, 12, 10}, .options = "backend=nccl"}, {"NCCL"}, ErrorCode::unsupported);
   }
 }
