@@ -119,32 +119,36 @@ def slices(library: str, device: str, n: int) -> None:
     )
 
 
+def round_trips(package: Any, n: int, options: dict[str, Any]) -> list[Callable[[], object]]:
+    """With the caller's arrays, which mpi4py-fft copies, and with the PFFT's own. A wave checks the result first."""
+    fft = package.PFFT(comm, (n, n, n), dtype=np.float64, **options)
+    u, u_hat = package.newDistArray(fft, False), package.newDistArray(fft, True)
+    z, y, x = np.ogrid[fft.local_slice(False)]
+    u[...] = np.cos(2 * np.pi * (x + 2 * y + 3 * z) / fft.global_shape(False)[0])
+    z, y, x = np.ogrid[fft.local_slice(True)]
+    assert np.abs(fft.forward(u, u_hat) - 0.5 * ((x == 1) & (y == 2) & (z == 3))).max() < 1e-12
+    own = fft.backward.input_array
+    own[...] = u_hat
+    return [lambda: fft.backward(fft.forward(u, u_hat), u), lambda: fft.forward(fft.backward(own))]
+
+
 def against_mpi4py_fft(n: int) -> None:
-    """Both work on arrays of their own choice. mpi4py-fft measures its FFTW plans, and gets slabs and pencils."""
-    from mpi4py_fft import PFFT
-
-    def wave(slices: tuple[slice, ...]) -> np.ndarray:
-        z, y, x = np.ogrid[slices]
-        return np.asarray(np.cos(2 * np.pi * (x + 2 * y + 3 * z) / n))
-
-    def check(u_hat: np.ndarray, slices: tuple[slice, ...]) -> None:
-        z, y, x = np.ogrid[slices]
-        np.testing.assert_allclose(u_hat, 0.5 * ((x == 1) & (y == 2) & (z == 3)), atol=1e-12)
-
-    plan = pydtfft.Plan(comm, (n, n, n), normalize="forward")
-    u = plan.physical.full(wave(plan.physical.slices))
-    u_hat = plan.forward(u)
-    check(u_hat, plan.spectral.slices)
-    contenders: dict[str, Callable[[], object]] = {"pydtfft": lambda: plan.backward(plan.forward(u, out=u_hat), out=u)}
-    for name, grid in (("slabs", (-1,)), ("pencils", None)):
-        other = PFFT(comm, (n, n, n), dtype=np.float64, grid=grid, collapse=True, planner_effort="FFTW_MEASURE")
-        check(other.forward(wave(other.local_slice(False))), other.local_slice(True))
-        contenders[f"mpi4py-fft, {name}"] = lambda fft=other: (fft.backward(), fft.forward())  # type: ignore[misc]
-
-    times = median_seconds(list(contenders.values()), 4)
-    for name, seconds in zip(contenders, times, strict=True):
-        if comm.rank == 0:
-            print(f"{name:20} {1e3 * seconds / 2:8.2f} ms a transform, {seconds / times[0]:.2f} times pydtfft's")
+    """One program with either import. mpi4py-fft measures its FFTW plans, as it does by default."""
+    packages = [importlib.import_module(name) for name in ("pydtfft.mpi4py_fft", "mpi4py_fft")]
+    cases: dict[str, dict[str, Any]] = {
+        "pencils": {},
+        "pencils, padded": {"padding": [1.5, 1.5, 1.5]},
+        "slabs": {"grid": (-1,)},
+        "slabs, padded": {"grid": (-1,), "padding": [1.5, 1.5, 1.5]},
+        "slabs, collapsed": {"grid": (-1,), "collapse": True},
+    }
+    for name, options in cases.items():
+        contenders = [trip for package in packages for trip in round_trips(package, n, options)]
+        times = median_seconds(contenders, 1)
+        for arrays, ours, theirs in zip(("the caller's", "its own"), times[:2], times[2:], strict=True):
+            if comm.rank == 0:
+                print(f"{name:17} on {arrays:12} arrays: {1e3 * ours / 2:7.2f} ms a transform,", end=" ")
+                print(f"and mpi4py-fft {1e3 * theirs / 2:7.2f} ms, or {theirs / ours:.2f} times as long", flush=True)
 
 
 if __name__ == "__main__":

@@ -59,4 +59,17 @@ older/bin/python -c 'import mpi4py_fft'
 for ranks in 1 4; do
   quietly mpi "$ranks" older/bin/python -m pytest -p no:cacheprovider "$root/tests/bindings/python"
 done
+for ranks in 2 3; do
+  quietly mpi "$ranks" older/bin/python -m pytest -p no:cacheprovider "$root/tests/bindings/python/test_mpi4py_fft.py"
+done
+
+step "fluidsim, with fluidfft's own method and with ours"
+quietly fresh/bin/pip install --no-compile 'fluidsim[fft]'
+export FLUIDSIM_PATH=$scratch/fluidsim TRANSONIC_MPI_TIMEOUT=100
+fluidsim_runs() {
+  output=$(mpi "$1" fresh/bin/python "$root/tests/bindings/python/fluidsim_runs.py" "$2" fluidsim.npz 2>&1) || fail "$output"
+  [[ $output == *"All runs have passed."* ]] || fail "$output"
+}
+fluidsim_runs 1 with_pyfftw
+fluidsim_runs 4 mpi_with_dtfft
 step "passed"

@@ -25,8 +25,10 @@ expect() { LC_ALL=C awk "function near(a, b, by) { return a - b < by && b - a < 
   run 3 "$root/examples/particle_mesh.py" | expect '$4 + 0 < 0.02 && near($7, 0.004988, 1e-5) && near($10, 0.004988, 1e-6)'
 }
 
-"$python" -B "$root/tests/docs/extract_blocks.py" "$root/docs/python.md" python manual.py
-run 3 manual.py
+for page in python migrating; do
+  "$python" -B "$root/tests/docs/extract_blocks.py" "$root/docs/$page.md" python manual.py
+  run 3 manual.py
+done
 
 run 2 "$root/tests/bindings/python/after_mpi.py" "$device" 2>&1 | tee ended
 [[ $(sort -u ended) == "MPI is not running. A plan cannot be used after MPI_Finalize." ]]

@@ -1,12 +1,21 @@
-"""Describes the caller's own box of a space to the library, as a dense array in C order."""
+"""Describes the caller's own box of a space to the library, as a dense array, by default in C order."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from . import _core
 from ._errors import Error
 from ._libraries import Shape
 from ._options import ghost_key, value_of
+
+
+class OrderedBox(list[slice]):
+    """A box whose arrays have their axes in memory in the given `order`, slowest first."""
+
+    def __init__(self, slices: Sequence[slice], order: Sequence[int]) -> None:
+        super().__init__(slices)
+        self.order = list(order)
 
 
 def _extents(options: _core.Options, space: str, shape: Shape, kind: _core.Kind) -> list[int]:
@@ -48,7 +57,8 @@ def set_box(options: _core.Options, space: _core.Space, box: Any, shape: Shape, 
     is_padded = kind == _core.Kind.r2c and space == _core.Space.physical and options.get("in_place") == "true"
     if is_padded and len(ranges[-1]) == shape[-1]:
         lengths[-1] = max(lengths[-1], 2 * (shape[-1] // 2 + 1))
-    strides = [math.prod(lengths[axis + 1 :]) for axis in range(len(shape))]
+    order = box.order if isinstance(box, OrderedBox) else list(range(len(shape)))
+    strides = [math.prod(lengths[faster] for faster in order[order.index(axis) + 1 :]) for axis in range(len(shape))]
 
     def x_first(values: list[int], missing: int) -> list[int]:
         return [*reversed(values)] + [missing] * (3 - len(values))
