@@ -4,6 +4,8 @@ add_executable(line_fit line_fit.cpp)
 target_link_libraries(line_fit PRIVATE dtfft_internal)
 
 if(DTFFT_HAS_CUDA)
+  add_executable(peer_scaling peer_scaling.cpp)
+  target_link_libraries(peer_scaling PRIVATE dtfft_internal)
   add_executable(kernel_measure measure.cpp)
   target_link_libraries(kernel_measure PRIVATE dtfft_internal)
   add_executable(line_sweep line_sweep.cpp)

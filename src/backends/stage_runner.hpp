@@ -29,6 +29,7 @@ struct EngineContext {
   Index elements_per_rank;   ///< Of the field with all its modes.
   int most_joined_axes = 3;  ///< Fewer leave a Stage an axis along which it can be sliced.
   CostDetail detail = CostDetail::sizes;
+  bool takes_many_blocks = true;  ///< See Choices.
 };
 
 /// A Stage that could apply the scale of `normalize`.
@@ -58,10 +59,6 @@ class StageRunner {
 
   /// Whether a Stage with steps can read and write an Operand that is stored as floats. Any Copy can.
   [[nodiscard]] virtual bool converts() const { return false; }
-
-  /// The most Views that chunks should give one side of a Stage. By default, only its runs get short with more. The
-  /// grid that `auto` takes between nodes depends on this number, so programs would see a change.
-  [[nodiscard]] virtual Index most_views() const { return 192; }
 
   [[nodiscard]] virtual InputLayout input_layout(const StageSteps& /*steps*/) const { return {}; }
 

@@ -2,6 +2,7 @@ target_sources(
   dtfft_objects
   PRIVATE copy/copy_launch.cpp copy/kernel_choice.cpp
           fft/common/twiddles.cpp
+          fft/gpu/block_table.cpp
           fft/gpu/line_choice.cpp fft/gpu/line_launch.cpp fft/gpu/line_list.cpp fft/gpu/line_program.cpp
           fft/gpu/line_source.cpp fft/gpu/plane_source.cpp fft/gpu/side_source.cpp
           fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp
@@ -26,8 +27,8 @@ if(DTFFT_HAS_CUDA)
     dtfft_objects
     PRIVATE ${embedded} compile/compiler.cpp compile/kernel_cache.cpp compile/nvrtc_calls.cpp
             compile/shared_compiling.cpp
-            copy/copy_kernel.cpp copy/copy_scratch.cpp copy/device_copier.cpp
-            fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp
+            copy/area_table.cpp copy/copy_kernel.cpp copy/copy_scratch.cpp copy/device_copier.cpp
+            fft/gpu/gpu_launch_tables.cpp fft/gpu/line_kernel.cpp fft/gpu/line_scratch.cpp fft/gpu/plane_kernel.cpp
             pointwise/pointwise_kernel.cpp pointwise/pointwise_source.cpp)
 endif()
 

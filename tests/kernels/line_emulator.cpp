@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <list>
 
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/fft/gpu/line_launch.hpp"
@@ -21,6 +22,27 @@ using detail::LineList;
 using detail::PlaneChoice;
 using detail::PlaneList;
 using detail::PointList;
+
+/// The tables of one run.
+class HostTables final : public detail::LaunchTables {
+ public:
+  explicit HostTables(detail::Addresses areas) : areas_(areas) {}
+
+  const long long* hold_entries(std::span<const long long> entries) override {
+    return entries_.emplace_back(entries.begin(), entries.end()).data();
+  }
+
+  void* const* hold_addresses(const std::vector<int>& areas) override {
+    std::vector<void*>& addresses = addresses_.emplace_back(areas.size());
+    std::ranges::transform(areas, addresses.begin(), [&](int area) { return areas_[area]; });
+    return addresses.data();
+  }
+
+ private:
+  detail::Addresses areas_;
+  std::list<std::vector<long long>> entries_;
+  std::list<std::vector<void*>> addresses_;
+};
 
 /// The same for all Stages of one kind and shape, so that ranks share kernels.
 LineChoice any_choice(const LineList& list) {
@@ -126,8 +148,9 @@ void LineEmulator::run_points(const PointList& list, const detail::RunContext& c
 void LineEmulator::run_lines(const LineList& list, const detail::RunContext& context) const {
   const LineChoice choice = any_choice(list);
   const std::vector<std::byte> twiddles = detail::TwiddleTable(list, choice).bytes(list.precision);
+  HostTables tables(context.areas);
   for (const detail::LineGroup& group : list.groups) {
-    detail::LineLaunch lines(list, group, choice, twiddles.data(), list.axis == 1);
+    detail::LineLaunch lines(list, group, choice, twiddles.data(), list.axis == 1, tables);
     const std::array<void*, 2> arguments{lines.arguments(context.areas),
                                          lines.program_arguments(context.areas, {context.numbers, context.totals})};
     launch(source_of(list), lines.blocks(), choice.block_threads(), detail::TileLayout(list, choice).shared_bytes,
@@ -138,11 +161,12 @@ void LineEmulator::run_lines(const LineList& list, const detail::RunContext& con
 void LineEmulator::run_planes(const PlaneList& list, detail::Addresses areas) const {
   const PlaneChoice choice = any_choice(list);
   std::array<std::vector<std::byte>, 2> twiddles;
+  HostTables tables(areas);
   std::vector<detail::LineLaunch> axes;
   for (const int turn : {0, 1}) {
     const LineList& lines = list.axes[turn];
     twiddles[turn] = detail::TwiddleTable(lines, choice[turn]).bytes(lines.precision);
-    axes.emplace_back(lines, lines.groups.front(), choice[turn], twiddles[turn].data(), false);
+    axes.emplace_back(lines, lines.groups.front(), choice[turn], twiddles[turn].data(), false, tables);
   }
   detail::PlaneOrder order = plane_order(list, choice, {});  // Without multiprocessors, the lag is the least.
   std::vector<unsigned> counts(1 + order.planes);

@@ -12,11 +12,6 @@ struct alignas(alignment) Unit {
   Real value[reals];
 };
 
-template <int count>
-struct Areas {
-  void* address[count];
-};
-
 struct Digits {
   int at[4];
 };

@@ -17,6 +17,9 @@ CopyKernel::Variant::Variant(const CopyList& list, const KernelShape& shape, dou
 
 CopyKernel::CopyKernel(const CopyList& list, const KernelChoice& choice, double scale, const Compiler& compiler)
     : areas_(list.areas), scale_(scale), fitted_(list, fitted_shape(list, choice), scale, compiler) {
+  if (argument_areas(areas_.size()) == 0) {
+    area_table_.emplace(areas_, compiler);
+  }
   const KernelShape& shape = fitted_.launch.shape;
   if (shape.alignment > list.element.real_bytes()) {
     // One geometry for all lists, so that a process compiles it once.
@@ -26,17 +29,22 @@ CopyKernel::CopyKernel(const CopyList& list, const KernelChoice& choice, double 
 }
 
 void CopyKernel::run(Addresses areas, Stream stream, int first, int count) const {
-  std::array<std::byte*, most_areas> used;  // Not cleared: the kernel reads only those that are set here.
   std::uintptr_t address_bits = 0;
-  for (std::size_t i = 0; i < areas_.size(); ++i) {
-    used[i] = areas[areas_[i]];
-    address_bits |= reinterpret_cast<std::uintptr_t>(used[i]);
+  for (const int area : areas_) {
+    address_bits |= reinterpret_cast<std::uintptr_t>(areas[area]);
   }
   const Variant& variant = unaligned_ && address_bits % fitted_.launch.shape.alignment != 0 ? *unaligned_ : fitted_;
   const CopyLaunch& launch = variant.launch;
   const int part_count = launch.first_part[first + count] - launch.first_part[first];
   if (part_count == 0) {
     return;
+  }
+  std::array<const void*, most_argument_areas> used;  // Not cleared: the kernel reads only those that are set here.
+  if (area_table_) {
+    area_table_->update(areas, stream);
+    used[0] = area_table_->get();
+  } else {
+    std::ranges::transform(areas_, used.begin(), [&](int area) { return areas[area]; });
   }
   std::byte* parts = variant.parts.get() + launch.first_part[first] * sizeof(Part);
   Divisor divisor = make_divisor(part_count);

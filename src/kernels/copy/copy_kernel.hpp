@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "kernels/copy/area_table.hpp"
 #include "kernels/copy/copy_launch.hpp"
 #include "kernels/copy/device_copier.hpp"
 
@@ -28,6 +29,7 @@ class CopyKernel final : public DeviceCopier {
   };
 
   std::vector<int> areas_;
+  mutable std::optional<AreaTable> area_table_;  ///< If the arguments have no room for them.
   double scale_;
   Variant fitted_;
   std::optional<Variant> unaligned_;

@@ -1,11 +1,11 @@
 #include "kernels/copy/copy_launch.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <cstdlib>
 #include <limits>
 #include <map>
-
-#include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -124,6 +124,11 @@ __device__ Spec::Unit dtfft::detail::Mover<Spec>::read(const Digits& digits) con
 }
 
 }  // namespace
+
+int argument_areas(std::size_t areas) {
+  constexpr std::size_t fewest = 16;
+  return areas > most_argument_areas ? 0 : static_cast<int>(std::bit_ceil(std::max(areas, fewest)));
+}
 
 CopyList::CopyList(std::span<const Copy> copies, Element type, Index largest) : element(type), first_nest{0} {
   for (const Copy& copy : copies) {
@@ -244,10 +249,6 @@ bool fits_32_bits(const CopyList& list) {
 }
 
 std::string copy_source(const CopyList& list, const CopyLaunch& launch, bool scales) {
-  if (std::ssize(list.areas) > most_areas) {
-    fail(ErrorCode::unsupported, "a GPU kernel can reach {} buffers, but this one needs {}. Use another back end.",
-         most_areas, list.areas.size());
-  }
   const KernelShape& shape = launch.shape;
   const KernelChoice& choice = shape.choice;
   const std::string real = list.element.precision == Precision::float32 ? "float" : "double";
@@ -275,8 +276,7 @@ copy(const __grid_constant__ Areas<{}> areas, const Part* __restrict__ parts, Di
                      shape.specialised && fits_32_bits(list) ? "int" : "long long", choice.tile, choice.rows,
                      shape.stages ? choice.padding : 0, shape.length, shape.skew, shape.stages,
                      scales || !shape.specialised, shape.specialised ? common_fields(launch.parts) : "",
-                     list.converts ? converting_read(list, shape) : "",
-                     std::bit_ceil(std::max<std::size_t>(list.areas.size(), 16)));
+                     list.converts ? converting_read(list, shape) : "", argument_areas(list.areas.size()));
 }
 
 }  // namespace dtfft::detail

@@ -13,6 +13,15 @@ namespace dtfft::detail {
 
 constexpr int sector_bytes = 32;
 
+/// What CUDA 12.0 allows the arguments of a kernel.
+constexpr Index most_argument_bytes = 4096;
+
+/// The most Areas that stand among the arguments of a kernel.
+constexpr int most_argument_areas = 256;
+
+/// The `count` of the struct Areas for so many. It is rounded up, so that Stages and ranks share their kernels.
+int argument_areas(std::size_t areas);
+
 /// A list of Copies as the kernels see it.
 struct CopyList {
   /// A nest of more than `largest` elements is cut in two, which keeps the numbers of its elements within 32 bits.
@@ -71,8 +80,5 @@ bool fits_32_bits(const CopyList& list);
 
 /// The source of a kernel `copy(Areas, const Part*, Divisor part_count, double scale)`.
 std::string copy_source(const CopyList& list, const CopyLaunch& launch, bool scales);
-
-/// Areas that one launch can name: their addresses are arguments, of which a kernel has 32 KiB.
-constexpr int most_areas = 2048;
 
 }  // namespace dtfft::detail

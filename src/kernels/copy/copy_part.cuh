@@ -10,6 +10,18 @@ struct Divisor {
   unsigned shift;
 };
 
+/// Where the Areas of a launch begin.
+template <int count>
+struct Areas {
+  void* address[count];
+};
+
+/// If they are too many for the arguments, those point to a table.
+template <>
+struct Areas<0> {
+  void* const* address;
+};
+
 /// A Copy, or a run of its blocks. Lengths are in units: elements, or several that move as one.
 struct Part {
   long long from_offset;

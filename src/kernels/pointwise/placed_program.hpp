@@ -44,6 +44,8 @@ class ProgramLaunch {
  public:
   ProgramLaunch(const PlacedProgram& placed, const Box& points);
 
+  [[nodiscard]] Index bytes() const { return static_cast<Index>(std::span(words_).size_bytes()); }
+
   /// Fills in those of a run, and returns them.
   void* arguments(Addresses areas, const CallValues& call);
 

@@ -12,6 +12,9 @@ namespace {
 /// Bytes per rank from which a saved pass is worth a long time of planning.
 constexpr Index large_field_bytes = Index{32} << 20;
 
+/// Release 2 served more peers so badly that their grids are ranked by what they cost today.
+constexpr int most_peers_of_release_2 = 192;
+
 bool is_slow_to_plan(const Problem& problem, Fusion fusion) {
   for (const FftEngine* engine : engines_of(problem.options.device)) {
     for (const OfferedFusion& offered : engine->fusions()) {
@@ -53,6 +56,7 @@ CostedChoices cost_of(const Problem& problem, const Choices& choices, const Plat
   CostedChoices costed{choices};
   Choices plain = choices;
   plain.follows_layouts = false;
+  plain.takes_many_blocks = std::max(choices.grid.p, choices.grid.q) > most_peers_of_release_2;
   for (const Operation operation : {Operation::forward(), Operation::backward()}) {
     const Schedule schedule = make_affordable_schedule(problem, spaces, plain, platform, operation);
     const Report report = assess(schedule, problem, choices, platform, CostDetail::sizes);

@@ -16,6 +16,10 @@ struct Choices {
   /// without, so that they stay as they are.
   bool follows_layouts = true;
 
+  /// Whether a GPU's Stages take any number of blocks. Without, they get no more chunks than a CPU's and need a Copy
+  /// for many blocks, as in release 2. Grids of few peers are ranked so, for the same reason.
+  bool takes_many_blocks = true;
+
   friend bool operator==(const Choices&, const Choices&) = default;
 };
 

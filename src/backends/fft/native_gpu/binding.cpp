@@ -55,10 +55,13 @@ class LineTrial final : public Trial {
 };
 
 TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu) {
-  const auto access = [](const LineSide& side) { return side.points_are_nearest ? "points" : "lines"; };
+  const auto access = [](const LineSide& side) {
+    return fmt::format("{}{}", side.points_are_nearest ? "points" : "lines", side.table ? " in a table" : "");
+  };
   const std::string fields = list.alternating_lines > 1 ? fmt::format(" of {} fields", list.alternating_lines) : "";
   std::string source;
-  for (const char* file : {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "global_line.cuh", "tile.cuh"}) {
+  for (const char* file :
+       {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "line_blocks.cuh", "global_line.cuh", "tile.cuh"}) {
     source += source_hash(file);
   }
   if (list.program) {

@@ -68,9 +68,6 @@ class NativeGpuEngine final : public FftEngine {
 
   [[nodiscard]] bool converts() const override { return true; }
 
-  /// With more, a Stage needs a Copy.
-  [[nodiscard]] Index most_views() const override { return most_segments; }
-
   [[nodiscard]] std::string why_not(const EngineContext& context, const AxisFft& fft) const override {
     if (!has_radices(fft.period())) {
       return fmt::format("its length {} needs a Fourier transform of length {}, which has a prime factor above {}",
@@ -139,8 +136,9 @@ class NativeGpuEngine final : public FftEngine {
                                          Schedule& schedule) const override {
     const AxisFft& fft = stage.ffts().front();
     const bool splits = stage.pointwise() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
-    return splits ? lower_for_split_lines(stage, context.options.in_place, schedule)
-                  : lower_for_line_kernel(stage, schedule);
+    const Addressing addressing = context.takes_many_blocks ? Addressing::lists_or_tables : Addressing::lists;
+    return splits ? lower_for_split_lines(stage, context.options.in_place, addressing, schedule)
+                  : lower_for_line_kernel(stage, addressing, schedule);
   }
 
   [[nodiscard]] std::optional<Stage> merged(const EngineContext& context, const Stage& first,

@@ -12,14 +12,8 @@ namespace {
 Views make_dense(Operand& operand, const AxisFft& fft, Schedule& schedule) {
   const View whole = schedule.add_temporary(operand.box, natural_order, operand.element);
   Views kept;
-  for (Index first = 0, end = 0; first < operand.box.count[fft.axis]; first = end + 1) {
-    end = first;
-    while (!clipped(operand.views, operand.box.with(fft.axis, end, 1)).empty()) {
-      ++end;
-    }
-    if (end > first) {
-      kept.push_back(whole.part(operand.box.with(fft.axis, first, end - first)));
-    }
+  for (const Box& range : kept_ranges(operand, fft.axis)) {
+    kept.push_back(whole.part(range));
   }
   return std::exchange(operand.views, kept);
 }
@@ -60,6 +54,18 @@ bool overwrites_what_it_reads_later(const Stage& stage) {
   return std::ranges::any_of(stage.pointwise()->arrays, [&](const Operand& array) {
     const auto area_of = [](const View& view) { return view.location.area; };
     return std::ranges::count(stage.output.views, area_of(array.views.front()), area_of) > 0;
+  });
+}
+
+/// The one array in which an Operand lies, in its own precision.
+std::optional<View> plain_array_of(const Operand& operand) {
+  return operand.as_floats ? std::nullopt : sole_view(operand.views, operand.box);
+}
+
+/// Split lines go field by field, and would take only a part of each sector from fields that interleave.
+bool fields_may_interleave(const Operand& operand, const Schedule& schedule) {
+  return std::ranges::any_of(operand.views, [&](const View& view) {
+    return schedule.is_callers(view) && schedule.arrays[view.location.area].may_interleave;
   });
 }
 
@@ -105,13 +111,13 @@ std::optional<Stage> merged_for_plane_kernel(const Stage& first, const Stage& se
   return both;
 }
 
-std::vector<Stage> lower_for_line_kernel(Stage stage, Schedule& schedule) {
+std::vector<Stage> lower_for_line_kernel(Stage stage, Addressing addressing, Schedule& schedule) {
   std::optional<Stage> before;
   std::optional<Stage> after;
   if (overwrites_what_it_reads_later(stage)) {
     after = pack_output(stage, schedule);
   }
-  while (!LineList::of(stage)) {
+  while (!LineList::of(stage, addressing)) {
     if (!before && (after || stage.input.views.size() > stage.output.views.size())) {
       before = unpack_input(stage, schedule);
     } else {
@@ -121,23 +127,28 @@ std::vector<Stage> lower_for_line_kernel(Stage stage, Schedule& schedule) {
   return in_order(before, stage, after);
 }
 
-std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Schedule& schedule) {
-  const auto view_of = [](const Operand& operand) {
-    return operand.as_floats ? std::nullopt : sole_view(operand.views, operand.box);
+std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Addressing addressing, Schedule& schedule) {
+  const auto may_be_scattered = [&](const Operand& operand) {
+    return addressing == Addressing::lists_or_tables && !fields_may_interleave(operand, schedule);
   };
   std::optional<Stage> before;
   std::optional<Stage> after;
-  if (!view_of(stage.input)) {
+  if (!plain_array_of(stage.input) && !(may_be_scattered(stage.input) && split_lines_reach_input(stage))) {
     before = unpack_input(stage, schedule);
   }
-  if (!view_of(stage.output)) {
+  if (!plain_array_of(stage.output) && !(may_be_scattered(stage.output) && split_lines_reach_output(stage))) {
     after = pack_output(stage, schedule);
   }
-  const View out = view_of(stage.output).value();
-  const View in = view_of(stage.input).value();
-  const bool in_place =
-      in.location.area == out.location.area || (may_alias && schedule.is_callers(in) && schedule.is_callers(out));
-  stage.temporaries = {in_place ? schedule.add_temporary(out.box, natural_order, stage.output.element) : out};
+  const std::optional<View> out = plain_array_of(stage.output);
+  const auto may_lie_on_output = [&](const View& in) {
+    return in.location.area == out->location.area ||
+           (may_alias && schedule.is_callers(in) && schedule.is_callers(*out));
+  };
+  if (out && std::ranges::none_of(stage.input.views, may_lie_on_output)) {
+    stage.temporaries = {*out};
+  } else {
+    stage.temporaries = {schedule.add_temporary(stage.output.box, natural_order, stage.output.element)};
+  }
   return in_order(before, stage, after);
 }
 

@@ -8,11 +8,11 @@
 
 namespace dtfft::detail {
 
-/// The Stage itself, with a Copy before or after it only if its Views are more than a line kernel can reach.
-std::vector<Stage> lower_for_line_kernel(Stage stage, Schedule& schedule);
+/// The Stage itself, with a Copy before or after it only if its Views are too irregular for a line kernel.
+std::vector<Stage> lower_for_line_kernel(Stage stage, Addressing addressing, Schedule& schedule);
 
 /// The same for a complex transform whose lines are split. With `may_alias`, the caller's input may be its output.
-std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Schedule& schedule);
+std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Addressing addressing, Schedule& schedule);
 
 /// What the line kernel runs for a lowered Stage: one list, or two if its lines are split.
 std::vector<LineList> line_passes(const Stage& stage);

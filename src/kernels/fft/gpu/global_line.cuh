@@ -2,9 +2,9 @@
 
 #include "kernels/fft/common/butterflies.cuh"
 #include "kernels/fft/gpu/intrinsics.cuh"
-#include "kernels/fft/gpu/line_arguments.cuh"
+#include "kernels/fft/gpu/line_blocks.cuh"
 
-// One line of an Operand in a GPU's global memory. line_source.cpp writes a struct `Side` for each Operand.
+// One line of an Operand in a GPU's global memory. side_source.cpp writes a struct `Side` for each Operand.
 namespace dtfft::detail {
 
 /// Where a line lies among those of its launch. A line past the end repeats the last one, and stores the same values.
@@ -35,16 +35,17 @@ class GlobalLine {
 
   template <class Arguments>
   DTFFT_INLINE GlobalLine(const Arguments& arguments, unsigned number)
-      : segments_(arguments.segments + Side::first_segment),
+      : blocks_(Side::blocks_in(arguments)),
         twiddles_(static_cast<const Value*>(arguments.lines.twiddles)),
         scale_(static_cast<Real>(arguments.lines.scale)),
+        first_fourth_(arguments.lines.first_fourth),
         place_(arguments.lines, number) {}
 
   /// The same line of one of a Program's fields. Those are counted by the last digit.
   [[nodiscard]] DTFFT_INLINE GlobalLine of_field(int field) const {
     GlobalLine line = *this;
     if constexpr (Side::fields > 1) {
-      line.segments_ += field * Side::segments_per_field;
+      line.blocks_.go_to_field(field);
       line.place_.digits[2] = field;
     }
     return line;
@@ -52,8 +53,7 @@ class GlobalLine {
 
   /// Whether point n lies in memory, as a mode that is dropped does not.
   [[nodiscard]] DTFFT_INLINE bool holds(int n) const {
-    const int segment = Side::segment_of(n);
-    return segment >= 0 && !(Side::has_zeros && segments_[segment].zero != 0);
+    return Side::segment_of(n) >= 0 && !(Side::has_zeros && blocks_.is_zero(place_.digits, n));
   }
 
   [[nodiscard]] DTFFT_INLINE Real real(int n) const {
@@ -83,7 +83,7 @@ class GlobalLine {
 
   DTFFT_INLINE void put_complex(int n, Value value) const {
     if constexpr (Spec::rotates) {
-      value = value.times(twiddles_[Spec::rotations + n * place_.digits[Spec::fourth_digit]]);
+      value = value.times(twiddles_[Spec::rotations + n * (first_fourth_ + place_.digits[Spec::fourth_digit])]);
     }
     if (is_stored(n)) {
       store<Side::cache_policy>(at<Pair>(n), Pair{finished(n, value.re), finished(n, value.im)});
@@ -108,26 +108,20 @@ class GlobalLine {
     return Side::segment_of(n) >= 0 && !(Spec::skips_repeats && place_.repeats);
   }
 
-  /// Where the segment is known at compile time, all but the last term is common to a thread's accesses.
   template <class Word>
   [[nodiscard]] DTFFT_INLINE Word* at(int n) const {
-    const Segment& segment = segments_[Side::segment_of(n)];
-    unsigned long long address = segment.address + (Side::reads_whole_elements ? 0 : place_.part * sizeof(Stored));
-    DTFFT_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      address += place_.digits[axis] * segment.line_stride[axis];
-    }
-    address += static_cast<unsigned>(n) * (Side::point_stride != 0 ? Side::point_stride : segment.point_stride);
-    return static_cast<Word*>(__cvta_global_to_generic(address));
+    const unsigned long long part_offset = Side::reads_whole_elements ? 0 : place_.part * sizeof(Stored);
+    return static_cast<Word*>(__cvta_global_to_generic(blocks_.address(place_.digits, part_offset, n)));
   }
 
   [[nodiscard]] DTFFT_INLINE Stored finished(int n, Real value) const {
     return holds(n) ? Stored(Spec::scales ? value * scale_ : value) : Stored(0);
   }
 
-  const Segment* segments_;
+  typename Side::Blocks blocks_;
   const Value* twiddles_;
   Real scale_;
+  unsigned first_fourth_;
   LinePlace<Spec> place_;
 };
 

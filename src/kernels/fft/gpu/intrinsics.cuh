@@ -47,6 +47,18 @@ DTFFT_INLINE void store(Word* word, Word value) {
   }
 }
 
+/// Loads from a table that this kernel does not write. L1 keeps it rather than the data, which passes through only
+/// once.
+DTFFT_INLINE long long load_table_entry(const long long* entry) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  long long value;
+  asm("ld.global.nc.L1::evict_last.s64 %0, [%1];" : "=l"(value) : "l"(entry));
+  return value;
+#else
+  return *entry;
+#endif
+}
+
 /// Asks for the cache line of a word, without a register to wait for it.
 DTFFT_INLINE void prefetch_to_l2([[maybe_unused]] const void* word) {
 #ifdef __CUDACC__

@@ -30,16 +30,18 @@ LineKernel::LineKernel(const LineList& list, const LineChoice& choice, const Com
     : choice_(choice),
       kernel_(without_contraction(compiler), line_source(list, choice), "lines", TileLayout(list, choice).shared_bytes),
       twiddles_(twiddles_on_gpu(list, choice, tables)),
+      tables_(compiler, tables),
       groups_per_launch_(groups_per_launch(list)) {
   kernel_.keep_shared_memory_for(choice.resident);
   for (const LineGroup& group : list.groups) {
     // Going down, the pass along y begins with what that along x has left in L2, and ends where that along z begins.
-    launches_.emplace_back(list, group, choice, twiddles_->get(), list.axis == 1);
+    launches_.emplace_back(list, group, choice, twiddles_->get(), list.axis == 1, tables_);
   }
   arguments_.resize(groups_per_launch_ * launches_.front().argument_bytes());
 }
 
 void LineKernel::run(Addresses areas, const CallValues& call, Stream stream) {
+  tables_.update(areas, stream);
   for (Index group = 0; group < std::ssize(launches_); ++group) {
     LineLaunch& launch = launches_[group];
     const Index place = group % groups_per_launch_;

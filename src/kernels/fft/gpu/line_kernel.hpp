@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/compile/compiler.hpp"
+#include "kernels/fft/gpu/gpu_launch_tables.hpp"
 #include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/fft/gpu/line_source.hpp"
 #include "kernels/shared_tables.hpp"
@@ -22,6 +23,7 @@ class LineKernel {
   LineChoice choice_;
   Kernel kernel_;
   std::shared_ptr<Memory> twiddles_;
+  GpuLaunchTables tables_;
   std::vector<LineLaunch> launches_;
   Index groups_per_launch_;
   std::vector<std::byte> arguments_;  ///< GroupArguments.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/fft/gpu/line_arguments.cuh"
@@ -16,12 +17,24 @@ int blocks_per_tile(const LineList& list);
 /// All groups if they are the same lines of different fields, and otherwise 1.
 Index groups_per_launch(const LineList& list);
 
+/// The memory in which kernels find what their arguments have no room for.
+class LaunchTables {
+ public:
+  virtual ~LaunchTables() = default;
+
+  /// Returns where a kernel finds a copy of these entries.
+  virtual const long long* hold_entries(std::span<const long long> entries) = 0;
+
+  /// Returns where a kernel finds the addresses that these Areas have in its run.
+  virtual void* const* hold_addresses(const std::vector<int>& areas) = 0;
+};
+
 /// The arguments of a launch, laid out as LineArguments is.
 class LineLaunch {
  public:
   /// `downwards` takes the last tile first.
   LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,
-             bool downwards);
+             bool downwards, LaunchTables& tables);
 
   [[nodiscard]] Index blocks() const { return blocks_; }
   [[nodiscard]] std::size_t argument_bytes() const { return arguments_.size(); }
@@ -36,7 +49,14 @@ class LineLaunch {
   struct Origin {
     int area;
     Index bytes;
+    std::size_t argument;  ///< Where its address stands.
   };
+
+  template <class Value>
+  void append(const Value& value);
+  void append_segments(const LineList& list, const LineSide& side, std::span<const View> segments);
+  void append_table(const LineList& list, const LineSide& side, const Box& points, const Views& blocks,
+                    LaunchTables& tables);
 
   Index blocks_;
   std::optional<ProgramLaunch> program_;

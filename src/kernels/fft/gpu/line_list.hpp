@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "geometry/stage.hpp"
@@ -9,7 +10,19 @@
 
 namespace dtfft::detail {
 
-/// One Operand, cut along the transformed axis into ranges that no View's end divides.
+/// An Operand's Box, without the ranges along an axis that no View holds: dropped modes, or padding.
+std::vector<Box> kept_ranges(const Operand& operand, int axis);
+
+/// The shape of the BlockTables through which a kernel reaches a side that lies in many blocks.
+struct SideTable {
+  std::array<bool, axis_count> has_rows{};  ///< For each index on an axis. The transformed one else has one per range.
+  std::array<std::optional<Index>, axis_count> common_stride{};  ///< Nothing where the blocks differ.
+  std::vector<int> areas{};                                      ///< Ascending.
+  int argument_areas = 0;                                        ///< The `count` of their struct Areas.
+};
+
+/// One Operand, cut along the transformed axis into ranges that no View's end divides. If a table has a row for each
+/// point, only dropped modes cut it.
 struct LineSide {
   Element element;              ///< As it is stored.
   std::vector<Index> cuts;      ///< The first point of each range, and then the end of the last.
@@ -18,21 +31,35 @@ struct LineSide {
   int fields = 1;              ///< That a Program takes or makes at each point. A side without any has no segments.
   int segments_per_field = 0;  ///< 0 if those fields share their segments, and lie one stride apart.
   bool has_zeros = false;
-  bool is_contiguous = true;       ///< Whether the points of a line are adjacent.
-  bool has_aligned_pairs = true;   ///< Whether two real points can move as one complex number.
-  bool points_are_nearest = true;  ///< Whether a point is nearer to the next one of its line than to another line.
+  bool is_contiguous = true;         ///< Whether the points of a line are adjacent.
+  bool has_aligned_pairs = true;     ///< Whether two real points can move as one complex number.
+  bool points_are_nearest = true;    ///< Whether a point is nearer to the next one of its line than to another line.
+  std::optional<SideTable> table{};  ///< Without one, its segments are arguments of the kernel.
+
+  [[nodiscard]] Index argument_bytes() const;
 };
 
-/// Lines that one launch takes: a Box of them that no View's end divides.
+/// Lines that one launch takes: a Box of them that no View's end divides, unless a table has rows there.
 struct LineGroup {
   Box box;
-  Views segments;  ///< Of the input and the output, each one's View for point 0 of the first line.
+  Views segments;                 ///< Of the input and the output, each one's View for point 0 of the first line.
+  std::array<Views, 2> blocks{};  ///< Of each side that has a table, all that these lines lie in.
+};
+
+/// How a kernel may be told where its lines lie.
+enum class Addressing {
+  lists_or_tables,
+  lists,  ///< As in release 2, by which grids are ranked: up to 192 segments on a side, in arguments of any size.
 };
 
 /// The lines of a Stage that transforms one axis, or goes there and back along it, as its kernel sees them.
 struct LineList {
-  /// Nothing if an Operand's Views cut the lines into too many ranges or groups for the kernel.
-  static std::optional<LineList> of(const Stage& stage);
+  /// Nothing if the Operands' Views are too irregular for the kernel.
+  static std::optional<LineList> of(const Stage& stage, Addressing addressing = Addressing::lists_or_tables);
+
+  /// The same for Stages that differ only in their Views. One kernel takes them in turn.
+  static std::optional<LineList> of_all(std::span<const Stage> stages,
+                                        Addressing addressing = Addressing::lists_or_tables);
 
   int axis = 0;
   int length = 0;
@@ -68,10 +95,12 @@ struct LineList {
   [[nodiscard]] int value_bytes() const { return Element{precision, true}.bytes(); }
   [[nodiscard]] Index lines_in(const LineGroup& group) const { return group.box.with(axis, 0, 1).volume() * parts; }
   [[nodiscard]] Index lines() const;
-};
 
-/// The limits of LineList::of(). A launch's arguments hold its segments, and a group may need a launch of its own.
-constexpr int most_segments = 192;
-constexpr int most_line_groups = 64;
+  /// The points that a group has on one side.
+  [[nodiscard]] Box points_in(const LineGroup& group, const LineSide& side) const;
+
+  /// Of a launch that takes so many groups.
+  [[nodiscard]] Index argument_bytes(Index group_count = 1) const;
+};
 
 }  // namespace dtfft::detail

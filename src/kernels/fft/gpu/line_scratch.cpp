@@ -21,7 +21,7 @@ class Packing {
   explicit Packing(LineList& list) {
     pack_side(list, list.input, 0);
     results.first = bytes;
-    pack_side(list, list.output, list.input.segments);
+    pack_side(list, list.output, 1);
     pack_arrays(list, true);
     results.end = bytes;
     pack_arrays(list, false);
@@ -49,21 +49,37 @@ class Packing {
     return list.spans_fields() ? box.with(batch_axis, 0, side.fields) : box;
   }
 
-  void pack_side(LineList& list, const LineSide& side, int first_segment) {
-    std::map<int, int> numbers;
+  /// The Areas keep their order, which a table relies on.
+  void pack_side(LineList& list, LineSide& side, int which) {
+    std::vector<View*> views;
     std::map<int, std::pair<Index, Index>> touched;
+    const auto add = [&](View& view, const Box& elements) {
+      views.push_back(&view);
+      const auto [low, high] = offset_range(view.part(elements));
+      auto& both = touched.try_emplace(view.location.area, low, high).first->second;
+      both = {std::min(both.first, low), std::max(both.second, high)};
+    };
+    const int first_segment = which == 0 ? 0 : list.input.segments;
     for (LineGroup& group : list.groups) {
-      for (int number = 0; number < side.segments; ++number) {
-        View& segment = group.segments[first_segment + number];
-        int& area = segment.location.area;
-        area = numbers.try_emplace(area, origins.size() + numbers.size()).first->second;
-        const auto [low, high] = offset_range(segment.part(box_of_segment(list, side, group, number)));
-        auto& both = touched.try_emplace(area, low, high).first->second;
-        both = {std::min(both.first, low), std::max(both.second, high)};
+      for (View& block : group.blocks[which]) {
+        add(block, block.box);
+      }
+      for (int number = 0; number < (side.table ? 0 : side.segments); ++number) {
+        add(group.segments[first_segment + number], box_of_segment(list, side, group, number));
       }
     }
+    std::map<int, int> numbers;
+    std::vector<int> areas;
     for (const auto& [area, offsets] : touched) {
+      areas.push_back(static_cast<int>(origins.size()));
+      numbers.emplace(area, areas.back());
       add_area(offsets, side.element.bytes());
+    }
+    for (View* const view : views) {
+      view->location.area = numbers.at(view->location.area);
+    }
+    if (side.table) {
+      side.table->areas = std::move(areas);
     }
   }
 

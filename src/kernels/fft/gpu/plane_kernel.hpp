@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/compile/compiler.hpp"
+#include "kernels/fft/gpu/gpu_launch_tables.hpp"
 #include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
 #include "kernels/shared_tables.hpp"
@@ -24,6 +25,7 @@ class PlaneKernel {
   PlaneOrder order_;
   Memory counts_;
   std::vector<std::shared_ptr<Memory>> twiddles_;
+  GpuLaunchTables tables_;
   std::vector<LineLaunch> launches_;
 };
 

@@ -5,7 +5,11 @@
 namespace dtfft::detail {
 
 /// A complex transform of lines too long for a tile, as two passes over shorter ones, by Cooley and Tukey's splitting.
-/// The Stage has one View on each side. The first pass writes to `middle`, which may be the output but not the input.
+/// The first pass gathers and writes to `middle`, which may be the output but not the input. The second scatters.
 std::vector<LineList> split_lines(const Stage& stage, const View& middle);
+
+/// Whether the Views of a side are regular enough for that.
+bool split_lines_reach_input(const Stage& stage);
+bool split_lines_reach_output(const Stage& stage);
 
 }  // namespace dtfft::detail

@@ -17,10 +17,24 @@ struct ChunkLimits {
 constexpr ChunkLimits cpu_limits{32, Index{128} << 10};
 constexpr ChunkLimits gpu_limits{8, Index{1} << 20};
 
+/// A GPU has the messages of a chunk in flight together. If they have so many bytes in all, each may be smaller, down
+/// to a size that still takes a link longer than its latency does.
+constexpr Index large_chunk_bytes = Index{256} << 20;
+constexpr Index least_bytes_in_large_chunk = Index{256} << 10;
+
+/// With more Views on one side of a Stage, a CPU's runs of memory get short. The grid that `auto` takes between nodes
+/// depends on this number, so programs would see a change.
+constexpr Index most_cpu_views = 192;
+
 /// Fewer chunks hide too little to repay their messages.
 constexpr Index fewest_chunks = 4;
 
 const ChunkLimits& limits_of(const Problem& problem) { return problem.on_gpu() ? gpu_limits : cpu_limits; }
+
+Index least_message_bytes(const Problem& problem, Index peers) {
+  const Index usual = limits_of(problem).least_message_bytes;
+  return problem.on_gpu() ? std::clamp(large_chunk_bytes / peers, least_bytes_in_large_chunk, usual) : usual;
+}
 
 int if_worthwhile(Index chunks) { return chunks < fewest_chunks ? 1 : static_cast<int>(chunks / 2 * 2); }
 
@@ -41,13 +55,13 @@ bool crosses_nodes(Group group, Grid grid, const RankMap& ranks) {
 }
 
 /// Rank 0 stands for all.
-int useful_chunks(const StageGap& gap, const Problem& problem, int most) {
+int useful_chunks(const StageGap& gap, const Problem& problem, const Choices& choices) {
+  const int most = choices.chunks;
   const Box sent = gap.from.after[0];
   const Index peers = std::max<Index>(std::ssize(gap.to.before.owners_of(sent)), 1);
-  const Index by_size = sent.volume() * gap.element.bytes() / peers / limits_of(problem).least_message_bytes;
-  const Device device = problem.options.device;
-  const Index most_views = std::min(runner_of(gap.from, device).most_views(), runner_of(gap.to, device).most_views());
-  const Index by_views = 2 * (most_views / peers - 1);  // A Slice has a View for each peer and half of the chunks.
+  const Index by_size = sent.volume() * gap.element.bytes() / peers / least_message_bytes(problem, peers);
+  // A Slice has a View for each peer and half of the chunks.
+  const Index by_views = problem.on_gpu() && choices.takes_many_blocks ? most : 2 * (most_cpu_views / peers - 1);
   const Index threads = problem.on_gpu() ? 1 : problem.options.threads.value();
   const Index by_lines = sent.count[slicing_axis(gap.from, gap.order, most)] / threads;
   return if_worthwhile(std::min({Index{most}, by_size, by_views, by_lines}));
@@ -72,7 +86,7 @@ Chunking chunking_of(const StageGap& gap, const Problem& problem, const Choices&
                      Overlap overlap) {
   int count = overlap == Overlap::none ? 1 : choices.chunks;
   if (count > 1 && problem.options.chunks == 0 && ranks.nodes > 1) {
-    count = crosses_nodes(gap.group(), choices.grid, ranks) ? useful_chunks(gap, problem, count) : 1;
+    count = crosses_nodes(gap.group(), choices.grid, ranks) ? useful_chunks(gap, problem, choices) : 1;
   }
   const auto can_be_cut = [&](const GlobalStage& stage) {
     return can_be_sliced(stage, slicing_axis(stage, gap.order, count));
