@@ -18,6 +18,7 @@ struct PeerCase {
   /// A Schedule with the Stages that the native engine makes of it. Area 0 is the dense array.
   [[nodiscard]] Schedule schedule(const GpuProfile& gpu) const {
     Schedule schedule;
+    schedule.chunks = 2;  // Without chunks, split lines pack for few peers.
     const Box box{{}, count};
     const Element element{precision, true};
     const Operand dense{box, element, {schedule.add_temporary(box, natural_order, element)}};

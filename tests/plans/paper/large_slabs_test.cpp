@@ -64,6 +64,12 @@ TEST(LargeSlabs, ArgumentsStaySmallWithAnyNumberOfMappedPeers) {
   EXPECT_NE(copy_source(list, {list, general_shape(list.element, {})}, false).find("Areas<0>"), std::string::npos);
 }
 
+TEST(LargeSlabs, SplitLinesAmongFewPeersKeepTheirWorkspace) {
+  const Report report = explain({256, 8192, 8192}, Kind::c2c, Precision::float32,
+                                {.grid = Grid{2, 4}, .backend = Backend::direct}, {.ranks = 8, .gpu = "h100"});
+  EXPECT_LE(report.workspace_bytes, report.field_bytes);
+}
+
 Report large_report(const Dims& dims, int ranks) {
   return explain(dims, Kind::r2c, Precision::float32, {.backend = Backend::nccl},
                  {.ranks = ranks, .ranks_per_node = 8, .gpu = "h100", .network_bandwidth = 800e9});

@@ -69,6 +69,13 @@ bool fields_may_interleave(const Operand& operand, const Schedule& schedule) {
   });
 }
 
+/// Split lines that scatter have their input, their middle and their blocks in memory at once, while a Copy lets the
+/// blocks take the input's place. Among few peers, only the Slices of chunks are small enough to give that up.
+bool affords_to_scatter(const Operand& output, const Schedule& schedule) {
+  constexpr std::size_t few_blocks = 192;
+  return schedule.chunks > 1 || output.views.size() > few_blocks;
+}
+
 /// Some ten planes are on their way at any time, and must fit L2. A field that fits as a whole has nothing to gain.
 constexpr Index planes_in_l2 = 10;
 
@@ -136,7 +143,8 @@ std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Addressing
   if (!plain_array_of(stage.input) && !(may_be_scattered(stage.input) && split_lines_reach_input(stage))) {
     before = unpack_input(stage, schedule);
   }
-  if (!plain_array_of(stage.output) && !(may_be_scattered(stage.output) && split_lines_reach_output(stage))) {
+  const bool may_scatter = may_be_scattered(stage.output) && affords_to_scatter(stage.output, schedule);
+  if (!plain_array_of(stage.output) && !(may_scatter && split_lines_reach_output(stage))) {
     after = pack_output(stage, schedule);
   }
   const std::optional<View> out = plain_array_of(stage.output);

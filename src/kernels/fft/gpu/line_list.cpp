@@ -1,6 +1,7 @@
 #include "kernels/fft/gpu/line_list.hpp"
 
 #include <cstdlib>
+#include <set>
 
 #include "kernels/copy/copy_launch.hpp"
 #include "kernels/fft/common/twiddles.hpp"
@@ -31,14 +32,14 @@ void sort_without_repeats(std::vector<Value>& values) {
 
 /// The ends of an Operand's Box on an axis, and of all Views between them.
 std::vector<Index> cuts_along(int axis, const Operand& operand) {
-  std::vector<Index> cuts{operand.box.start[axis], operand.box.end(axis)};
+  std::set<Index> cuts{operand.box.start[axis], operand.box.end(axis)};
   for (const View& view : operand.views) {
-    if (const Box inside = intersect(view.box, operand.box); !inside.empty()) {
-      cuts.insert(cuts.end(), {inside.start[axis], inside.end(axis)});
+    const Box inside = intersect(view.box, operand.box);
+    if (!inside.empty() && inside.count[axis] < operand.box.count[axis]) {
+      cuts.insert({inside.start[axis], inside.end(axis)});
     }
   }
-  sort_without_repeats(cuts);
-  return cuts;
+  return {cuts.begin(), cuts.end()};
 }
 
 Index ranges_along(int axis, const Operand& operand) { return std::ssize(cuts_along(axis, operand)) - 1; }
