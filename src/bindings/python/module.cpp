@@ -1,7 +1,5 @@
 #include "module.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include "runtime/host/shared_library.hpp"
 
 namespace dtfft::python {
@@ -21,36 +19,15 @@ void raise_as_python(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-/// The letter that NumPy gives a kind of number, if plans take that kind.
-const char* kind_of(nb::dlpack::dtype type) {
-  switch (static_cast<nb::dlpack::dtype_code>(type.code)) {
-    case nb::dlpack::dtype_code::Float:
-      return "f";
-    case nb::dlpack::dtype_code::Complex:
-      return "c";
-    default:
-      return "";
+/// Where the first element of an array of NumPy lies. NumPy's own ways to tell take ten times as long.
+Address address_of(nb::handle array) {
+  Py_buffer buffer{};
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) {
+    throw nb::python_error();
   }
-}
-
-/// The address of a DLPack array and its signature: shape, strides, type and GPU, which is -1 in host memory. A
-/// stride that no index multiplies is given as 0. None if the array cannot be exported.
-nb::object describe(nb::handle object) {
-  nb::ndarray<nb::ro> array;
-  if (!nb::try_cast(object, array, false)) {
-    return nb::none();
-  }
-  nb::list shape;
-  nb::list strides;
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    shape.append(array.shape(axis));
-    strides.append(array.shape(axis) > 1 && array.size() > 0 ? array.stride(axis) : 0);
-  }
-  const bool on_gpu =
-      array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
-  const int gpu = on_gpu ? array.device_id() : -1;
-  return nb::make_tuple(reinterpret_cast<Address>(array.data()),
-                        nb::make_tuple(shape, strides, kind_of(array.dtype()), array.itemsize(), gpu));
+  const auto address = reinterpret_cast<Address>(buffer.buf);
+  PyBuffer_Release(&buffer);
+  return address;
 }
 
 /// The address and the bytes of an object's memory, or two zeros if it has gaps.
@@ -148,7 +125,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   bind_plans(module);
   bind_reports(module);
   bind_files(module);
-  module.def("describe", describe);
+  module.def("address_of", address_of);
   module.def("memory_of", memory_of);
   module.def("version", dtfft::version);
   module.def("prefer_libraries_in", [](const std::vector<std::filesystem::path>& folders) {

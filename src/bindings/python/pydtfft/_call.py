@@ -54,7 +54,7 @@ class Call:
     def output(self, space: "Space", array: Array, leading: Shape, ghosts: bool = False) -> int:
         """The address of an array that is written. With `ghosts` it has its ghost cells, and is read too."""
         library = self._meet(array)
-        form = space._written_form(ghosts, leading)
+        form = space._written[ghosts, leading]
         address = form.address(library, array, True)
         if address is None:
             array = array if ghosts else space._owned(array)
@@ -88,7 +88,7 @@ class Call:
         """As `output`, for each field of a slice of a batch."""
         if not leading:
             return [self.output(space, array, (), ghosts)]
-        library, form = self._meet(array), space._written_form(ghosts, leading)
+        library, form = self._meet(array), space._written[ghosts, leading]
         if (address := form.address(library, array, True)) is None:
             form.check(library, array if ghosts else space._owned(array), _output_role(ghosts))
             library.check_writable(array, _output_role(ghosts))
@@ -96,12 +96,15 @@ class Call:
         library.note_written(array)
         return form.addresses_of_fields(address)
 
-    def begin(self) -> None:
-        """Makes the plan's stream wait for each array library's current stream on the plan's GPU."""
+    def begin(self) -> bool:
+        """Makes the plan's stream wait for each array library's current one on the plan's GPU. Says if any differs."""
+        differs = False
         if self._stream is not None:
             for library in self._libraries:
                 if (current := library.current_stream(self._gpu)) != self._stream:
                     library.order(self._gpu, current, self._stream)
+                    differs = True
+        return differs
 
     def finish(self) -> None:
         """Makes the current streams wait for the plan's, and fills the outputs that had a stand-in."""
@@ -112,6 +115,14 @@ class Call:
         while self._copies:
             array, copy = self._copies.pop()
             library_of(array.__class__).assign(array, copy)
+
+    def execute(self, core: _core.Plan) -> Array:
+        """Begins, executes and finishes. Most calls have nothing to finish."""
+        has_other_streams = self._stream is not None and self.begin()
+        core.execute(self.operation, self.arguments)
+        if has_other_streams or self._copies:
+            self.finish()
+        return self.result
 
     def give_up(self) -> None:
         """Ends a started call that failed. Its first steps may still be on the plan's stream."""

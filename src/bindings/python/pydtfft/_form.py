@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ._errors import Error
-from ._libraries import Array, DType, Library, Shape, gpu_of
+from ._libraries import Array, DType, Library, Shape
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Form:
         return math.prod(self.shape)
 
     @cached_property
-    def _signature(self) -> object:
-        strides = [step if n > 1 and self._volume else 0 for n, step in zip(self.shape, self.strides, strict=True)]
-        return list(self.shape), strides, self.dtype.kind, self.dtype.itemsize, gpu_of(self.device)
+    def _fitting(self) -> set[object]:
+        """The keys of the Descriptions that were found to fit."""
+        return set()
 
     @cached_property
     def bytes(self) -> int:
@@ -68,8 +68,12 @@ class Form:
     def address(self, library: Library, array: Array, written: bool) -> int | None:
         """Where the buffer starts that the array lies in, or None if the array does not have this form."""
         found = library.describe(array, written)
-        if found is None or found[1] != self._signature:
+        if found is None:
             return None
+        if found[1] not in self._fitting:
+            if self._difference(library, array) or not self._has_strides(library, array):
+                return None
+            self._fitting.add(found[1])
         if self._volume == 0:
             return 0
         if self._volume == self.size:
@@ -94,15 +98,13 @@ class Form:
             )
 
     def _why_copied(self, library: Library, array: Array, written: bool) -> str:
-        if library.type_of(array) != self.dtype.name:
-            return f"it has the type {library.type_of(array)}, but the plan needs {self.dtype}"
-        if tuple(array.shape) != self.shape:
-            return f"it has the shape {tuple(array.shape)}, but the plan needs {self.shape}"
-        found = library.describe(array, False)
-        if found is None:
+        if difference := self._difference(library, array):
+            return f"it {difference}"
+        if library.describe(array, False) is None:
             return "its memory is not aligned, or does not hold its values as they are"
-        if found[1] != self._signature:
-            return f"it has the strides {tuple(found[1][1])} in elements, but the plan needs {self.strides}"
+        if not self._has_strides(library, array):
+            steps = ", ".join(f"{step:.15g}" for step in library.steps_of(array))
+            return f"it has the strides ({steps}) in elements, but the plan needs {self.strides}"
         if library.describe(array, written) is None:
             return "it is read-only, and the plan may overwrite it"
         if self.address(library, array, written) is None:
@@ -111,10 +113,20 @@ class Form:
 
     def check(self, library: Library, array: Array, role: str) -> None:
         """Raises an Error unless the array differs from this form in its strides at most."""
+        if difference := self._difference(library, array):
+            raise Error(f"the {role} {difference}.")
+
+    def _has_strides(self, library: Library, array: Array) -> bool:
+        """A stride that no index multiplies may be anything."""
+        axes = zip(self.shape, library.steps_of(array), self.strides, strict=True)
+        return self._volume == 0 or all(n == 1 or given == needed for n, given, needed in axes)
+
+    def _difference(self, library: Library, array: Array) -> str | None:
         for what, given, needed in (
             ("is on the device", library.device_of(array), self.device),
             ("has the type", library.type_of(array), self.dtype.name),
             ("has the shape", tuple(array.shape), self.shape),
         ):
             if given != needed:
-                raise Error(f"the {role} {what} {given}, but {self.space} space needs {needed} on this rank.")
+                return f"{what} {given}, but {self.space} space needs {needed} on this rank"
+        return None

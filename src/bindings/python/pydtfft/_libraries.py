@@ -21,6 +21,9 @@ DType = np.dtype[Any]
 Allocation = tuple[int, int, int]
 """The address and the bytes of the memory that an array lies in, and what the allocator may have rounded those to."""
 
+Description = tuple[int, object]
+"""An array's address, and a key that is equal for arrays with the same shape, strides, type and device."""
+
 
 def gpu_of(device: str) -> int:
     """The N of "cuda:N", or -1 for "cpu"."""
@@ -34,8 +37,8 @@ class Library(ABC):
         self.xp = module
 
     @abstractmethod
-    def describe(self, array: Array, written: bool) -> "_core.Description | None":
-        """The array's address and signature through DLPack, or None if its memory cannot be used as it is."""
+    def describe(self, array: Array, written: bool) -> Description | None:
+        """None if the array's memory cannot be used as it is. Every call asks this of every array, so it is brief."""
 
     @abstractmethod
     def device_of(self, array: Array) -> str: ...
@@ -58,6 +61,10 @@ class Library(ABC):
 
     def strides_of(self, array: Array) -> Shape:
         return tuple(array.strides)
+
+    def steps_of(self, array: Array) -> tuple[float, ...]:
+        """The strides in elements, which are not always whole."""
+        return tuple(stride / array.itemsize for stride in array.strides)
 
     def assign(self, array: Array, values: Array) -> None:
         array[...] = values
@@ -106,9 +113,11 @@ class Library(ABC):
 
 
 class NumPy(Library):
-    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+    def describe(self, array: Array, written: bool) -> Description | None:
         flags = array.flags
-        return _core.describe(array) if flags.aligned and (flags.writeable or not written) else None
+        if not flags.aligned or (written and not flags.writeable):
+            return None
+        return _core.address_of(array), (array.shape, array.strides, array.dtype)
 
     def device_of(self, array: Array) -> str:
         return "cpu"
@@ -151,7 +160,7 @@ class NumPy(Library):
 class MaskedNumPy(NumPy):
     """For the arrays of numpy.ma, so that NumPy's others pay nothing for the check."""
 
-    def describe(self, array: Array, written: bool) -> "_core.Description | None":
+    def describe(self, array: Array, written: bool) -> Description | None:
         self.check_plain(array)
         return super().describe(array, written)
 
@@ -164,8 +173,9 @@ class MaskedNumPy(NumPy):
 
 
 class CuPy(Library):
-    def describe(self, array: Array, written: bool) -> "_core.Description | None":
-        return _core.describe(array.__dlpack__(stream=-1))
+    def describe(self, array: Array, written: bool) -> Description | None:
+        memory = array.data
+        return memory.ptr, (array.shape, array.strides, array.dtype, memory.device_id)
 
     def device_of(self, array: Array) -> str:
         return f"cuda:{array.device.id}"
@@ -216,12 +226,15 @@ class Torch(Library):
         super().__init__(module)
         self._forward_ad = importlib.import_module("torch.autograd.forward_ad")
         self._is_wrapped = module._C._functorch.is_functorch_wrapped_tensor
+        self._increment_version = module.autograd.graph.increment_version
 
-    def describe(self, array: Array, written: bool) -> "_core.Description | None":
-        self.check_plain(array)
-        if array.is_conj() or array.is_neg() or array._is_zerotensor() or not (array.is_cuda or array.is_cpu):
+    def describe(self, array: Array, written: bool) -> Description | None:
+        if array.requires_grad or self._forward_ad._current_level >= 0 or self._is_wrapped(array):
+            self.check_plain(array)
+        address, dtype = array.data_ptr(), array.dtype
+        if (dtype.is_complex and array.is_conj()) or array.is_neg() or (not address and array._is_zerotensor()):
             return None
-        return _core.describe(self.xp.utils.dlpack.to_dlpack(array))
+        return address, (array.shape, array.stride(), dtype, array.device)
 
     def device_of(self, array: Array) -> str:
         return str(array.device)
@@ -241,6 +254,9 @@ class Torch(Library):
 
     def strides_of(self, array: Array) -> Shape:
         return tuple(array.stride())
+
+    def steps_of(self, array: Array) -> tuple[float, ...]:
+        return self.strides_of(array)
 
     def assign(self, array: Array, values: Array) -> None:
         with self.xp.inference_mode():  # In this mode any tensor can be written, whatever the mode that made it.
@@ -262,7 +278,7 @@ class Torch(Library):
 
     def note_written(self, array: Array) -> None:
         if not array.is_inference():
-            self.xp.autograd.graph.increment_version(array)
+            self._increment_version(array)
 
     def allocate(self, size: int, device: str) -> Array:
         return self.xp.empty(size, dtype=self.xp.uint8, device=device)

@@ -176,22 +176,22 @@ class Plan:
     @collective
     def forward(self, u: Array, out: Array | None = None) -> Array:
         """Transforms from physical to spectral space."""
-        return self._run(self._forward(u, out))
+        return self._forward(u, out).execute(self._handle.core)
 
     @collective
     def backward(self, u_hat: Array, out: Array | None = None) -> Array:
         """Transforms from spectral to physical space."""
-        return self._run(self._backward(u_hat, out))
+        return self._backward(u_hat, out).execute(self._handle.core)
 
     @collective
     def convolve(self, multiplier: Array, u: Array, out: Array | None = None) -> Array:
         """Gives `backward(multiplier * forward(u))`, in fewer passes over memory."""
-        return self._run(self._convolve(multiplier, u, out))
+        return self._convolve(multiplier, u, out).execute(self._handle.core)
 
     @collective
     def transpose(self, source: Space | str, target: Space | str, u: Array, out: Array | None = None) -> Array:
         """Moves data between two spaces with the same global shape and type."""
-        return self._run(self._transpose(source, target, u, out))
+        return self._transpose(source, target, u, out).execute(self._handle.core)
 
     @collective
     def halo(
@@ -207,7 +207,7 @@ class Plan:
         `u` includes its ghost cells, as `space.empty(ghosts=True)` does. `sides` names some of them, as in
         `("x", "z_low")`. With `walls`, the ghost cells beyond a side that is not periodic are passed on to the corners.
         """
-        self._run(self._halo(space, u, mode, sides, walls))
+        self._halo(space, u, mode, sides, walls).execute(self._handle.core)
 
     def fuse(self, function: Callable[..., Any]) -> Fused:
         """Makes one operation of a function that transforms fields and works on them point by point.
@@ -312,7 +312,8 @@ class Plan:
         with self._handle.together("set_workspace"):
             library = library_of(memory.__class__)
             found = library.describe(memory, True)
-            if found is None or found[1][1] not in ([0], [1]) or library.device_of(memory) != self._handle.place:
+            is_contiguous = memory.ndim == 1 and (len(memory) <= 1 or library.steps_of(memory) == (1,))
+            if found is None or not is_contiguous or library.device_of(memory) != self._handle.place:
                 raise Error(f"the workspace must be a contiguous, writable array of one axis on {self._handle.place}.")
             self.synchronize()
         self._handle.core.set_workspace(found[0], memory.nbytes)
@@ -335,12 +336,6 @@ class Plan:
             "halo": self._halo,
         }
         return one_of(builders, operation, "kind of operation")
-
-    def _run(self, call: Call) -> Array:
-        call.begin()
-        self._handle.core.execute(call.operation, call.arguments)
-        call.finish()
-        return call.result
 
     def _give_up_started(self) -> None:
         call, self._handle.core.started = self._handle.core.started, None
@@ -384,7 +379,7 @@ class Plan:
             outputs = [call.output(target, field, ()) for field in out]
         else:
             leading = source._leading_of(u, "input")
-            is_list = source._is_part_of_batch(leading)
+            is_list = source._batch > 1 and leading != source._leading  # The library takes a part of a batch as a list.
             inputs = (
                 call.input_fields(source, u, leading, spoiled) if is_list else [call.input(source, u, leading, spoiled)]
             )
@@ -395,7 +390,7 @@ class Plan:
             self._check_pairs_are_aligned(inputs + outputs)
         factors = 0
         if operation is _CONVOLVE:
-            factors = call.input(self.multiplier, multiplier, (), role="multiplier")
+            factors = call.input(self.multiplier, multiplier, (), False, "multiplier")
         call.operation, call.result = operation, out
         call.arguments = _core.Arguments(inputs, outputs, is_list, factors, None)
         return call
@@ -424,7 +419,7 @@ class Plan:
             fields = [call.output(space, field, (), True) for field in u]
         else:
             leading = space._leading_of(u, "field")
-            is_list = space._is_part_of_batch(leading)
+            is_list = space._batch > 1 and leading != space._leading
             fields = call.output_fields(space, u, leading, True) if is_list else [call.output(space, u, leading, True)]
         call.operation, chosen_sides = _options.halo_of(space._id, str(mode), _options.side_names(sides), bool(walls))
         call.arguments, call.result = _core.Arguments([], fields, is_list, 0, chosen_sides), u

@@ -86,6 +86,8 @@ class Space:
         self._batch = batch
         self._leading: Shape = leading
         self._stacks = _Stacks({(with_ghosts, ()): field(with_ghosts) for with_ghosts in (False, True)})
+        # Only a halo writes ghost cells, and it leaves the padding alone.
+        self._written = _Stacks({(False, ()): field(False), (True, ()): field(True).for_reading})
         self._forms = {
             (with_ghosts, single): self._stacks[with_ghosts, () if single else leading]
             for with_ghosts, single in itertools.product((False, True), repeat=2)
@@ -250,8 +252,11 @@ class Space:
 
     def _leading_of(self, array: Array, role: str) -> Shape:
         """The leading axes of the form that an operation's array must have: none, or up to `batch` fields."""
-        library_of(array.__class__)
-        extra = array.ndim - len(self._counts)
+        try:
+            extra = array.ndim - len(self._counts)
+        except AttributeError:
+            library_of(array.__class__)  # It says what the array should be.
+            raise
         if extra != 1:
             return () if extra == 0 else self._leading
         fields = array.shape[0]
@@ -261,14 +266,6 @@ class Space:
                 f" batch={self._batch} takes 1 to {self._batch}."
             )
         return (fields,)
-
-    def _written_form(self, ghosts: bool, leading: Shape) -> Form:
-        """Only a halo writes ghost cells, and it leaves the padding alone."""
-        return self._stacks[True, leading].for_reading if ghosts else self._stacks[False, leading]
-
-    def _is_part_of_batch(self, leading: Shape) -> bool:
-        """The library takes fewer fields than `batch` as a list."""
-        return (leading[0] if leading else 1) < self._batch
 
     def _axis(self, axis: int) -> tuple[str, _modes.Indices, int, bool]:
         """An axis's transform, this rank's indices on it, its slots before halving, and whether it is halved."""

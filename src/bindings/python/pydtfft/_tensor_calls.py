@@ -45,7 +45,7 @@ class TensorCalls:
         form = halo.space._stacks[True, self._leading_of(u)]
         result = form.allocate(_library).copy_(u)
         for (part,) in self._batches(result):
-            self.plan._run(self.plan._halo(halo.space, part, halo.mode, halo.sides, halo.walls))
+            self.plan._halo(halo.space, part, halo.mode, halo.sides, halo.walls).execute(self.plan._handle.core)
         return result
 
     def table(self, values: Array) -> torch.Tensor:
@@ -65,7 +65,7 @@ class TensorCalls:
         for part, out in self._batches(u, result):
             kept = part.clone() if plan._spoils_input else part
             may_copy = self.may_copy or plan._spoils_input
-            plan._run(plan._between(operation, source, target, kept, out, multiplier, may_copy))
+            plan._between(operation, source, target, kept, out, multiplier, may_copy).execute(plan._handle.core)
         return result
 
     def _leading_of(self, u: torch.Tensor) -> tuple[int, ...]:
