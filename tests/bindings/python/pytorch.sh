@@ -5,27 +5,27 @@
 set -euo pipefail
 
 build=$(realpath "$1")
-source "$(dirname "$0")/../../../scripts/setup.sh"
+cd "$(dirname "$0")"
 
 if ! command -v micromamba >/dev/null; then
   echo "There is no micromamba to install PyTorch with, so its tests are skipped."
   exit
 fi
 
-install_python
-version=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_python_version())')
-environment=$(dirname "$venv")/pytorch-$version
-packages=lib/python$version/site-packages
-if [[ ! -e $environment/$packages/dtfft.pth ]]; then
+python=$(sed -n 's/^Python_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
+version=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')
+environment=${XDG_CACHE_HOME:-$HOME/.cache}/dtfft/pytorch-$version
+link=$environment/lib/python$version/site-packages/dtfft.pth
+if [[ ! -e $link ]]; then
   rm -rf "$environment"
   micromamba create --yes --quiet --no-pyc --prefix "$environment" --channel conda-forge "python=$version" pytorch-cpu
-  echo "$venv/$packages" >"$environment/$packages/dtfft.pth" # For mpi4py, pytest and SciPy.
 fi
+# mpi4py, pytest and SciPy come from the build's own environment.
+"$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))' >"$link"
 
-cd "$root/tests/bindings/python"
 export PYTHONPATH=$build/python OMP_NUM_THREADS=1 PYTHONPYCACHEPREFIX=$environment/pycache
 "$environment/bin/python" -c 'import pydtfft.torch' # The tests would skip if this failed.
 for ranks in 1 4; do
-  "$root/tests/support/mpirun.sh" "$ranks" "$environment/bin/python" -m pytest -q -p no:cacheprovider \
+  ../../support/mpirun.sh "$ranks" "$environment/bin/python" -m pytest -q -p no:cacheprovider \
     -k '(torch or test_gradients) and not cuda'
 done
