@@ -25,7 +25,6 @@ fi
 
 export PYTHONPATH=$build/python OMP_NUM_THREADS=1 PYTHONPYCACHEPREFIX=$environment/pycache
 "$environment/bin/python" -c 'import pydtfft.torch' # The tests would skip if this failed.
-for ranks in 1 4; do
-  ../../support/mpirun.sh "$ranks" "$environment/bin/python" -m pytest -q -p no:cacheprovider \
-    -k '(torch or test_gradients) and not cuda'
-done
+run() { ../../support/mpirun.sh "$1" "$environment/bin/python" -m pytest -q -p no:cacheprovider -k "($2) and not cuda"; }
+run 1 'torch or test_gradients'
+run 4 'test_torch_func or test_gradients'

@@ -15,7 +15,7 @@ from ._errors import Error, collective_on_comm, handle_of, one_of, together
 from ._formula import Formula
 from ._fuse.fused import Fused
 from ._handle import Handle, collective, collective_start
-from ._libraries import Array, DType, Shape, library_of
+from ._libraries import Array, DType, Library, Shape, library_of
 from ._reports import Report, StepTime, report_of
 from ._space import Space
 
@@ -82,6 +82,7 @@ class Plan:
         core = _core.Plan(handle_of(comm), shape[::-1], plan_kind, _options.precision_of(dtype), given)
         self._handle: Handle = Handle(core, shape, dtype, plan_kind, stream, tell, copy)
         self._spoils_input = not self.option("preserve_input")
+        self._pair_bytes = dtype.itemsize * (1 if dtype.kind == "c" else 2)
 
     def close(self) -> None:
         """Frees the plan. Its arrays stay valid."""
@@ -176,22 +177,23 @@ class Plan:
     @collective
     def forward(self, u: Array, out: Array | None = None) -> Array:
         """Transforms from physical to spectral space."""
-        return self._forward(u, out).execute(self._handle.core)
+        return self._execute(_FORWARD, self.physical, self.spectral, u, out)
 
     @collective
     def backward(self, u_hat: Array, out: Array | None = None) -> Array:
         """Transforms from spectral to physical space."""
-        return self._backward(u_hat, out).execute(self._handle.core)
+        return self._execute(_BACKWARD, self.spectral, self.physical, u_hat, out)
 
     @collective
     def convolve(self, multiplier: Array, u: Array, out: Array | None = None) -> Array:
         """Gives `backward(multiplier * forward(u))`, in fewer passes over memory."""
-        return self._convolve(multiplier, u, out).execute(self._handle.core)
+        return self._execute(_CONVOLVE, self.physical, self.physical, u, out, multiplier)
 
     @collective
     def transpose(self, source: Space | str, target: Space | str, u: Array, out: Array | None = None) -> Array:
         """Moves data between two spaces with the same global shape and type."""
-        return self._transpose(source, target, u, out).execute(self._handle.core)
+        source, target = self._space(source), self._space(target)
+        return self._execute(_options.transpose_of(source._id, target._id), source, target, u, out)
 
     @collective
     def halo(
@@ -337,6 +339,34 @@ class Plan:
         }
         return one_of(builders, operation, "kind of operation")
 
+    def _execute(
+        self, operation: _core.Operation, source: Space, target: Space, u: Array, out: Array, multiplier: Array = None
+    ) -> Array:
+        """The usual call needs no Call: its arrays are whole batches that need no copy, on the plan's stream."""
+        handle, kind = self._handle, u.__class__
+        has_multiplier = operation is _CONVOLVE
+        is_one_kind = out.__class__ is kind and (not has_multiplier or multiplier.__class__ is kind)
+        if is_one_kind and not self._spoils_input and not isinstance(u, _LISTS):
+            library = library_of(kind)
+            first = source._whole.address(library, u, False)
+            result = target._whole.address(library, out, True)
+            factors = self.multiplier._whole.address(library, multiplier, False) if has_multiplier else 0
+            if (
+                first is not None
+                and result is not None
+                and factors is not None
+                and (handle.stream is None or self._is_ready_on_gpu(library, first, result))
+            ):
+                library.note_written(out)
+                handle.core.execute(operation, _core.Arguments([first], [result], False, factors, None))
+                return out
+        return self._between(operation, source, target, u, out, multiplier).execute(handle.core)
+
+    def _is_ready_on_gpu(self, library: Library, first: int, result: int) -> bool:
+        handle = self._handle
+        are_aligned = first % self._pair_bytes == 0 and result % self._pair_bytes == 0
+        return are_aligned and library.current_stream(handle.gpu) == handle.stream
+
     def _give_up_started(self) -> None:
         call, self._handle.core.started = self._handle.core.started, None
         if call is not None:
@@ -397,11 +427,10 @@ class Plan:
 
     def _check_pairs_are_aligned(self, addresses: list[int]) -> None:
         """A GPU reads two real numbers at a time, so the library would copy a field that begins between two."""
-        alignment = self.spectral._real.itemsize * 2
-        if any(address % alignment for address in addresses):
+        if any(address % self._pair_bytes for address in addresses):
             raise Error(
-                f"a field would have to be copied, since a GPU needs it aligned to {alignment} bytes. The plan has"
-                " copy=False. Give fields with an odd number of elements as arrays of their own, or use copy=True."
+                f"a field would have to be copied, since a GPU needs it aligned to {self._pair_bytes} bytes. The plan"
+                " has copy=False. Give fields with an odd number of elements as arrays of their own, or use copy=True."
             )
 
     def _halo(

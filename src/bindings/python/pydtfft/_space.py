@@ -86,6 +86,7 @@ class Space:
         self._batch = batch
         self._leading: Shape = leading
         self._stacks = _Stacks({(with_ghosts, ()): field(with_ghosts) for with_ghosts in (False, True)})
+        self._whole = self._stacks[False, leading]
         # Only a halo writes ghost cells, and it leaves the padding alone.
         self._written = _Stacks({(False, ()): field(False), (True, ()): field(True).for_reading})
         self._forms = {

@@ -204,7 +204,7 @@ class Symbol(Operand):
 
     @property
     def device(self) -> Any:
-        return self.made_by.handle.device
+        return self.made_by.handle.place
 
     def __len__(self) -> int:
         if not self.shape:
