@@ -189,8 +189,11 @@ void add_check(CLI::App& program) {
       "and a file against known answers, and says what looks wrong. Each check is named before it starts, so the\n"
       "last name points at the cause of a hang or a crash. Send its output with a bug report.\n\n"
       "  srun -N 2 --ntasks-per-node 4 dtfft check\n"
+      "  srun -N 16 --ntasks-per-node 4 dtfft check --dims 2048x2048x2048 --kind r2c --time-limit 120\n"
       "  mpirun -n 4 dtfft check --skip nccl --folder /scratch/me");
   CheckFlags& flags = flags_for(command, run_check);
+  add_spec_flags(command, flags.timed);
+  command.get_option("--dims")->required(false)->description("Also time a transform of this size with each back end");
   repeatable(command.add_option("--skip", flags.skip, "Leave out the checks whose names contain this"))
       ->type_name("TEXT");
   add_count(command, "--time-limit", flags.time_limit, "Seconds for each check, after which the job ends");

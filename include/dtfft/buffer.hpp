@@ -13,8 +13,8 @@
 
 namespace dtfft {
 
-/// Zeroed, aligned memory on the host or on the current GPU. Null for 0 bytes.
-DTFFT_API void* allocate_bytes(Device device, std::size_t bytes);
+/// Zeroed, aligned memory on the host or on a GPU: the current one, unless `gpu` names another. Null for 0 bytes.
+DTFFT_API void* allocate_bytes(Device device, std::size_t bytes, int gpu = -1);
 
 /// Frees what allocate_bytes() gave. Null is accepted.
 DTFFT_API void free_bytes(Device device, void* memory) noexcept;
@@ -30,7 +30,8 @@ template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Device device, std::size_t size) : data_(allocate(device, size), Free{device}), size_(size) {}
+  Buffer(Device device, std::size_t size, int gpu = -1)
+      : data_(allocate(device, size, gpu), Free{device}), size_(size) {}
 
   [[nodiscard]] T* data() noexcept { return data_.get(); }
   [[nodiscard]] const T* data() const noexcept { return data_.get(); }
@@ -65,11 +66,11 @@ class Buffer {
     void operator()(T* memory) const noexcept { free_bytes(device, memory); }
   };
 
-  static T* allocate(Device device, std::size_t size) {
+  static T* allocate(Device device, std::size_t size, int gpu) {
     if (size > SIZE_MAX / sizeof(T)) {
       throw Error(ErrorCode::out_of_memory, "a buffer of " + std::to_string(size) + " elements cannot be addressed.");
     }
-    return static_cast<T*>(allocate_bytes(device, size * sizeof(T)));
+    return static_cast<T*>(allocate_bytes(device, size * sizeof(T), gpu));
   }
 
   std::unique_ptr<T, Free> data_{nullptr, Free{}};

@@ -32,7 +32,7 @@ class Plan : public AnyPlan {
   template <class T = Spectral>
   [[nodiscard]] Buffer<T> allocate(Space space) const {
     expect<T>(space);
-    return Buffer<T>(options().device, static_cast<std::size_t>(layout(space).size * options().batch));
+    return Buffer<T>(options().device, static_cast<std::size_t>(layout(space).size * options().batch), gpu());
   }
   [[nodiscard]] Buffer<Physical> allocate_physical() const { return allocate<Physical>(Space::physical); }
   [[nodiscard]] Buffer<Spectral> allocate_spectral() const { return allocate<Spectral>(Space::spectral); }

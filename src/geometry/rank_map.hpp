@@ -5,6 +5,13 @@
 
 namespace dtfft::detail {
 
+/// What is known of one GPU writing to another's memory, on the worst node.
+enum class PeerAccess {
+  nvlink,    ///< All GPUs of a node see each other, and NVLink joins them.
+  doubtful,  ///< It may go over PCIe, where it can be slow or hang.
+  forbidden  ///< The environment turns it off.
+};
+
 /// Where the ranks of a plan run, and which of them this one is. It is plain data, for real ranks and those on paper.
 struct RankMap {
   /// `node_of_rank` gives each rank's node, as any small number.
@@ -16,7 +23,9 @@ struct RankMap {
   std::vector<int> near;  ///< The ranks of this one's node, ascending.
   int nodes = 0;
 
-  bool one_gpu_per_node = true;          ///< Whether the ranks of each node all use the same GPU.
+  bool one_gpu_per_node = true;  ///< Whether the ranks of each node all use the same GPU.
+  PeerAccess peer_access = PeerAccess::nvlink;
+  bool gpus_reach_other_nodes = true;    ///< Whether a library other than MPI carries GPU memory between nodes.
   bool gpu_aware_mpi = true;             ///< Whether MPI takes device pointers.
   bool plans_may_overlap = false;        ///< Whether MPI lets other threads run other plans meanwhile.
   Index message_limit = Index{1} << 30;  ///< Bytes.

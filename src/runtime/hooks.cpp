@@ -9,8 +9,13 @@ TestHooks& test_hooks() {
   return hooks;
 }
 
+bool fault_is_wanted(std::string_view what) {
+  const TestHooks& hooks = test_hooks();
+  return hooks.fails && hooks.fails(what);
+}
+
 void fault_point(std::string_view what, ErrorCode code) {
-  if (const TestHooks& hooks = test_hooks(); hooks.fails && hooks.fails(what)) {
+  if (fault_is_wanted(what)) {
     fail(code, "injected failure: {}.", what);
   }
 }

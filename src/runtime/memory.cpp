@@ -97,10 +97,11 @@ dtfft::Index dtfft::available_bytes(Device device) {
   return std::min(kibibytes ? *kibibytes * 1024 : std::numeric_limits<Index>::max(), detail::control_group_room());
 }
 
-void* dtfft::allocate_bytes(Device device, std::size_t bytes) {
+void* dtfft::allocate_bytes(Device device, std::size_t bytes, int gpu) {
   if (static_cast<Index>(bytes) < 0) {
     detail::fail(ErrorCode::out_of_memory, "{} bytes are more than can be addressed.", bytes);
   }
+  const detail::DeviceScope scope(device == Device::cuda ? gpu : -1);
   detail::Memory memory = detail::allocate(device, static_cast<Index>(bytes));
   if (bytes > 0 && device == Device::cuda) {
     detail::cuda().zero(memory.get(), static_cast<Index>(bytes), nullptr);
@@ -127,6 +128,8 @@ void dtfft::copy_bytes(Device device, void* to, const void* from, std::size_t by
     detail::refuse("copying {} bytes needs two pointers, but one is null.", bytes);
   }
   if (device == Device::cuda) {
+    // The work to wait for is on the GPU that holds the memory, which need not be the current one.
+    const detail::DeviceScope scope(std::max(detail::cuda().facts_of(to).owner, detail::cuda().facts_of(from).owner));
     detail::cuda().synchronize_device();
     detail::cuda().copy(to, from, static_cast<Index>(bytes), nullptr);
     detail::cuda().synchronize(nullptr);

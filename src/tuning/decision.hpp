@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dtfft/error.hpp>
 #include <dtfft/types.hpp>
 #include <functional>
 #include <map>
@@ -26,6 +27,12 @@ struct ScoredValue {
   std::string value;   ///< Its text form.
   double score = 0;    ///< The model's opinion; higher is better.
   int complexity = 0;  ///< Among candidates that measure alike, the lowest wins.
+};
+
+/// Work on a GPU has not ended, and cannot be made to. No other candidate can run then, so planning ends on all ranks.
+class GpuIsStuck : public Error {
+ public:
+  explicit GpuIsStuck(const std::string& message) : Error(ErrorCode::gpu, message) {}
 };
 
 /// A candidate made ready to run on scratch buffers. Destroying it frees what it holds.

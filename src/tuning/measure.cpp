@@ -79,6 +79,8 @@ class Measurement {
     std::string thrown;
     try {
       result = work();
+    } catch (const GpuIsStuck&) {
+      throw;
     } catch (const std::exception& error) {
       thrown = error.what();
     }

@@ -180,34 +180,6 @@ TEST_P(Tuning, ProgressOnOneRankStopsAll) {
   }
 }
 
-TEST_P(Tuning, BetweenDistinctGpusASmallExchangeDecides) {
-  if (size_of() == 1 || size_of() > 4) {
-    GTEST_SKIP() << "Runs on 2 to 4 ranks.";
-  }
-  detail::test_hooks().gpus_are_distinct = true;
-  const auto log_of = [](const Case& test, const std::string& winner) {
-    testing::internal::CaptureStderr();
-    AnyPlan made = plan(test);
-    std::string log = testing::internal::GetCapturedStderr();
-    EXPECT_EQ(made.report().backend, winner) << log;
-    check(test, made);
-    return log;
-  };
-  Index length = 8;  // Each size is measured anew.
-  for (const std::string winner : {"direct", backends().back() == "nccl" ? "nccl" : "p2p"}) {
-    int spoiled = 0;
-    spoil_all_but(winner, spoiled);
-    const Case test{.dims = {++length, 8, 8}, .options = "log=plan"};
-    const std::string first = log_of(test, winner);
-    EXPECT_EQ(contains(first, "back end between GPUs: " + winner + " (measurement"), rank_in() == 0) << first;
-    EXPECT_EQ(contains(first, "its result is wrong"), rank_in() == 0) << first;
-    EXPECT_GT(std::exchange(spoiled, 0), 0);
-    const std::string again = log_of(test, winner);
-    EXPECT_EQ(contains(again, "back end between GPUs: " + winner + " (earlier"), rank_in() == 0) << again;
-    EXPECT_EQ(spoiled, 0);
-  }
-}
-
 TEST_P(Tuning, AStoredChoiceServesOnlyItsPlacement) {
   const Case test{.dims = {8, 8, 8}, .options = "chunks=1 grid=1x4"};
   if (on_gpu() || size_of() != 4 || largest_of(4 - plan(test).report().machine.ranks_per_node) > 0) {

@@ -92,6 +92,40 @@ TEST_F(CheckAdvice, StagingMattersOnlyBetweenNodes) {
   EXPECT_THAT(advice(), IsEmpty());
 }
 
+TEST_F(CheckAdvice, DirectWithoutNcclIsSlowerThanACudaAwareMpi) {
+  findings_.survey.system.gpu_backends.push_back({"direct", true, "through pinned host memory"});
+  EXPECT_THAT(advice(), ElementsAre(HasSubstr("DTFFT_BACKEND=p2p")));
+}
+
+TEST_F(CheckAdvice, NcclNeedsASecondCpuBetweenNodes) {
+  rank(3).cpus = {2};
+  EXPECT_THAT(advice(), IsEmpty());
+  findings_.survey.system.gpu_backends.front() = {"nccl", true, ""};
+  EXPECT_THAT(advice(), ElementsAre(HasSubstr("rank 3 has one CPU")));
+}
+
+TEST_F(CheckAdvice, SlingshotNeedsMatchingInSoftware) {
+  findings_.survey.has_slingshot = true;
+  EXPECT_THAT(advice(), ElementsAre(HasSubstr("FI_CXI_RX_MATCH_MODE=hybrid")));
+  findings_.survey.environment["FI_CXI_RX_MATCH_MODE"] = "software";
+  EXPECT_THAT(advice(), IsEmpty());
+}
+
+TEST_F(CheckAdvice, TheUsersOwnSizeCountsBeforeTransposes) {
+  const auto add = [&](const std::string& pinned, const Measured& measured) {
+    findings_.outcomes.push_back(
+        {.check = {.name = "", .device = Device::cuda, .backend = pinned}, .measured = measured});
+  };
+  timed("direct", 2e9);
+  timed("p2p", 20e9);
+  add("", {.chosen_backend = "direct"});
+  add("p2p", {.transform_seconds = 4});
+  add("nccl", {.transform_seconds = 2});
+  add("direct", {.transform_seconds = 3});
+  add("", {.transform_seconds = 3, .chosen_backend = "direct"});
+  EXPECT_THAT(advice(), ElementsAre(HasSubstr("took direct, but nccl was 1.5 times as fast")));
+}
+
 TEST_F(CheckAdvice, ASlowBackEnd) {
   timed("nccl", 2e9);
   timed("p2p", 20e9);

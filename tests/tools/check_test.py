@@ -52,6 +52,14 @@ class Sound(ProgramTest):
         announced = [line.removeprefix("checking ") for line in result.stdout.splitlines() if "checking " in line]
         self.assertEqual(announced, ["system", *(f"cpu {backend} halo" for backend in BACKENDS), "cpu file"])
 
+    def test_it_times_the_users_own_size_with_each_back_end(self) -> None:
+        skips = "--skip trans --skip engine --skip halo --skip file"
+        result = self.data(f"check --dims 24x16x16 --kind r2c {skips}", ranks=2, CUDA_VISIBLE_DEVICES="")
+        timings = result["checks"][1:]
+        self.assertEqual(names(timings), [f"cpu {backend} timing" for backend in (*BACKENDS, "default")])
+        self.assertGreater(min(check["transform_seconds"] for check in timings), 0)
+        self.assertEqual(timings[-1]["backend"], "direct")
+
     def test_it_runs_without_a_launcher(self) -> None:
         result = self.data("check --skip cuda --skip fftw --skip alltoall --skip direct")
         self.assertIn("cpu p2p transposes", names(result["checks"]))

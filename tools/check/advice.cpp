@@ -14,6 +14,7 @@ constexpr Index enough_shared_memory = Index{1} << 30;
 
 /// Timings this short differ by less than that for no reason.
 constexpr double notable_ratio = 2;
+constexpr double notable_own_ratio = 1.2;
 
 std::string about_binding(const Node& node) {
   std::map<std::vector<int>, std::vector<int>> ranks_on;
@@ -109,6 +110,34 @@ std::string about_missing_gpus(const Survey& survey) {
                      ranges_text(without));
 }
 
+std::string about_proxy_thread(const Survey& survey) {
+  const auto nccl = std::ranges::find(survey.system.gpu_backends, "nccl", &Component::name);
+  if (survey.nodes.size() < 2 || nccl == survey.system.gpu_backends.end() || !nccl->available) {
+    return "";
+  }
+  for (const Node& node : survey.nodes) {
+    for (const auto& [number, rank] : node.ranks) {
+      if (rank.cpus.size() == 1) {
+        return fmt::format(
+            "On {}, rank {} has one CPU, which it must share with the thread of NCCL's that drives the network. Give "
+            "each rank more, as with --cpus-per-task=4.",
+            node.host, number);
+      }
+    }
+  }
+  return "";
+}
+
+std::string about_slingshot(const Survey& survey) {
+  const auto mode = survey.environment.find("FI_CXI_RX_MATCH_MODE");
+  if (survey.nodes.size() < 2 || !survey.has_slingshot ||
+      (mode != survey.environment.end() && mode->second != "hardware")) {
+    return "";
+  }
+  return "Slingshot ends a job that has more messages under way than its hardware can match. Set "
+         "FI_CXI_RX_MATCH_MODE=hybrid.";
+}
+
 std::string about_balance(const Survey& survey) {
   for (const Node& node : survey.nodes) {
     if (const Node& first = survey.nodes.front(); node.ranks.size() != first.ranks.size()) {
@@ -123,9 +152,17 @@ std::string about_balance(const Survey& survey) {
 
 std::string about_staging(const Survey& survey) {
   // A back end that can run has a detail only if it goes through the host.
-  const auto is_staged = [](const Component& backend) { return backend.available && !backend.detail.empty(); };
-  if (survey.nodes.size() < 2 || std::ranges::none_of(survey.system.gpu_backends, is_staged)) {
+  const auto is_staged = [&](const char* name) {
+    const auto found = std::ranges::find(survey.system.gpu_backends, name, &Component::name);
+    return found != survey.system.gpu_backends.end() && found->available && !found->detail.empty();
+  };
+  if (survey.nodes.size() < 2) {
     return "";
+  }
+  if (!is_staged("p2p")) {
+    return is_staged("direct") ? "NCCL cannot run, so direct copies through the host between nodes. If the checks of "
+                                 "p2p pass, DTFFT_BACKEND=p2p is likely to be faster."
+                               : "";
   }
   return "MPI is not handed GPU memory, so p2p and alltoall copy through the host. With Cray's MPI, set "
          "MPICH_GPU_SUPPORT_ENABLED=1, and with Open MPI 4, use --mca pml ucx. If you know that your MPI is "
@@ -153,11 +190,29 @@ std::string about_nccl_network(const Findings& findings) {
          "On Slingshot it needs the plug-in aws-ofi-nccl.";
 }
 
+/// The same by the user's own transform.
+std::map<std::string, double> transform_rates_on(Device device, const Findings& findings) {
+  std::map<std::string, double> rates;
+  for (const Outcome& outcome : findings.outcomes) {
+    if (outcome.check.device == device && outcome.measured.transform_seconds > 0 && !outcome.check.backend.empty()) {
+      rates[outcome.check.backend] = 1 / outcome.measured.transform_seconds;
+    }
+  }
+  return rates;
+}
+
+/// Transposes count only if the user's own transform was not timed.
 std::string about_choice(const Outcome& outcome, const Findings& findings) {
-  const std::map<std::string, double> rates = bandwidths_on(outcome.check.device, findings);
+  std::map<std::string, double> rates = transform_rates_on(outcome.check.device, findings);
+  const bool has_own_size = !rates.empty();
+  if (!has_own_size) {
+    rates = bandwidths_on(outcome.check.device, findings);
+  } else if (outcome.measured.transform_seconds == 0) {
+    return "";
+  }
   const auto chosen = rates.find(outcome.measured.chosen_backend);
   const auto best = std::ranges::max_element(rates, {}, [](const auto& rate) { return rate.second; });
-  if (chosen == rates.end() || chosen->second * notable_ratio > best->second) {
+  if (chosen == rates.end() || chosen->second * (has_own_size ? notable_own_ratio : notable_ratio) > best->second) {
     return "";
   }
   return fmt::format(
@@ -198,7 +253,7 @@ std::vector<std::string> advice_on(const Findings& findings) {
     advice.push_back(about_first_node(rule, survey));
   }
   advice.insert(advice.end(), {about_missing_gpus(survey), about_balance(survey), about_staging(survey),
-                               about_nccl_network(findings)});
+                               about_proxy_thread(survey), about_slingshot(survey), about_nccl_network(findings)});
   for (const Outcome& outcome : findings.outcomes) {
     advice.push_back(about_choice(outcome, findings));
   }

@@ -132,7 +132,7 @@ class Checker {
 };
 
 std::vector<Check> checks_to_run(const SystemInfo& system, const CheckFlags& flags) {
-  const std::vector<Check> all = all_checks(system, flags.folder);
+  const std::vector<Check> all = all_checks(system, flags.folder, flags.timed);
   std::vector<Check> checks = all;
   for (const std::string& text : flags.skip) {
     const auto is_named = [&](const Check& check) { return check.name.find(text) != std::string::npos; };

@@ -9,6 +9,9 @@
 namespace dtfft::cli {
 namespace {
 
+constexpr const char* timing_remedy =
+    "If the small checks of that back end pass, try smaller --dims or a longer --time-limit.";
+
 std::string backend_remedy(Device device, const std::string& backend) {
   if (backend == "nccl") {
     return "Run again with NCCL_DEBUG=WARN. NCCL needs room in /dev/shm, and between nodes 'ulimit -l unlimited' and "
@@ -80,12 +83,34 @@ std::vector<Check> checks_on(Device device, const std::vector<std::string>& engi
   return checks;
 }
 
+void add_timings(std::vector<Check>& checks, const SystemInfo& system, const TransformSpec& timed) {
+  const bool on_gpu = std::ranges::any_of(system.gpu_backends, &Component::available);
+  const Device device = on_gpu ? Device::cuda : Device::cpu;
+  const std::vector<Component>& backends = on_gpu ? system.gpu_backends : system.cpu_backends;
+  for (auto backend = backends.rbegin(); backend != backends.rend(); ++backend) {
+    const Options options = untuned(device).set("backend", backend->name);
+    checks.push_back({.name = fmt::format("{} {} timing", name_of(device), backend->name),
+                      .device = device,
+                      .backend = backend->name,
+                      .remedy = timing_remedy,
+                      .available = backend->available,
+                      .optional = backend->name == "direct",
+                      .run = [=] { return check_timed_transform(timed, options); }});
+  }
+  checks.push_back({.name = name_of(device) + " default timing", .device = device, .remedy = timing_remedy, .run = [=] {
+                      return check_timed_transform(timed, untuned(device));
+                    }});
+}
+
 }  // namespace
 
-std::vector<Check> all_checks(const SystemInfo& system, const std::string& folder) {
+std::vector<Check> all_checks(const SystemInfo& system, const std::string& folder, const TransformSpec& timed) {
   std::vector<Check> checks = checks_on(Device::cpu, {"native", "fftw"}, system.cpu_backends, folder);
   const std::vector<Check> on_gpu = checks_on(Device::cuda, {"native", "cufft"}, system.gpu_backends, folder);
   checks.insert(checks.end(), on_gpu.begin(), on_gpu.end());
+  if (!timed.dims.empty()) {
+    add_timings(checks, system, timed);
+  }
   return checks;
 }
 

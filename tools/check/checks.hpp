@@ -5,12 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "cli/spec.hpp"
+
 namespace dtfft::cli {
 
 /// What a check that passes has measured.
 struct Measured {
   double error = 0;              ///< The largest relative L2 error.
   double bytes_per_second = 0;   ///< That a rank sends to others; 0 if it was not timed.
+  double transform_seconds = 0;  ///< Of the user's own size; 0 for any other.
   std::string chosen_backend{};  ///< What backend=auto took.
 };
 
@@ -27,6 +30,7 @@ struct Check {
 };
 
 /// In an order in which each check needs little that an earlier one has not tried. A file is written in `folder`.
-std::vector<Check> all_checks(const SystemInfo& system, const std::string& folder);
+/// If `timed` has sizes, the last checks time it: on the GPUs if there are any.
+std::vector<Check> all_checks(const SystemInfo& system, const std::string& folder, const TransformSpec& timed);
 
 }  // namespace dtfft::cli

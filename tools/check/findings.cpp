@@ -22,6 +22,19 @@ std::string bandwidth_text(const std::vector<Outcome>& outcomes) {
   return table.empty() ? "" : "\nBandwidth from each rank to the others, in transposes\n" + table_text(table, 3);
 }
 
+std::string timings_text(const std::vector<Outcome>& outcomes) {
+  Table table;
+  for (const Outcome& outcome : outcomes) {
+    if (const Measured& measured = outcome.measured; measured.transform_seconds > 0) {
+      const std::string& pinned = outcome.check.backend;
+      table.push_back({"", name_of(outcome.check.device),
+                       pinned.empty() ? fmt::format("default ({})", measured.chosen_backend) : pinned,
+                       fmt::format("{:.4g} ms", measured.transform_seconds * 1e3)});
+    }
+  }
+  return table.empty() ? "" : "\nTime of one transform of your size\n" + table_text(table, 3);
+}
+
 Json json_of_outcome(const Outcome& outcome) {
   Json item{{"name", outcome.check.name}, {"passed", outcome.verdict == Verdict::passed}, {"seconds", outcome.seconds}};
   if (outcome.verdict == Verdict::passed) {
@@ -31,6 +44,9 @@ Json json_of_outcome(const Outcome& outcome) {
   }
   if (outcome.measured.bytes_per_second > 0) {
     item["bytes_per_second"] = outcome.measured.bytes_per_second;
+  }
+  if (outcome.measured.transform_seconds > 0) {
+    item["transform_seconds"] = outcome.measured.transform_seconds;
   }
   if (!outcome.measured.chosen_backend.empty()) {
     item["backend"] = outcome.measured.chosen_backend;
@@ -50,7 +66,7 @@ std::string outcome_text(const Outcome& outcome) {
 }
 
 std::string conclusion_text(const Findings& findings) {
-  std::string text = bandwidth_text(findings.outcomes);
+  std::string text = bandwidth_text(findings.outcomes) + timings_text(findings.outcomes);
   if (const std::vector<std::string> advice = advice_on(findings); !advice.empty()) {
     text += fmt::format("\nAdvice\n  - {}\n", fmt::join(advice, "\n  - "));
   }

@@ -56,6 +56,10 @@ double verified_error(const Implementation& implementation, MPI_Comm comm = worl
   return verified_error(rig, implementation);
 }
 
+std::string backend_of_auto(const AnyPlan& plan) {
+  return plan.options().backend == Backend::automatic ? plan.report().backend : "";
+}
+
 /// Times the calls in which blocks change ranks.
 double bytes_per_second(Rig& rig, const Implementation& implementation) {
   CallSequence sending{.calls = {}, .wait = implementation.sequence.wait};
@@ -132,9 +136,16 @@ Measured check_engine(const Options& options) {
 
 Measured check_transform(const Options& options) {
   const Implementation implementation = fft_implementation(world(), {small_dims(), Kind::r2c}, options);
-  const bool chosen = implementation.plan->options().backend == Backend::automatic;
-  return {.error = verified_error(implementation),
-          .chosen_backend = chosen ? implementation.plan->report().backend : ""};
+  return {.error = verified_error(implementation), .chosen_backend = backend_of_auto(*implementation.plan)};
+}
+
+Measured check_timed_transform(const TransformSpec& spec, const Options& options) {
+  check_room_for(Rig::buffer_count, spec, options, world());
+  const Implementation implementation = fft_implementation(world(), spec, options);
+  Rig rig = rig_for(*implementation.plan);
+  return {.error = verified_error(rig, implementation),
+          .transform_seconds = rig.time({&implementation.sequence}, timed_seconds).front().best,
+          .chosen_backend = backend_of_auto(*implementation.plan)};
 }
 
 Measured check_transposes(const Options& options) {

@@ -15,6 +15,9 @@ Measured check_engine(const Options& options);
 /// A real transform over all ranks, forward and backward.
 Measured check_transform(const Options& options);
 
+/// The same for a user's own size, which is also timed.
+Measured check_timed_transform(const TransformSpec& spec, const Options& options);
+
 /// From x-pencils to z-pencils and back, with messages that are long enough to be timed.
 Measured check_transposes(const Options& options);
 

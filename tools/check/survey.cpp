@@ -128,7 +128,7 @@ Survey take_survey() {
     select_gpu(world());
   }
   const SystemInfo system = system_info(world());
-  return {system, gather_nodes(system.rank), steering_variables()};
+  return {system, gather_nodes(system.rank), steering_variables(), access("/dev/cxi0", F_OK) == 0};
 }
 
 std::string survey_text(const Survey& survey) {

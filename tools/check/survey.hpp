@@ -25,6 +25,7 @@ struct Survey {
   SystemInfo system;
   std::vector<Node> nodes;                         ///< Only the root rank has them.
   std::map<std::string, std::string> environment;  ///< The variables that steer dtfft, MPI, NCCL and CUDA.
+  bool has_slingshot = false;
 };
 
 /// Gives each rank its GPU, if all have one, and looks around. Collective.

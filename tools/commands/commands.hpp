@@ -99,6 +99,7 @@ struct AdviseFlags {
 void run_advise(const AdviseFlags& flags);
 
 struct CheckFlags {
+  TransformSpec timed{};  ///< Without sizes, no transform is timed.
   std::vector<std::string> skip;
   int time_limit = 30;  ///< Seconds, for each check.
   std::string folder = ".";

@@ -1,5 +1,6 @@
 // MPI's all-to-all, within the row or column of the grid that an Exchange stays in.
 #include <map>
+#include <utility>
 
 #include "backends/exchange/mpi_exchange.hpp"
 #include "runtime/hooks.hpp"
@@ -44,10 +45,27 @@ struct Calls {
   std::vector<MPI_Datatype> own_types;
 };
 
+Index end_of(const std::vector<Message>& messages) {
+  Index end = 1;
+  for (const Message& message : messages) {
+    end = std::max(end, message.offset + message.bytes);
+  }
+  return end;
+}
+
+class AlltoallExchange;
+
+/// The calls of an Exchange that this rank has not made, though others may have.
+struct MissedCalls {
+  AlltoallExchange* exchange;
+  std::size_t first_round;
+};
+
 class AlltoallExchange final : public MpiExchange {
  public:
-  AlltoallExchange(const Exchange& exchange, MpiTransport& transport, const Members& members)
-      : MpiExchange(exchange, transport), members_(members) {
+  AlltoallExchange(const Exchange& exchange, MpiTransport& transport, const Members& members,
+                   std::vector<MissedCalls>& missed)
+      : MpiExchange(exchange, transport), members_(members), missed_(missed) {
     // 2^31, unless a test lowers the limit.
     const auto beyond_int = [](const Message& message) { return message.offset >= 2 * test_hooks().message_limit; };
     typed_ = members.ranks.any(std::any_of(exchange_.sends.begin(), exchange_.sends.end(), beyond_int) ||
@@ -58,25 +76,62 @@ class AlltoallExchange final : public MpiExchange {
     set_request_count(calls_->rounds.size());
   }
 
+  void forgo() noexcept override { miss_from(0); }
+
+  /// The peers cannot tell these zeros from data, so it is only for an operation that all have given up.
+  void make_up_from(std::size_t first_round) {
+    const auto stand_ins = std::make_shared<StandInRequests>();
+    stand_ins->requests.assign(calls_->rounds.size(), MPI_REQUEST_NULL);
+    stand_ins->arguments = calls_;
+    from_ = stand_ins->sinks.emplace_back(make_sink(end_of(exchange_.sends))).get();
+    to_ = stand_ins->sinks.emplace_back(make_sink(end_of(exchange_.receives))).get();
+    if (from_ == nullptr || to_ == nullptr) {
+      throw std::bad_alloc();
+    }
+    for (std::size_t round = first_round; round < calls_->rounds.size(); ++round) {
+      if (begin(round, stand_ins->requests[round]) != MPI_SUCCESS) {
+        break;  // The peers then keep what their calls need.
+      }
+    }
+    transport_.keep(stand_ins);
+  }
+
  private:
+  void miss_from(std::size_t first_round) noexcept try {
+    if (!transport_.on_device() && first_round < calls_->rounds.size()) {
+      missed_.push_back({this, first_round});
+    }
+  } catch (const std::bad_alloc&) {  // The peers keep what their calls need.
+  }
+
+  int begin(std::size_t round, MPI_Request& request) const {
+    MPI_Request begun = MPI_REQUEST_NULL;
+    const int status = call(calls_->rounds[round], MPI_Ialltoallv, MPI_Ialltoallw, &begun);
+    request = status == MPI_SUCCESS ? begun : MPI_REQUEST_NULL;
+    return status;
+  }
+
   void post() override {
     // MPI refuses a send buffer that equals the receive buffer, even if one is not used.
     from_ = exchange_.sends.empty() ? &unused_.front() : from_;
     to_ = exchange_.receives.empty() ? &unused_.back() : to_;
-    for (std::size_t round = 0; round < calls_->rounds.size() && !transport_.on_device(); ++round) {
-      call(calls_->rounds[round], MPI_Ialltoallv, MPI_Ialltoallw, &requests_[round]);
+    for (begun_rounds_ = 0; begun_rounds_ < calls_->rounds.size() && !transport_.on_device(); ++begun_rounds_) {
+      check_mpi(begin(begun_rounds_, requests_[begun_rounds_]), "MPI's all-to-all");
     }
   }
 
   /// Open MPI's non-blocking collectives do not take device pointers.
   void conclude() override {
     for (std::size_t round = 0; round < calls_->rounds.size() && transport_.on_device(); ++round) {
-      call(calls_->rounds[round], MPI_Alltoallv, MPI_Alltoallw);
+      check_mpi(call(calls_->rounds[round], MPI_Alltoallv, MPI_Alltoallw), "MPI's all-to-all");
     }
   }
 
   /// A collective call cannot be cancelled.
-  std::shared_ptr<void> divert() override { return calls_; }
+  std::shared_ptr<void> divert() override {
+    miss_from(begun_rounds_);
+    return calls_;
+  }
 
   [[nodiscard]] Round empty_round() const { return {Side(members_.ranks.size()), Side(members_.ranks.size())}; }
 
@@ -105,18 +160,18 @@ class AlltoallExchange final : public MpiExchange {
   }
 
   template <class Plain, class Typed, class... Request>
-  void call(const Round& round, Plain plain, Typed typed, Request... request) const {
+  int call(const Round& round, Plain plain, Typed typed, Request... request) const {
     const Side& s = round.sent;
     const Side& r = round.received;
-    const int status = typed_
-                           ? typed(from_, s.counts.data(), s.displacements.data(), s.types.data(), to_, r.counts.data(),
-                                   r.displacements.data(), r.types.data(), members_.ranks.get(), request...)
-                           : plain(from_, s.counts.data(), s.displacements.data(), MPI_BYTE, to_, r.counts.data(),
-                                   r.displacements.data(), MPI_BYTE, members_.ranks.get(), request...);
-    check_mpi(status, "MPI's all-to-all");
+    return typed_ ? typed(from_, s.counts.data(), s.displacements.data(), s.types.data(), to_, r.counts.data(),
+                          r.displacements.data(), r.types.data(), members_.ranks.get(), request...)
+                  : plain(from_, s.counts.data(), s.displacements.data(), MPI_BYTE, to_, r.counts.data(),
+                          r.displacements.data(), MPI_BYTE, members_.ranks.get(), request...);
   }
 
   const Members& members_;
+  std::vector<MissedCalls>& missed_;
+  std::size_t begun_rounds_ = 0;
   bool typed_ = false;  ///< Displacements are ints; an offset beyond them goes into a datatype.
   std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
   std::array<std::byte, 2> unused_{};
@@ -128,6 +183,13 @@ class BoundAlltoall final : public MpiTransport {
 
   [[nodiscard]] bool blocks() const override { return on_device(); }
 
+  [[nodiscard]] bool try_drain() override {
+    for (const MissedCalls& missed : std::exchange(missed_, {})) {
+      missed.exchange->make_up_from(missed.first_round);
+    }
+    return MpiTransport::try_drain();
+  }
+
  private:
   std::unique_ptr<MpiExchange> make_exchange(const Exchange& exchange) override {
     if (!groups_.contains(exchange.group)) {
@@ -135,25 +197,27 @@ class BoundAlltoall final : public MpiTransport {
       std::vector<int> in_plan = group.all_gather_one(ranks_.all.rank());
       groups_.emplace(exchange.group, Members{std::move(group), std::move(in_plan)});
     }
-    return std::make_unique<AlltoallExchange>(exchange, *this, groups_.at(exchange.group));
+    return std::make_unique<AlltoallExchange>(exchange, *this, groups_.at(exchange.group), missed_);
   }
 
   std::map<Group, Members> groups_;
+  std::vector<MissedCalls> missed_;  ///< In the order in which the other ranks make them.
 };
 
 class AlltoallTransport final : public Transport {
  public:
   [[nodiscard]] Backend name() const override { return Backend::alltoall; }
 
-  /// It sends what p2p does, and cannot unpack on arrival.
+  /// It sends what p2p does, and cannot unpack on arrival. With device pointers it blocks, so no trial could be given
+  /// up.
   [[nodiscard]] TransportTraits traits(const RankMap& map) const override {
-    return {.must_win_measurement = true,
+    return {.trust = takes_device_pointers(map) ? Trust::never : Trust::after_measuring,
             .stages_through_host = is_staged(map),
             .registers_buffers = takes_device_pointers(map)};
   }
 
   [[nodiscard]] std::unique_ptr<BoundTransport> bind(const Communicators& ranks) const override {
-    return std::make_unique<BoundAlltoall>(ranks);
+    return std::make_unique<BoundAlltoall>(ranks, is_staged(ranks.map));
   }
 };
 

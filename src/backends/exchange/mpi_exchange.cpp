@@ -1,6 +1,10 @@
 #include "backends/exchange/mpi_exchange.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <thread>
+
+#include "runtime/mpi/unsettled.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -28,6 +32,10 @@ bool have_ended(std::span<MPI_Request> requests) noexcept {
   return done != 0;
 }
 
+Memory make_sink(Index bytes) {
+  return {std::calloc(bytes, 1), [](void* sink) { std::free(sink); }};
+}
+
 void MpiTransport::Mirror::reserve(std::span<const Exchange> exchanges, Index Exchange::*position,
                                    std::vector<Message> Exchange::*messages) {
   Index needed = 0;
@@ -45,8 +53,6 @@ void MpiTransport::Mirror::reserve(std::span<const Exchange> exchanges, Index Ex
     stream = cuda().make_stream();
   }
 }
-
-MpiTransport::MpiTransport(const Communicators& ranks) : BoundTransport(ranks), staged_(is_staged(ranks.map)) {}
 
 std::vector<std::unique_ptr<BoundExchange>> MpiTransport::bind(std::span<const Exchange> exchanges) {
   if (staged_ && !exchanges.empty()) {
@@ -109,6 +115,19 @@ void MpiTransport::abandon() noexcept {
   posted_ = 0;
 }
 
+void MpiTransport::keep(const std::shared_ptr<StandInRequests>& stand_ins) {
+  keep_until_settled([stand_ins] { return have_ended(stand_ins->requests); });
+  stand_ins_.push_back(stand_ins);
+}
+
+bool MpiTransport::try_drain() {
+  release_settled();
+  const bool mirrors_are_idle =
+      !received_.stream || (cuda().is_idle(sent_.stream.get()) && cuda().is_idle(received_.stream.get()));
+  return has_settled() && mirrors_are_idle &&
+         std::ranges::all_of(stand_ins_, [](const auto& kept) { return kept.expired(); });
+}
+
 bool MpiTransport::has_settled() noexcept { return have_ended(abandoned_) && !lost_requests_; }
 
 MpiExchange::MpiExchange(Exchange exchange, MpiTransport& transport)
@@ -128,6 +147,7 @@ void MpiExchange::set_request_count(std::size_t count) {
 void MpiExchange::start(Addresses areas, Stream stream) {
   from_ = areas[exchange_.send_area];
   to_ = areas[exchange_.receive_area];
+  transport_.started_.push_back(this);  // First, so that it is forgone if the GPU fails here.
   if (ready_) {
     cuda().record(ready_, stream);
   }
@@ -140,7 +160,6 @@ void MpiExchange::start(Addresses areas, Stream stream) {
     from_ = copy;
     to_ = transport_.received_.memory.get() + exchange_.receive_position;
   }
-  transport_.started_.push_back(this);
   transport_.post_ready();
 }
 

@@ -15,22 +15,39 @@ inline bool takes_device_pointers(const RankMap& map) { return map.device == Dev
 /// Whether MPI is done with requests that nobody waits for any more.
 bool have_ended(std::span<MPI_Request> requests) noexcept;
 
+/// `p2p` for GPU memory that MPI must not see, whatever it says of itself. Collective.
+std::unique_ptr<BoundTransport> bind_p2p_through_host(const Communicators& ranks);
+
+/// Takes a message that nobody wants, or gives zeros. Its pages cost nothing until they are written.
+Memory make_sink(Index bytes);
+
+/// The requests that stand in for an Exchange that a rank forgoes, and what they need.
+struct StandInRequests {
+  std::vector<MPI_Request> requests;
+  std::vector<Memory> sinks;
+  std::shared_ptr<void> arguments;
+};
+
 class MpiExchange;
 
 /// Hands MPI the Exchanges that were started, in their order, each once the GPU has written its blocks.
 class MpiTransport : public BoundTransport {
  public:
-  explicit MpiTransport(const Communicators& ranks);
+  MpiTransport(const Communicators& ranks, bool is_staged) : BoundTransport(ranks), staged_(is_staged) {}
 
   std::vector<std::unique_ptr<BoundExchange>> bind(std::span<const Exchange> exchanges) final;
   void poll() final;
   void flush() final;
   [[nodiscard]] bool exchanges_need_host() const final { return true; }
   void abandon() noexcept final;
+  [[nodiscard]] bool try_drain() override;
   [[nodiscard]] bool has_settled() noexcept final;
 
+  /// Keeps them until they have ended, which may be after the plan has.
+  void keep(const std::shared_ptr<StandInRequests>& stand_ins);
+
   /// Whether MPI is handed device pointers.
-  [[nodiscard]] bool on_device() const { return takes_device_pointers(ranks_.map); }
+  [[nodiscard]] bool on_device() const { return ranks_.map.device == Device::cuda && !staged_; }
 
  protected:
   /// Collective.
@@ -64,6 +81,7 @@ class MpiTransport : public BoundTransport {
   // What is left of an operation that was given up.
   std::vector<MPI_Request> abandoned_;
   std::vector<std::shared_ptr<void>> held_for_abandoned_;
+  std::vector<std::weak_ptr<StandInRequests>> stand_ins_;
   bool lost_requests_ = false;
 };
 
@@ -76,7 +94,7 @@ class MpiExchange : public BoundExchange {
  protected:
   MpiExchange(Exchange exchange, MpiTransport& transport);
 
-  /// Begins the requests. The offsets of the Messages count from `from_` and `to_`.
+  /// Begins the requests. The offsets of the Messages count from `from_` and `to_`. If it throws, divert() follows.
   virtual void post() = 0;
 
   /// Called with the number of each request that is complete.

@@ -1,36 +1,28 @@
 // One MPI send and receive per message. Blocks are handed on as they arrive.
-#include <cstdlib>
-
 #include "backends/exchange/mpi_exchange.hpp"
-#include "runtime/mpi/unsettled.hpp"
+#include "runtime/mpi/underlay.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
 
 /// MPI over TCP sends up to 64 KiB at once. A longer message waits for an answer, which queues behind all that the
-/// peer is sending. So chunks, many of which are in flight both ways, travel in pieces.
+/// peer is sending. So chunks, many of which are in flight both ways, travel there in pieces. Other networks gain
+/// nothing by that, and Slingshot ends a job that posts more receives than its hardware can match.
 constexpr Index eager_bytes = Index{60} << 10;
 
-/// Messages between two ranks match in the order of posting, so one tag serves all.
-constexpr int message_tag = 0;
-
-/// Takes a message that nobody wants. Its pages cost nothing until that comes.
-Memory make_sink(Index bytes) {
-  return {std::malloc(bytes), [](void* sink) { std::free(sink); }};
+/// Messages between two ranks match in the order of posting, so one tag serves a whole plan. Each of its trials takes
+/// another, so that no later one meets a message that a failed one has left.
+int next_message_tag(const Communicators& ranks) {
+  constexpr int tags_of_any_mpi = 32767;
+  return 1 + static_cast<int>(ranks.message_tags_taken++ % tags_of_any_mpi);
 }
-
-/// The requests that stand in for an Exchange that a rank forgoes.
-struct StandInRequests {
-  std::vector<MPI_Request> requests;
-  std::vector<Memory> sinks;
-};
 
 class P2pExchange final : public MpiExchange {
  public:
-  P2pExchange(const Exchange& exchange, MpiTransport& transport, const Communicators& ranks)
-      : MpiExchange(exchange, transport), comm_(ranks.all.get()) {
-    if (exchange.is_chunk && !transport.on_device()) {
+  P2pExchange(const Exchange& exchange, MpiTransport& transport, const Communicators& ranks, int tag, bool is_over_tcp)
+      : MpiExchange(exchange, transport), comm_(ranks.all.get()), tag_(tag) {
+    if (exchange.is_chunk && is_over_tcp && !transport.on_device()) {
       exchange_.sends = in_pieces(exchange.sends, ranks.map);
       exchange_.receives = in_pieces(exchange.receives, ranks.map);
     }
@@ -48,33 +40,35 @@ class P2pExchange final : public MpiExchange {
     whole_.reserve(senders_.size());
   }
 
-  /// An empty message stands in for each block. It is synchronous, so that MPI keeps the communicator until it is
-  /// taken.
-  void forgo() noexcept override try {
-    if (!mpi_is_active()) {
-      return;
-    }
-    const auto stand_ins = std::make_shared<StandInRequests>();
-    stand_ins->requests.assign(requests_.size(), MPI_REQUEST_NULL);
-    for (const Message& m : exchange_.receives) {
-      stand_ins->sinks.push_back(make_sink(m.bytes));
-    }
-    MPI_Request* request = stand_ins->requests.data();
-    for (const Message& m : exchange_.sends) {
-      MPI_Issend(nullptr, 0, MPI_BYTE, m.peer, message_tag, comm_, request++);
-    }
-    for (std::size_t i = 0; i < stand_ins->sinks.size() && stand_ins->sinks[i].get() != nullptr; ++i) {
-      receive(i, stand_ins->sinks[i].get(), request++);
-    }
-    keep_until_settled([stand_ins] { return have_ended(stand_ins->requests); });
-  } catch (const std::bad_alloc&) {  // The peers' messages stay untaken then.
-  }
+  void forgo() noexcept override { stand_in_from(0, 0); }
 
  private:
   struct Sender {
     std::span<const Message> messages;
     std::size_t missing = 0;
   };
+
+  /// An empty message stands in for each block. It is synchronous, so that MPI keeps the communicator until it is
+  /// taken.
+  void stand_in_from(std::size_t first_send, std::size_t first_receive) noexcept try {
+    if (!mpi_is_active()) {
+      return;
+    }
+    const auto stand_ins = std::make_shared<StandInRequests>();
+    stand_ins->requests.assign(requests_.size(), MPI_REQUEST_NULL);
+    for (const Message& m : std::span(exchange_.receives).subspan(first_receive)) {
+      stand_ins->sinks.push_back(make_sink(m.bytes));
+    }
+    MPI_Request* request = stand_ins->requests.data();
+    for (const Message& m : std::span(exchange_.sends).subspan(first_send)) {
+      MPI_Issend(nullptr, 0, MPI_BYTE, m.peer, tag_, comm_, request++);
+    }
+    for (std::size_t i = 0; i < stand_ins->sinks.size() && stand_ins->sinks[i].get() != nullptr; ++i) {
+      receive(first_receive + i, stand_ins->sinks[i].get(), request++);
+    }
+    transport_.keep(stand_ins);
+  } catch (const std::bad_alloc&) {  // The peers' messages stay untaken then.
+  }
 
   static std::vector<Message> in_pieces(const std::vector<Message>& messages, const RankMap& map) {
     std::vector<Message> pieces;
@@ -89,7 +83,7 @@ class P2pExchange final : public MpiExchange {
 
   int receive(std::size_t index, std::byte* into, MPI_Request* request) const {
     const Message& m = exchange_.receives[index];
-    return MPI_Irecv(into, static_cast<int>(m.bytes), MPI_BYTE, m.peer, message_tag, comm_, request);
+    return MPI_Irecv(into, static_cast<int>(m.bytes), MPI_BYTE, m.peer, tag_, comm_, request);
   }
 
   void post() override {
@@ -99,14 +93,18 @@ class P2pExchange final : public MpiExchange {
     }
     // Sends go first. Else a peer that is ahead gets leave to send before it hears of our long message, and its answer
     // to that queues behind all of its data: the two directions would take turns.
-    std::size_t request = exchange_.receives.size();
-    for (const Message& m : exchange_.sends) {
-      check_mpi(MPI_Isend(from_ + m.offset, static_cast<int>(m.bytes), MPI_BYTE, m.peer, message_tag, comm_,
-                          &requests_[request++]),
+    posted_receives_ = 0;
+    for (posted_sends_ = 0; posted_sends_ < exchange_.sends.size(); ++posted_sends_) {
+      const Message& m = exchange_.sends[posted_sends_];
+      MPI_Request request = MPI_REQUEST_NULL;  // A call that fails may leave anything in it.
+      check_mpi(MPI_Isend(from_ + m.offset, static_cast<int>(m.bytes), MPI_BYTE, m.peer, tag_, comm_, &request),
                 "MPI_Isend");
+      requests_[exchange_.receives.size() + posted_sends_] = request;
     }
-    for (std::size_t i = 0; i < exchange_.receives.size(); ++i) {
-      check_mpi(receive(i, to_ + exchange_.receives[i].offset, &requests_[i]), "MPI_Irecv");
+    for (; posted_receives_ < exchange_.receives.size(); ++posted_receives_) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      check_mpi(receive(posted_receives_, to_ + exchange_.receives[posted_receives_].offset, &request), "MPI_Irecv");
+      requests_[posted_receives_] = request;
     }
   }
 
@@ -157,10 +155,14 @@ class P2pExchange final : public MpiExchange {
         receive(index, sink.get(), &requests_[index]);
       }
     }
+    stand_in_from(posted_sends_, posted_receives_);
     return sinks;
   }
 
   MPI_Comm comm_;
+  int tag_;
+  std::size_t posted_sends_ = 0;  ///< Fewer than all only if MPI has refused one.
+  std::size_t posted_receives_ = 0;
   std::vector<Sender> senders_;
   std::vector<int> sender_of_;  ///< Per receive, its place in `senders_`.
   std::vector<int> whole_;      ///< The senders whose blocks have arrived, and are yet to be handed on.
@@ -169,12 +171,18 @@ class P2pExchange final : public MpiExchange {
 
 class BoundP2p final : public MpiTransport {
  public:
-  using MpiTransport::MpiTransport;
+  BoundP2p(const Communicators& ranks, bool is_staged)
+      : MpiTransport(ranks, is_staged),
+        tag_(next_message_tag(ranks)),
+        is_over_tcp_(ranks.map.nodes > 1 && !ranks.all.any(has_rdma_network())) {}
 
  private:
   std::unique_ptr<MpiExchange> make_exchange(const Exchange& exchange) override {
-    return std::make_unique<P2pExchange>(exchange, *this, ranks_);
+    return std::make_unique<P2pExchange>(exchange, *this, ranks_, tag_, is_over_tcp_);
   }
+
+  int tag_;
+  bool is_over_tcp_;
 };
 
 class P2pTransport final : public Transport {
@@ -183,18 +191,21 @@ class P2pTransport final : public Transport {
 
   [[nodiscard]] TransportTraits traits(const RankMap& map) const override {
     return {.preference = Preference::third,
-            .is_probed = !is_staged(map),
             .unpacks_on_arrival = true,
             .stages_through_host = is_staged(map),
             .registers_buffers = takes_device_pointers(map)};
   }
 
   [[nodiscard]] std::unique_ptr<BoundTransport> bind(const Communicators& ranks) const override {
-    return std::make_unique<BoundP2p>(ranks);
+    return std::make_unique<BoundP2p>(ranks, is_staged(ranks.map));
   }
 };
 
 }  // namespace
+
+std::unique_ptr<BoundTransport> bind_p2p_through_host(const Communicators& ranks) {
+  return std::make_unique<BoundP2p>(ranks, ranks.map.device == Device::cuda);
+}
 
 const Transport& p2p_transport() {
   static const P2pTransport transport;

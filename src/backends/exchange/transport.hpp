@@ -84,6 +84,10 @@ class BoundTransport {
   /// Gives up an operation halfway.
   virtual void abandon() noexcept {}
 
+  /// For a trial that all ranks have given up, and whose Exchanges they have forgone. It ends what they have left in
+  /// flight, with any data, and is called until it returns true and the GPU's stream is idle.
+  [[nodiscard]] virtual bool try_drain() { return true; }
+
   /// Whether nothing that was given up can still touch the workspace. The plan's ranks may be gone by then.
   [[nodiscard]] virtual bool has_settled() noexcept { return true; }
 
@@ -94,13 +98,15 @@ class BoundTransport {
 /// How `auto` ranks the back ends that can run.
 enum class Preference { first, second, third, last };
 
+/// When `auto` may take a back end that can run.
+enum class Trust { always, after_measuring, never };
+
 struct TransportTraits {
   Preference preference = Preference::last;
-  bool must_win_measurement = false;  ///< `auto` takes it only after timing it.
-  bool is_probed = false;   ///< If ranks have distinct GPUs, `auto` times a small exchange with it, at any effort.
+  Trust trust = Trust::always;
   bool maps_peers = false;  ///< A Stage writes straight into the workspace of the node's other ranks.
   bool unpacks_on_arrival = false;
-  bool stages_through_host = false;    ///< It copies a GPU's blocks to host memory and back.
+  bool stages_through_host = false;    ///< It copies a GPU's messages to host memory and back.
   bool replays_in_graph = false;       ///< The host never waits for it, so a CUDA graph can hold it.
   bool graphs_are_collective = false;  ///< All ranks must replay graphs that they recorded in the same call.
 
@@ -141,6 +147,9 @@ const Transport& p2p_transport();
 
 std::span<const Transport* const> all_transports();
 const Transport& transport_named(Backend name);
+
+/// What RankMap calls so. Collective.
+bool gpus_reach_other_nodes(const Communicators& ranks);
 
 /// Collective. One rank has no Exchanges, so all back ends are alike to it.
 std::unique_ptr<BoundTransport> bind_transport(Backend name, const Communicators& ranks);

@@ -57,7 +57,7 @@ int dtfft_plan_allocate(dtfft_plan plan, dtfft_space space, void** memory) {
     const AnyPlan& owner = plan_of(plan);
     const Index numbers = owner.layout(space_of(space)).size * (owner.is_complex(space_of(space)) ? 2 : 1);
     const std::size_t width = owner.precision() == Precision::float32 ? sizeof(float) : sizeof(double);
-    result = allocate_bytes(owner.options().device, width * numbers * owner.options().batch);
+    result = allocate_bytes(owner.options().device, width * numbers * owner.options().batch, owner.gpu());
   });
 }
 

@@ -43,6 +43,7 @@ void check_memory(const LocalField& field, hdf5::FieldMemory<const void> memory,
     refuse("the field is a null pointer on a rank that owns {} elements.", volume(field.patch.slab.count));
   }
   if (field.device == Device::cuda) {
+    const DeviceScope scope(field.gpu);
     check_gpu_reaches(cuda().facts_of(memory.data), "field");
   }
 }
@@ -89,6 +90,7 @@ LocalField local_field(const Communicator& comm, const AnyPlan& plan, Space spac
   }
   field.patch.element_bytes = detail::Element{plan.precision(), plan.is_complex(space)}.bytes();
   field.device = plan.options().device;
+  field.gpu = plan.gpu();
   check_memory(field, memory, layout.size * batch);
   if (layout.volume() > 0) {
     // Only a Reader writes through it, and its caller's pointer is not const.

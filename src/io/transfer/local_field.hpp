@@ -12,6 +12,7 @@ struct LocalField {
   Shape shape;  ///< Of the whole dataset.
   Patch patch;
   Device device = Device::cpu;
+  int gpu = -1;
 };
 
 /// Checks the caller's memory, and places it in a dataset that has the axes `batch_shape` before the space's own.

@@ -142,33 +142,25 @@ class Planner {
     return in_turns(by_score(candidates), backends, likely_chunks);
   }
 
-  /// The model's favourite, and the back ends that may beat it between distinct GPUs. Other efforts time whole plans.
-  [[nodiscard]] std::vector<Backend> backends_to_probe(Backend favourite) const {
-    const RankMap& map = platform_.ranks;
-    const bool distinct = !map.one_gpu_per_node || (problem_.on_gpu() && map.nodes == map.size());
-    std::vector<Backend> probed{favourite};
-    if (distinct && !measures_ && options_.backend == Backend::automatic && problem_.ranks > 1) {
-      for (const Backend backend : usable_backends(problem_, platform_, ranks_, Effort::measure)) {
-        if (backend != favourite && traits(backend).is_probed) {
-          probed.push_back(backend);
-        }
+  /// The first back end takes the grids in the order of the second. So default layouts do not depend on a node's links.
+  std::vector<CostedChoices> on_grids_of_second(const std::vector<Backend>& backends) {
+    std::vector<CostedChoices> candidates;
+    for (const CostedChoices& candidate : exchanges_with({backends.begin() + 1, backends.end()})) {
+      if (candidate.choices.backend == backends[1]) {
+        candidates.push_back(candidate);
+        candidates.back().choices.backend = backends[0];
       }
+      candidates.push_back(candidate);
     }
-    return probed;
+    return candidates;
   }
 
   Choices choose_exchange() {
-    std::vector<Backend> usable = usable_backends(problem_, platform_, ranks_, options_.effort.value());
-    std::vector<CostedChoices> candidates = exchanges_with(usable);
-    if (const std::vector<Backend> probed = backends_to_probe(usable.front()); probed.size() > 1) {
-      if (const Backend fastest = ranks_.fastest_backend(candidates.front().choices.grid, probed);
-          fastest != usable.front()) {
-        std::erase(usable, fastest);
-        usable.insert(usable.begin(), fastest);
-        candidates = exchanges_with(usable);
-      }
-    }
-    return choose(exchange_choice(), candidates, pinned_choices(problem_));
+    const std::vector<Backend> usable = usable_backends(problem_, platform_, ranks_, options_.effort.value());
+    const bool depends_on_links = !measures_ && options_.backend == Backend::automatic && usable.size() > 1 &&
+                                  !platform_.ranks.one_gpu_per_node && traits(usable.front()).maps_peers;
+    return choose(exchange_choice(), depends_on_links ? on_grids_of_second(usable) : exchanges_with(usable),
+                  pinned_choices(problem_));
   }
 
   template <class Wanted>
@@ -317,8 +309,9 @@ std::vector<Backend> usable_backends(const Problem& problem, const Platform& pla
   std::multimap<Preference, Backend> by_preference;
   for (const Transport* transport : all_transports()) {
     const TransportTraits traits = transport->traits(platform.ranks);
-    if ((effort != Effort::estimate || !traits.must_win_measurement) &&
-        why_not(*transport, problem, platform, ranks, 0).empty()) {
+    const bool is_trusted =
+        traits.trust == Trust::always || (traits.trust == Trust::after_measuring && effort != Effort::estimate);
+    if (is_trusted && why_not(*transport, problem, platform, ranks, 0).empty()) {
       by_preference.emplace(traits.preference, transport->name());
     }
   }

@@ -29,11 +29,6 @@ class PlanningRanks {
   /// How many Trials of such candidates fit into memory at once. With 0, nothing is measured.
   [[nodiscard]] virtual int room_for_trials(const std::vector<CostedChoices>& /*candidates*/) const { return 0; }
   [[nodiscard]] virtual std::unique_ptr<Trial> prepare_trial(const Choices& /*choices*/) { return nullptr; }
-
-  /// The back end that moves a little data fastest on a grid, and rightly. Without a measurement, the first.
-  [[nodiscard]] virtual Backend fastest_backend(Grid /*grid*/, const std::vector<Backend>& backends) const {
-    return backends.front();
-  }
 };
 
 /// The back ends that `auto` may take at an effort, the preferred one first.

@@ -67,6 +67,9 @@ class BoundPlan {
   /// Gives up an operation halfway, without the other ranks.
   void abandon() noexcept;
 
+  /// As that of BoundTransport. Not collective.
+  [[nodiscard]] bool try_drain() { return transport_->try_drain(); }
+
   /// Holds the owner of a caller's buffers until the plan has ended, and with it all its kernels and messages.
   void keep_to_the_end(std::shared_ptr<void> owner) noexcept {
     if (owner) {

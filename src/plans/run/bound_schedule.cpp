@@ -1,6 +1,7 @@
 #include "plans/run/bound_schedule.hpp"
 
 #include "runtime/hooks.hpp"
+#include "runtime/mpi/watch.hpp"
 #include "support/overloaded.hpp"
 #include "tuning/selector.hpp"
 
@@ -221,14 +222,18 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
     context.numbers = numbers_->values();
     context.totals = numbers_->totals();
   }
-  if (!std::exchange(step_has_begun_, true)) {
+  if (!step_has_begun_) {
     if (const auto& before_step = test_hooks().before_step) {
       before_step();
     }
     if (numbers_ && next_step_ == 0) {
       numbers_->clear_totals(stream);
     }
+    step_has_begun_ = true;
     begin_step(step, context);
+  }
+  if (poll_failure_) {  // No later Exchange may be posted, since it would take the messages of the one that failed.
+    std::rethrow_exception(poll_failure_);
   }
   // A GPU cannot ask whether a Signal has come, and would hold up the caller's work on the stream.
   const bool on_gpu = ranks_.map.device == Device::cuda;
@@ -239,6 +244,7 @@ bool BoundSchedule::run_next_step(Stream stream, Advance how) {
     if (how != Advance::wait) {
       return false;
     }
+    keep_watch(ranks_);
   }
   if (poll_failure_) {
     std::rethrow_exception(poll_failure_);

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "plans/choose/cost.hpp"
-#include "plans/run/link_probe.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -49,6 +48,7 @@ Collectives collectives_of(const Communicator& ranks) {
 Platform platform_of(const Communicators& ranks) {
   Platform platform{ranks.map, {.ranks = ranks.all.size(), .ranks_per_node = ranks.node.size()}};
   const bool on_gpu = ranks.map.device == Device::cuda;
+  platform.ranks.gpus_reach_other_nodes = gpus_reach_other_nodes(ranks);
   Machine& rates = platform.rates;
   if (on_gpu) {
     ranks.all.together([&] { platform.gpu = cuda().profile(); });
@@ -67,10 +67,6 @@ Platform platform_of(const Communicators& ranks) {
 std::string LiveRanks::why_not_here(const Transport& transport, Index bytes) const {
   const auto failure = failures_.find(transport.name());
   return failure == failures_.end() ? transport.why_not_here(ranks_, bytes) : failure->second;
-}
-
-Backend LiveRanks::fastest_backend(Grid grid, const std::vector<Backend>& backends) const {
-  return probe_links(problem_, ranks_, platform_, grid, backends, settings_);
 }
 
 /// Trials and their scratch fields may take max_workspace, and most of the memory that the back ends leave free.

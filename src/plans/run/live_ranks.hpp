@@ -17,12 +17,8 @@ Collectives collectives_of(const Communicator& ranks);
 /// Answers the planner for real ranks.
 class LiveRanks final : public PlanningRanks {
  public:
-  LiveRanks(const Problem& problem, const Communicators& ranks, const Platform& platform, SelectorSettings settings)
-      : problem_(problem),
-        ranks_(ranks),
-        platform_(platform),
-        settings_(std::move(settings)),
-        trials_(problem, ranks, platform) {}
+  LiveRanks(const Problem& problem, const Communicators& ranks, const Platform& platform)
+      : problem_(problem), ranks_(ranks), trials_(problem, ranks, platform) {}
 
   /// Remembers that a back end has failed here.
   void rule_out(Backend backend, std::string reason) { failures_[backend] = std::move(reason); }
@@ -38,13 +34,10 @@ class LiveRanks final : public PlanningRanks {
   [[nodiscard]] std::unique_ptr<Trial> prepare_trial(const Choices& choices) override {
     return trials_.prepare(choices);
   }
-  [[nodiscard]] Backend fastest_backend(Grid grid, const std::vector<Backend>& backends) const override;
 
  private:
   const Problem& problem_;
   const Communicators& ranks_;
-  const Platform& platform_;
-  SelectorSettings settings_;
   PlanTrials trials_;
   std::map<Backend, std::string> failures_;
 };

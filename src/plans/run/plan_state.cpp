@@ -44,11 +44,14 @@ PlanState::PlanState(MPI_Comm comm, const Dims& dims, Kind kind, Precision preci
       communicators_(ranks_, problem_.options.device, problem_.options.gpu_aware_mpi.value()),
       platform_(platform_of(communicators_)),
       selector_(selector_settings(problem_.options, ranks_)),
-      planning_ranks_(problem_, communicators_, platform_, selector_settings(problem_.options, ranks_)) {
+      planning_ranks_(problem_, communicators_, platform_) {
   release_settled();
   if (logs()) {
     write_log("planning " + problem_.text());
     std::ranges::for_each(ignored_variables(), write_log);
+    if (!communicators_.peer_access_remark.empty()) {
+      write_log("not counting on peer access: " + communicators_.peer_access_remark);
+    }
   }
   load_libraries();
   for (const FftEngine* engine : engines_in_use(problem_, platform_)) {
@@ -100,6 +103,9 @@ bool PlanState::succeeds(Backend backend, const std::function<void()>& work) {
       throw;
     }
     planning_ranks_.rule_out(backend, failure.what());
+    if (logs()) {
+      write_log(fmt::format("going on without backend={}: {}", name_of(backend), failure.what()));
+    }
   } catch (const EngineFailure& failure) {
     const bool is_last = failure.engine == engines_of(problem_.options.device).back()->name();
     if (is_last || failure.engine == problem_.options.engine || failure.code() == ErrorCode::out_of_memory) {
@@ -124,7 +130,6 @@ void PlanState::choose_and_bind() {
     succeeds(choices.backend, [&] { plan_ = bind(choices); });
   }
   plan_->workspace().end_turn();
-  communicators_.kept_while_planning.clear();
 }
 
 /// The grid stays, and so do the layouts, the operations that were prepared, and a workspace that was lent.
@@ -149,7 +154,6 @@ void PlanState::bind_again_with(const Task& task) {
   } while (!succeeds(choices.backend, bind_all));
   next->take_lent_workspace(*plan_);
   plan_ = std::move(next);
-  communicators_.kept_while_planning.clear();
 }
 
 void PlanState::save_tuning() {

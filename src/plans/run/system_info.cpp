@@ -5,8 +5,10 @@
 #include "build_facts.hpp"
 #include "kernels/copy/host_copy.hpp"
 #include "plans/problem/option_text.hpp"
+#include "plans/run/live_ranks.hpp"
 #include "runtime/mpi/cuda_aware_mpi.hpp"
 #include "runtime/mpi/rank_info.hpp"
+#include "runtime/mpi/underlay.hpp"
 #include "support/names.hpp"
 
 namespace dtfft::detail {
@@ -20,7 +22,11 @@ Component backend_here(const Transport& transport, const Communicators& here) {
   if (const std::string reason = transport.why_not_here(here, 0); !reason.empty()) {
     return {name, false, reason};
   }
-  return {name, true, transport.traits(here.map).stages_through_host ? "through pinned host memory" : ""};
+  const TransportTraits traits = transport.traits(platform_of(here).ranks);
+  if (traits.maps_peers && traits.trust == Trust::never) {
+    return {name, false, here.peer_access_remark};
+  }
+  return {name, true, traits.stages_through_host ? "through pinned host memory" : ""};
 }
 
 /// `missing` says why the device is not there, if it is not.
@@ -38,8 +44,8 @@ std::vector<Component> backends_on(const Communicator& ranks, Device device, con
 
 std::string mpi_version_text() {
   const std::string version = mpi_library_version();
-  const char* const aware =
-      is_open_mpi_before_5(version) ? ", CUDA-aware but trusted only with gpu_aware_mpi=on" : ", CUDA-aware";
+  const bool is_doubted = is_open_mpi_before_5(version) || has_ucx_without_cuda();
+  const char* const aware = is_doubted ? ", CUDA-aware but trusted only with gpu_aware_mpi=on" : ", CUDA-aware";
   return std::string(split(version, ",\n").front()) + (mpi_is_cuda_aware() ? aware : ", not CUDA-aware");
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "runtime/gpu/cuda_check.hpp"
+#include "runtime/gpu/cuda_driver.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/hooks.hpp"
 #include "support/text.hpp"
@@ -45,6 +46,13 @@ class Runtime final : public Cuda {
   }
 
   void set_device(int device) const override { check_cuda(cudaSetDevice(device), "cudaSetDevice"); }
+
+  [[nodiscard]] bool has_context(int device) const override {
+    unsigned flags = 0;
+    int is_active = 0;
+    DriverCall<decltype(cuDevicePrimaryCtxGetState)>("cuDevicePrimaryCtxGetState")(device, &flags, &is_active);
+    return is_active != 0;
+  }
 
   [[nodiscard]] GpuId device_id() const override { return std::bit_cast<GpuId>(properties(current_device()).uuid); }
 

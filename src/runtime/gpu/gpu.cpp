@@ -15,7 +15,7 @@ const Cuda& cuda() {
 
 DeviceScope::DeviceScope(int device) {
   if (device >= 0 && cuda().current_device() != device) {
-    previous_ = cuda().current_device();
+    previous_ = cuda().has_context(cuda().current_device()) ? cuda().current_device() : -1;
     cuda().set_device(device);
   }
 }

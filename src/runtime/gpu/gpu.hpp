@@ -33,6 +33,7 @@ class Cuda {
   [[nodiscard]] virtual int device_count() const = 0;
   [[nodiscard]] virtual int current_device() const = 0;
   virtual void set_device(int device) const = 0;
+  [[nodiscard]] virtual bool has_context(int device) const = 0;  ///< Whether this process has used that GPU.
   [[nodiscard]] virtual GpuId device_id() const = 0;
   [[nodiscard]] virtual Index bus_id() const = 0;  ///< Its PCI address, which the slices of a divided GPU share.
   [[nodiscard]] virtual GpuProfile profile() const = 0;
@@ -88,6 +89,7 @@ const Cuda& cuda();
 const Cuda* cuda_if_built() noexcept;
 
 /// Makes a GPU current while it lives. A negative number leaves things as they are.
+/// A thread that had not chosen a GPU keeps this one, since going back would make a context on GPU 0.
 class DeviceScope {
  public:
   explicit DeviceScope(int device);

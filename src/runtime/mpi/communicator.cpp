@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "runtime/hooks.hpp"
+#include "runtime/mpi/retired_communicators.hpp"
+#include "runtime/mpi/underlay.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -61,17 +63,31 @@ Communicator::Communicator(MPI_Comm comm) {
   origin_ = number_of(comm);
   check_mpi(MPI_Comm_dup(comm, &comm_), "MPI_Comm_dup");
   adopt();
+  prepare_to_retire(size_ > 1 && any(freeing_a_communicator_may_wait()));
 }
 
 Communicator::Communicator(Communicator&& other) noexcept
     : comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
       rank_(other.rank_),
       size_(other.size_),
-      origin_(other.origin_) {}
+      origin_(other.origin_),
+      retiring_number_(other.retiring_number_) {}
 
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL && mpi_is_active()) {
+  if (comm_ == MPI_COMM_NULL || !mpi_is_active()) {
+    return;
+  }
+  if (retiring_number_ == 0) {
     MPI_Comm_free(&comm_);
+  } else {
+    retire_communicator(comm_, retiring_number_);
+  }
+}
+
+void Communicator::prepare_to_retire(bool must_retire) {
+  if (must_retire) {
+    free_retired_communicators(comm_);
+    retiring_number_ = number_for_retiring(comm_);
   }
 }
 
@@ -82,7 +98,7 @@ void Communicator::adopt() {
 }
 
 void Communicator::make_progress() const {
-  constexpr int unused_tag = 1;
+  constexpr int unused_tag = 0;
   int found = 0;
   check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm_, &found, MPI_STATUS_IGNORE), "MPI_Iprobe");
 }
@@ -91,6 +107,7 @@ Communicator Communicator::split(int colour) const {
   Communicator part;
   check_mpi(MPI_Comm_split(comm_, colour, rank_, &part.comm_), "MPI_Comm_split");
   part.adopt();
+  part.prepare_to_retire(retiring_number_ != 0);
   return part;
 }
 
@@ -98,6 +115,7 @@ Communicator Communicator::node() const {
   Communicator part;
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part.comm_), "MPI_Comm_split_type");
   part.adopt();
+  part.prepare_to_retire(retiring_number_ != 0);
   if (const auto& node_of = test_hooks().node_of) {
     return part.split(node_of(rank_));
   }

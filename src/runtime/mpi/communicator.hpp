@@ -26,7 +26,7 @@ class Communicator {
   Communicator(Communicator&& other) noexcept;
   Communicator& operator=(Communicator&&) = delete;
 
-  /// Waits for no other rank. The standard expects MPI_Comm_free to be local, and it is in Open MPI and MPICH.
+  /// Waits for no other rank.
   ~Communicator();
 
   [[nodiscard]] MPI_Comm get() const { return comm_; }
@@ -82,11 +82,13 @@ class Communicator {
  private:
   Communicator() = default;
   void adopt();
+  void prepare_to_retire(bool must_retire);
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
   Index origin_ = 0;
+  Index retiring_number_ = 0;  ///< 0 if it can simply be freed.
 };
 
 }  // namespace dtfft::detail

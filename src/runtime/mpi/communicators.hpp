@@ -1,14 +1,16 @@
 #pragma once
 
 #include <dtfft/options.hpp>
-#include <map>
 #include <memory>
+#include <string>
 
 #include "geometry/rank_map.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/mpi/communicator.hpp"
 
 namespace dtfft::detail {
+
+class Watch;
 
 /// The real ranks of a plan: their communicators, and where they run.
 struct Communicators {
@@ -21,9 +23,13 @@ struct Communicators {
 
   int gpu = -1;  ///< This rank's.
   GpuId gpu_id{};
+  std::string peer_access_remark;  ///< Why `map.peer_access` is not NVLink.
 
   /// What a back end has set up for one trial, and will need for the next or for the plan itself.
-  mutable std::map<Backend, std::shared_ptr<void>> kept_while_planning;
+  mutable std::shared_ptr<void> kept_while_planning;
+  mutable bool binds_trial = false;
+  mutable Index message_tags_taken = 0;
+  mutable Watch* watch = nullptr;  ///< Within run_watched().
 };
 
 }  // namespace dtfft::detail

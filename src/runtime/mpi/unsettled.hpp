@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -28,6 +29,11 @@ void keep_until_settled(Question has_settled) noexcept {
     alignas(Question) std::array<std::byte, sizeof(Question)> never_destroyed;
     new (never_destroyed.data()) Question(std::move(has_settled));
   }
+}
+
+/// For what a GPU that hangs may be using. Freeing it would wait for that GPU.
+inline void keep_for_good(std::shared_ptr<void> owner) noexcept {
+  keep_until_settled([owner = std::move(owner)] { return owner == nullptr; });
 }
 
 }  // namespace dtfft::detail

@@ -46,6 +46,17 @@ TEST_P(Nccl, PlansAndTrialsShareOneCommunicator) {
   EXPECT_EQ(starts_, 2);
 }
 
+TEST_P(Nccl, ATrialThatFailsSparesTheCommunicatorOfAnEarlierPlan) {
+  AnyPlan earlier = plan(pinned_);
+  int fired = 0;
+  detail::test_hooks().fails = [&](std::string_view what) {
+    return rank_in() == 0 && what == "an NCCL exchange" && fired++ == 1;
+  };
+  check({.dims = {8, 8, 8}, .options = "backend=nccl effort=measure"});
+  EXPECT_GT(largest_of(fired), 1);
+  check(pinned_, earlier);
+}
+
 TEST_P(Nccl, APlanThatStartsAnOperationHasACommunicatorToItself) {
   count_starts();
   const Problem cube = problem(pinned_);

@@ -1,39 +1,46 @@
 #include "backends/exchange/direct/direct.hpp"
 
+#include "backends/exchange/mpi_exchange.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
 namespace {
 
+/// A GPU's mapped workspace comes from cuMemCreate. libfabric's EFA provider fails on such memory, and UCX warns of it.
 std::unique_ptr<BoundTransport> bind_far_transport(const Communicators& ranks) {
-  const Transport& nccl = nccl_transport();
   try {
-    if (ranks.map.nodes > 1 && nccl.why_not(ranks.map, Workspace::own).empty() && nccl.why_not_here(ranks, 0).empty()) {
-      return nccl.bind(ranks);
+    if (gpus_reach_other_nodes(ranks)) {
+      return nccl_transport().bind(ranks);
     }
   } catch (const TransportUnavailable&) {  // MPI carries the blocks instead.
   }
-  return p2p_transport().bind(ranks);
+  return bind_p2p_through_host(ranks);
+}
+
+Trust trust_in_peer_access(const RankMap& map) {
+  if (map.one_gpu_per_node || map.peer_access == PeerAccess::nvlink) {
+    return Trust::always;
+  }
+  return map.peer_access == PeerAccess::doubtful ? Trust::after_measuring : Trust::never;
 }
 
 class DirectTransport final : public Transport {
  public:
   [[nodiscard]] Backend name() const override { return Backend::direct; }
 
-  /// No model knows whether peer access between distinct GPUs is fast, and a GPU alone on its node has no peer.
   [[nodiscard]] TransportTraits traits(const RankMap& map) const override {
-    const bool gpu_each =
-        map.device == Device::cuda && map.size() > 1 && (!map.one_gpu_per_node || map.nodes == map.size());
-    return {.preference = gpu_each ? Preference::last : Preference::first,
-            .must_win_measurement = !map.one_gpu_per_node,
-            .is_probed = !map.one_gpu_per_node,
+    const bool gpus_cross_nodes = map.device == Device::cuda && map.nodes > 1;
+    const bool has_no_peers = gpus_cross_nodes && map.nodes == map.size();
+    const Trust trust = trust_in_peer_access(map);
+    return {.preference = has_no_peers || trust != Trust::always ? Preference::last : Preference::first,
+            .trust = trust,
             .maps_peers = true,
-            .replays_in_graph = map.nodes == 1 && !map.plans_may_overlap,
-            .registers_buffers = map.nodes > 1 && p2p_transport().traits(map).registers_buffers};
+            .stages_through_host = gpus_cross_nodes && !map.gpus_reach_other_nodes,
+            .replays_in_graph = map.nodes == 1 && !map.plans_may_overlap};
   }
 
   [[nodiscard]] Index own_bytes(const RankMap& map, const std::set<int>& peers) const override {
-    return map.device == Device::cuda ? nccl_transport().own_bytes(map, peers) : 0;
+    return map.device == Device::cuda && map.gpus_reach_other_nodes ? nccl_transport().own_bytes(map, peers) : 0;
   }
 
   [[nodiscard]] std::string why_not(const RankMap& /*map*/, Workspace workspace) const override {

@@ -28,6 +28,7 @@ class BoundDirect : public BoundTransport {
   void check_health() const override { far_->check_health(); }
   [[nodiscard]] bool exchanges_need_host() const override { return far_->exchanges_need_host(); }
   void abandon() noexcept override { far_->abandon(); }
+  [[nodiscard]] bool try_drain() override { return far_->try_drain(); }
   [[nodiscard]] bool has_settled() noexcept override { return far_->has_settled(); }
 
  protected:

@@ -34,14 +34,11 @@ const Driver& driver_on(int gpu) {
 CUdeviceptr device_address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
 CUmemAllocationProp shareable_on(int gpu) {
-  int reaches_network = 0;  // Blocks for other nodes leave from this memory too.
-  driver_on(gpu).attribute(&reaches_network, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, gpu);
   CUmemAllocationProp properties{};
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties.location.id = gpu;
-  properties.allocFlags.gpuDirectRDMACapable = reaches_network != 0 ? 1 : 0;
   return properties;
 }
 
@@ -99,12 +96,21 @@ StreamOperation flag_write(const std::uint32_t* flag, std::uint32_t value) {
   return operation;
 }
 
-StreamOperation flag_wait(const std::uint32_t* flag, std::uint32_t value) {
+bool can_flush_remote_writes(int gpu) {
+  int can = 0;
+  driver_on(gpu).attribute(&can, CU_DEVICE_ATTRIBUTE_CAN_FLUSH_REMOTE_WRITES, gpu);
+  return can != 0;
+}
+
+StreamOperation flag_wait(const std::uint32_t* flag, std::uint32_t value, bool flushes) {
   StreamOperation operation{};
   operation.waitValue.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32;
   operation.waitValue.address = device_address(flag);
   operation.waitValue.value = value;
   operation.waitValue.flags = CU_STREAM_WAIT_VALUE_EQ;
+  if (flushes) {
+    operation.waitValue.flags |= CU_STREAM_WAIT_VALUE_FLUSH;
+  }
   return operation;
 }
 

@@ -40,8 +40,11 @@ using StreamOperation = CUstreamBatchMemOpParams;
 /// Sets a flag once the stream's earlier writes are visible everywhere.
 StreamOperation flag_write(const std::uint32_t* flag, std::uint32_t value);
 
-/// Holds the stream, but not the GPU, until a flag has a value.
-StreamOperation flag_wait(const std::uint32_t* flag, std::uint32_t value);
+/// A GPU that can may also reorder the writes that it receives, and so show a flag before the data that it follows.
+bool can_flush_remote_writes(int gpu);
+
+/// Holds the stream, but not the GPU, until a flag has a value. If it `flushes`, later work sees all that came before.
+StreamOperation flag_wait(const std::uint32_t* flag, std::uint32_t value, bool flushes);
 
 /// Puts operations on a stream of `gpu`, in their order.
 void enqueue_operations(std::span<StreamOperation> operations, int gpu, Stream stream);

@@ -32,31 +32,13 @@ class BoundNccl final : public BoundTransport {
 
   void check_health() const override { comm_->check_health(); }
   void abandon() noexcept override { comm_->abort(); }
+  [[nodiscard]] bool try_drain() override { return cuda().is_idle(stream()); }
 
   [[nodiscard]] const NcclCommunicator& communicator() const { return *comm_; }
   [[nodiscard]] Stream stream() const { return stream_.get(); }
 
  private:
-  /// Peers connect at their first message, which waits for them and allocates. One byte each does it now.
-  void connect(NcclCommunicator& comm) const {
-    Index bytes = 0;
-    const auto greetings_for = [&](const std::set<int>& peers) {
-      std::vector<Message> greetings;
-      greetings.reserve(peers.size());
-      for (const int peer : peers) {
-        greetings.push_back({peer, bytes++, 1});
-      }
-      return greetings;
-    };
-    const std::vector<Message> sends = greetings_for(receivers_);
-    const std::vector<Message> receives = greetings_for(senders_);
-    Memory memory;
-    ranks_.all.together([&] {
-      memory = allocate(Device::cuda, bytes);
-      cuda().synchronize_device();  // Earlier work does not count towards the time limit.
-    });
-    comm.connect(ranks_.all, {memory.get(), sends}, {memory.get(), receives}, stream());
-  }
+  void connect(NcclCommunicator& comm) const { comm.connect(ranks_.all, receivers_, senders_, stream_); }
 
   GpuObject stream_;
   std::shared_ptr<NcclCommunicator> comm_;

@@ -34,8 +34,7 @@ class NcclTransport final : public Transport {
   [[nodiscard]] Backend name() const override { return Backend::nccl; }
 
   [[nodiscard]] TransportTraits traits(const RankMap& /*map*/) const override {
-    return {
-        .preference = Preference::second, .is_probed = true, .replays_in_graph = true, .graphs_are_collective = true};
+    return {.preference = Preference::second, .replays_in_graph = true, .graphs_are_collective = true};
   }
 
   [[nodiscard]] Index own_bytes(const RankMap& map, const std::set<int>& peers) const override {

@@ -15,6 +15,11 @@ struct Shutdowns {
   std::mutex mutex;
   std::condition_variable changed;
   int running = 0;
+
+  void await() {
+    std::unique_lock lock(mutex);
+    changed.wait_for(lock, std::chrono::seconds(5), [this] { return running == 0; });
+  }
 };
 
 /// Made after CUDA has started, and so destroyed before it ends, but after any plan with static storage.
@@ -29,10 +34,7 @@ class ShutdownsAtExit {
   ShutdownsAtExit(const ShutdownsAtExit&) = delete;
   ShutdownsAtExit& operator=(const ShutdownsAtExit&) = delete;
 
-  ~ShutdownsAtExit() {
-    std::unique_lock lock(shutdowns_->mutex);
-    shutdowns_->changed.wait_for(lock, std::chrono::seconds(5), [this] { return shutdowns_->running == 0; });
-  }
+  ~ShutdownsAtExit() { shutdowns_->await(); }
 
  private:
   std::shared_ptr<Shutdowns> shutdowns_ = std::make_shared<Shutdowns>();
@@ -41,6 +43,8 @@ class ShutdownsAtExit {
 }  // namespace
 
 void await_shutdowns_at_exit() { ShutdownsAtExit::get(); }
+
+void await_shutdowns() { ShutdownsAtExit::get()->await(); }
 
 void end_in_background(ncclComm_t comm, int gpu, ncclResult_t (*end)(ncclComm_t)) noexcept try {
   const std::shared_ptr<Shutdowns>& shutdowns = ShutdownsAtExit::get();

@@ -9,6 +9,9 @@ namespace dtfft::detail {
 /// To be called once CUDA has started, and before the first communicator is made.
 void await_shutdowns_at_exit();
 
+/// Waits a few seconds at most for the communicators that are being ended.
+void await_shutdowns();
+
 /// Calls `end` on another thread. Without a thread, the communicator is aborted.
 void end_in_background(ncclComm_t comm, int gpu, ncclResult_t (*end)(ncclComm_t)) noexcept;
 
