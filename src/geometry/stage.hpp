@@ -24,6 +24,9 @@ struct Stage {
   Views temporaries{};                ///< Where its engine keeps the data on the way, if that is in an Area.
   AxisFfts zero_slots{};              ///< Earlier transforms with a zero slot, whose lines must stay exactly zero.
 
+  /// If it is a Slice whose output will not stay in a cache until it is read, the bytes that all Slices write.
+  Index bytes_of_all_slices = 0;
+
   [[nodiscard]] bool is_copy() const { return steps.empty(); }
   [[nodiscard]] const AxisFfts& ffts() const { return steps.ffts(); }
 

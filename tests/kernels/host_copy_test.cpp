@@ -8,10 +8,15 @@
 namespace dtfft::detail {
 namespace {
 
-/// A place for `count` in any order, with or without gaps. Returns the elements that its area needs.
+constexpr Index long_row = 500;
+
+/// A place for `count` in any order, with or without gaps. Long rows stay rows. Returns the elements that its area
+/// needs.
 Index draw_place(test::Random& random, const Point& count, Location& location) {
   Order order = natural_order;
-  random.shuffle(order);
+  if (count[0] < long_row) {
+    random.shuffle(order);
+  }
   location.offset = random.between(0, 17);
   location.stride = dense_strides(count, order, random.pick<Index>({1, 1, 3, 16}));
   return location.offset + location.stride[order[3]] * count[order[3]] + 16;
@@ -23,6 +28,9 @@ void expect_same_as_loop(const HostLoops& loops, Element element, test::Random& 
             {},
             {},
             random.pick<Write>({Write::assign, Write::assign, Write::assign, Write::add, Write::zero})};
+  if (random.one_in(8)) {
+    copy.count = {random.between(long_row, 2 * long_row), random.between(1, 4), random.between(1, 2), 1};
+  }
   const Index width = element.complex ? 2 : 1;
   std::vector<Real> from(draw_place(random, copy.count, copy.from) * width);
   std::vector<Real> to(draw_place(random, copy.count, copy.to) * width, 7);

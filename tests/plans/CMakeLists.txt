@@ -1,9 +1,9 @@
 dtfft_test(
   plans RANKS 1 2 3 4 7 12 TIMEOUT 450
   SOURCES agreement_test.cpp cpu_engines_test.cpp exchanges_test.cpp fork_test.cpp formulas_test.cpp layouts_test.cpp
-          memory_orders_test.cpp paper_test.cpp porting_test.cpp property_test.cpp refusals_test.cpp same_bits_test.cpp
-          shared_workspace_test.cpp transforms_test.cpp tuning_test.cpp waiting_test.cpp wire_test.cpp
-          workspaces_test.cpp)
+          memory_orders_test.cpp paper_test.cpp porting_test.cpp property_test.cpp refusals_test.cpp rounds_test.cpp
+          same_bits_test.cpp shared_workspace_test.cpp transforms_test.cpp tuning_test.cpp
+          waiting_test.cpp wire_test.cpp workspaces_test.cpp)
 if(DTFFT_HAS_CUDA)
   target_sources(plans_test PRIVATE gpu/cuda_test.cpp gpu/native_gpu_test.cpp gpu/nccl_test.cpp)
 endif()

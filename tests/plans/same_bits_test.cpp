@@ -85,6 +85,21 @@ TEST_P(SameBits, AsOnOneRankAndThread) {
   }
 }
 
+TEST_P(SameBits, InRounds) {
+  Case test{.dims = {10, 24, 24}, .kind = Kind::r2c, .options = "engine=native normalize=ortho", .comm = MPI_COMM_SELF};
+  const std::vector<std::uint32_t> alone = result_bits(problem(test), test.comm);
+  test.comm = MPI_COMM_WORLD;
+  test.options += slab();
+  Case in_order = test;
+  in_order.options += " spectrum=x_pencil";
+  test.orders = {"xyz++", "xzy"};
+  detail::test_hooks().saving = on_gpu() ? 0 : 5;
+  for (const Case& limited : {test, in_order}) {
+    EXPECT_TRUE(result_bits(problem(limited), limited.comm) == alone) << to_string(limited);
+  }
+  detail::test_hooks().saving.reset();
+}
+
 /// The bits of a whole spectrum, from the first of `fields` that interleave.
 std::vector<std::uint32_t> interleaved_bits(const Problem& asked, Index fields) {
   AnyPlan made = make_plan(asked);

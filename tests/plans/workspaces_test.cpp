@@ -52,14 +52,10 @@ TEST_P(Workspaces, APlanThatOnlyFillsHalosPaysOnlyForThose) {
   if (size_of() != 2) {
     GTEST_SKIP() << "One rank may need no workspace, and more would take too much memory.";
   }
-  Case test{.dims = {256, 256, 128}, .options = "in_place=true ghost=1,1,1"};
   if (on_gpu()) {
-    test.options = "ghost=1,1,1 transforms=none,none,none";
-    AnyPlan made = plan(test);
-    made.prepare(Operation::halo(Space::physical, HaloMode::fill));
-    EXPECT_LT(made.workspace_bytes(), local_field(problem(test), made) / 4);
-    return;
+    GTEST_SKIP() << "gpu/cuda_test.cpp watches the GPU's memory.";
   }
+  const Case test{.dims = {256, 256, 128}, .options = "in_place=true ghost=1,1,1"};
   const Index before = resident_bytes();
   AnyPlan made = plan(test);
   made.prepare(Operation::halo(Space::physical, HaloMode::fill));

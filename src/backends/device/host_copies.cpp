@@ -1,5 +1,9 @@
 #include "backends/device/host_copies.hpp"
 
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
 #include "runtime/hooks.hpp"
 
 namespace dtfft::detail {
@@ -21,6 +25,44 @@ bool has_long_runs(const Operand& operand) {
   return nest.to.stride[0] == 1 && nest.count[0] * operand.stored().bytes() >= least_streamed_run_bytes;
 }
 
+/// Makes one canonical Copy of two, if the second repeats the first at an equal distance. The last axis counts
+/// the repeats.
+bool try_to_repeat(Copy& first, const Copy& next) {
+  constexpr int axis = axis_count - 1;
+  Copy both = first;
+  if (first.count[axis] == 1) {
+    both.from.stride[axis] = next.from.offset - first.from.offset;
+    both.to.stride[axis] = next.to.offset - first.to.offset;
+  }
+  Copy expected = both;
+  expected.count[axis] = 1;
+  for (Location* side : {&expected.from, &expected.to}) {
+    side->offset += first.count[axis] * std::exchange(side->stride[axis], 0);
+  }
+  if (expected != next) {
+    return false;
+  }
+  ++both.count[axis];
+  first = both;
+  return true;
+}
+
+/// The same moves in fewer and longer Copies, which go through each target from one end to the other.
+std::vector<Copy> joined(std::vector<Copy> copies) {
+  if (std::ranges::count(copies, Write::add, &Copy::write) > 0) {
+    return copies;  // Sums keep their order.
+  }
+  std::ranges::sort(copies, {}, [](const Copy& copy) { return std::tuple(copy.to.area, copy.to.offset); });
+  std::vector<Copy> fewer;
+  for (const Copy& copy : copies) {
+    if (fewer.empty() || !try_to_repeat(fewer.back(), copy)) {
+      fewer.push_back(copy);
+    }
+  }
+  std::ranges::transform(fewer, fewer.begin(), canonical);
+  return fewer;
+}
+
 class HostCopies final : public BoundStage {
  public:
   HostCopies(const Stage& stage, ThreadPool& threads)
@@ -30,10 +72,11 @@ class HostCopies final : public BoundStage {
         style_(scatter_style(stage)),
         threads_(threads) {
     std::transform(list_.copies.begin(), list_.copies.end(), list_.copies.begin(), canonical);
+    all_ = joined(list_.copies);
     style_.prefetch = true;
   }
 
-  void run(const RunContext& context) override { run_copies(context, list_.copies); }
+  void run(const RunContext& context) override { run_copies(context, all_); }
 
   void unpack(const RunContext& context, int sender) override {
     const auto [first, count] = list_.from(sender);
@@ -62,7 +105,8 @@ class HostCopies final : public BoundStage {
     });
   }
 
-  StageCopies list_;
+  StageCopies list_;  ///< By sender.
+  std::vector<Copy> all_;
   Element source_;
   Element target_;
   HostCopyStyle style_;
@@ -78,6 +122,7 @@ HostCopyStyle scatter_style(const Stage& stage) {
   for (const View& view : stage.output.views) {
     bytes += view.box.volume() * stage.output.stored().bytes();
   }
+  bytes = std::max(bytes, stage.bytes_of_all_slices);
   const bool stream = (bytes >= streamed_bytes && has_long_runs(stage.output)) || test_hooks().host_always_streams;
   return {
       .scale = stage.scale, .stream = stream, .claim = !stream && !stage.is_copy() && stage.output.views.size() > 1};

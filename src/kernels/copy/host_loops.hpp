@@ -79,7 +79,8 @@ class LoopsFor {
   static constexpr Index line = 64 / sizeof(Real);
   static constexpr Index vector = Isa::vector_bytes / sizeof(Real);
   static constexpr Index short_vector = 16 / sizeof(Real);
-  static constexpr Index prefetched_row = 2048 / sizeof(Real);  ///< The hardware finds longer rows by itself.
+  static constexpr Index prefetched_row = 2048 / sizeof(Real);     ///< Longer rows are not prefetched at once.
+  static constexpr Index longest_page_row = 16384 / sizeof(Real);  ///< The hardware finds longer rows by itself.
   static constexpr int lanes = vector / Width;
   static constexpr int tile = line / Width;  ///< A square tile reads and writes whole cache lines.
   static constexpr int band = 32;            ///< Source rows that are read side by side.
@@ -196,10 +197,11 @@ class LoopsFor {
     row(from + end, to + end, length - end, false, change);
   }
 
-  template <int to_write>
+  /// A `locality` of 2 leaves the line in the level 2 cache.
+  template <int to_write, int locality = 3>
   static void prefetch_at(const Real* base, Index offset) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, where a pointer must not.
-    __builtin_prefetch(reinterpret_cast<const void*>(address(base) + offset * sizeof(Real)), to_write);
+    __builtin_prefetch(reinterpret_cast<const void*>(address(base) + offset * sizeof(Real)), to_write, locality);
   }
 
   /// Asks for all the target's cache lines at once. Stores would fetch them from their last reader a few at a time.
@@ -212,9 +214,46 @@ class LoopsFor {
     });
   }
 
+  /// Copies rows that are too long to be prefetched at once, and too short for the hardware to find in time. Each cache
+  /// line asks for its fellow in the next row.
+  template <class Change>
+  static void page_rows(const HostNest& nest, Change change) {
+    const Index length = nest.count[0] * Width;
+    const Index from_ahead = nest.from_stride[1];
+    const Index to_ahead = nest.to_stride[1];
+    const bool stream = nest.stream;
+    const bool streams_ends = stream && rows_share_lines(nest);
+    each_row(nest, 1, [=](const Real* from, Real* to) {
+      const auto to_line = static_cast<Index>(-address(to) % 64 / sizeof(Real));
+      const Index end = to_line + (length - to_line) / line * line;
+      if (!streams_ends) {
+        prefetch_at<1>(to, to_ahead);
+        prefetch_at<1>(to, to_ahead + length - 1);
+      }
+      row(from, to, to_line, streams_ends, change);
+      for (Index i = to_line; i < end; i += line) {
+        prefetch_at<0, 2>(from, from_ahead + i);
+        for (Index j = i; j < i + line; j += vector) {
+          store(to + j, change(load<Vector>(from + j)), stream);
+        }
+      }
+      row(from + end, to + end, length - end, streams_ends, change);
+    });
+  }
+
+  static bool rows_share_lines(const HostNest& nest) {
+    const Index length = nest.count[0] * Width;
+    return nest.count[1] > 1 && nest.to_stride[1] == length && length % short_vector == 0 &&
+           address(static_cast<const Real*>(nest.to)) % 16 == 0;
+  }
+
   template <class Change>
   static void rows_with(const HostNest& nest, Change change) {
     const Index length = nest.count[0] * Width;
+    if (nest.prefetch && nest.count[1] > 1 && length > prefetched_row && length <= longest_page_row) {
+      page_rows(nest, change);
+      return;
+    }
     const Index prefetched = nest.prefetch && length <= prefetched_row ? length : 0;
     const Index rows_ahead = 1 + prefetched_row / length;
     const Index ahead = nest.from_stride[1] * rows_ahead;
@@ -232,9 +271,7 @@ class LoopsFor {
       });
       return;
     }
-    const bool rows_share_lines = nest.count[1] > 1 && nest.to_stride[1] == length && length % short_vector == 0 &&
-                                  address(static_cast<const Real*>(nest.to)) % 16 == 0;
-    if (nest.stream && !rows_share_lines) {
+    if (nest.stream && !rows_share_lines(nest)) {
       each_row(nest, 1, [=, to_ahead = nest.prefetch ? nest.to_stride[1] * rows_ahead : 0](const Real* from, Real* to) {
         prefetch(from);
         if (to_ahead != 0 && (address(to) | (length | to_ahead) * sizeof(Real)) % 64 != 0) {

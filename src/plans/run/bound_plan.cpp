@@ -16,6 +16,8 @@ std::string too_small(Index given, Index needed, int rank) {
       rank, given, needed);
 }
 
+bool only_moves_data(const Task& task) { return task.is_halo() || task.operation.type == Operation::Type::transpose; }
+
 }  // namespace
 
 BoundPlan::BoundPlan(const Problem& problem, const Communicators& ranks, const Platform& platform,
@@ -116,12 +118,55 @@ void BoundPlan::check_limit(const Task& task, const Schedule& schedule) const {
   });
 }
 
-void BoundPlan::prepare(const Task& task) { prepare(task, schedule_for(task)); }
+bool BoundPlan::is_prepared(const Task& task) const {
+  return find(task) != nullptr && (whole_workspace_ != WholeWorkspace::released || only_moves_data(task));
+}
+
+void BoundPlan::keep_whole_workspace() {
+  if (whole_workspace_ == WholeWorkspace::unused) {
+    whole_workspace_ = WholeWorkspace::kept;
+  }
+}
+
+/// A rank that has refused a transform does not know that the others were about to use the workspace.
+void BoundPlan::release_unused_workspace(Index needed) {
+  if (!problem_.on_gpu() || borrows_workspace_ || whole_workspace_ == WholeWorkspace::released) {
+    return;
+  }
+  if (ranks_.all.any(whole_workspace_ == WholeWorkspace::kept) || !ranks_.all.any(needed < workspace_bytes_)) {
+    keep_whole_workspace();
+    return;
+  }
+  workspace_.release();
+  reserved_bytes_ = 0;
+  whole_workspace_ = WholeWorkspace::released;
+}
+
+void BoundPlan::take_back_workspace() {
+  if (whole_workspace_ == WholeWorkspace::released) {
+    workspace_.reserve_unannounced(workspace_bytes_, [this] { synchronize(); });
+  }
+  whole_workspace_ = WholeWorkspace::kept;
+}
+
+void BoundPlan::prepare(const Task& task) {
+  if (!only_moves_data(task)) {
+    take_back_workspace();
+  }
+  if (find(task) != nullptr) {
+    return;
+  }
+  Schedule schedule = schedule_for(task);
+  if (only_moves_data(task)) {
+    release_unused_workspace(schedule.workspace_bytes);
+  }
+  prepare(task, std::move(schedule));
+}
 
 void BoundPlan::prepare(const Task& task, Schedule schedule) {
   check_limit(task, schedule);
   try {
-    reserve_workspace(std::max(workspace_bytes_, schedule.workspace_bytes));
+    reserve_workspace(schedule.workspace_bytes);
     SharedTables tables;
     const StageResources resources{problem_.options, selector_, *threads_, tables,
                                    problem_.options.max_workspace.value() - workspace_bytes_};
@@ -157,10 +202,12 @@ void BoundPlan::forget(const Task& task) {
 }
 
 void BoundPlan::reserve_workspace(Index bytes) {
+  bytes = std::max(bytes, whole_workspace_ == WholeWorkspace::released ? reserved_bytes_ : workspace_bytes_);
   if (!borrows_workspace_) {
     workspace_.reserve(bytes, [this] { synchronize(); });
   }
-  workspace_bytes_ = bytes;
+  reserved_bytes_ = bytes;
+  workspace_bytes_ = std::max(workspace_bytes_, bytes);
 }
 
 void BoundPlan::follow_workspace() {
@@ -174,6 +221,9 @@ void BoundPlan::follow_workspace() {
 }
 
 void BoundPlan::take_pages_for(const Task& task) {
+  if (!only_moves_data(task)) {
+    keep_whole_workspace();
+  }
   if (const auto& pages = borrows_workspace_ ? nullptr : workspace_.block().memory.pages) {
     pages->take(prepared_for(task).schedule->schedule().workspace_bytes);
   }

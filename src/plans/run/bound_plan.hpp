@@ -35,7 +35,15 @@ class BoundPlan {
 
   [[nodiscard]] std::vector<Task> prepared() const;
 
+  /// Whether an operation can run without prepare(). It is the same on all ranks.
+  [[nodiscard]] bool is_prepared(const Task& task) const;
+
+  /// On a GPU, a halo or a transpose that comes before any transform gives back the transforms' workspace. These must
+  /// then be prepared again, which only takes that memory.
   void prepare(const Task& task);
+
+  /// Rules that out. Not collective.
+  void keep_whole_workspace();
 
   /// Frees what was prepared for a Task, if anything. The workspace stays.
   void forget(const Task& task);
@@ -46,7 +54,8 @@ class BoundPlan {
 
   [[nodiscard]] PlanWorkspace& workspace() { return workspace_; }
 
-  /// Makes real the host memory that a prepared operation needs, as ready() does. Not collective.
+  /// Makes real the host memory that a prepared operation needs, or keeps its GPU memory, as ready() does. Not
+  /// collective.
   void take_pages_for(const Task& task);
 
   /// As Task::text() of a prepared operation, without allocating.
@@ -78,6 +87,9 @@ class BoundPlan {
   }
 
  private:
+  /// What has become of the workspace for forward and backward.
+  enum class WholeWorkspace { unused, kept, released };
+
   struct Prepared {
     Task task;
     std::string text;
@@ -92,6 +104,8 @@ class BoundPlan {
   void prepare(const Task& task, Schedule schedule);
   Prepared& prepared_for(const Task& task);
   void forget_graphs();
+  void release_unused_workspace(Index needed);
+  void take_back_workspace();
   void reserve_workspace(Index bytes);
   void follow_workspace();
   void share_out_memory();
@@ -107,7 +121,9 @@ class BoundPlan {
   std::shared_ptr<BoundTransport> transport_;
   std::shared_ptr<void> abandoned_buffers_;
   std::shared_ptr<void> abandoned_workspace_;
-  Index workspace_bytes_ = 0;
+  Index workspace_bytes_ = 0;  ///< What all prepared operations need.
+  Index reserved_bytes_ = 0;
+  WholeWorkspace whole_workspace_ = WholeWorkspace::unused;
   PlanWorkspace workspace_;
   Index known_version_ = 0;  ///< Of the WorkspaceBlock whose addresses the BoundSchedules have.
   std::span<std::byte> lent_;

@@ -140,10 +140,9 @@ void PlanState::bind_again_with(const Task& task) {
   std::unique_ptr<BoundPlan> next;
   const auto bind_all = [&] {
     next = bind(choices);
+    next->keep_whole_workspace();
     for (const Task& wanted : tasks) {
-      if (next->find(wanted) == nullptr) {
-        next->prepare(wanted);
-      }
+      next->prepare(wanted);
     }
   };
   do {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/gpu/capture_mode.hpp"
 #include "support/fail.hpp"
 
 namespace dtfft::detail {
@@ -24,6 +25,8 @@ bool PlanWorkspace::serves(const std::shared_ptr<WorkspaceBlock>& block, Index b
       block && !block->is_lost && !block->is_spoilt && block->bytes >= bytes && (block->is_mapped || !must_be_mapped_);
   return !ranks_.all.any(!serves_here);
 }
+
+bool PlanWorkspace::is_capturing() const { return ranks_.map.device == Device::cuda && cuda().is_capturing(stream_); }
 
 void PlanWorkspace::fill(WorkspaceBlock& block, Index bytes, bool is_mapped) const {
   static std::atomic<Index> versions = 0;
@@ -69,7 +72,8 @@ void PlanWorkspace::reserve_shared(Index bytes, const std::function<void()>& syn
     block_ = block;
     return;
   }
-  const bool can_move = block && !block->is_spoilt && turns_->try_take(ranks_) && !block->is_captured;
+  const bool can_move =
+      block && !block->is_spoilt && turns_->try_take(ranks_) && !block->is_captured && !is_capturing();
   if (!ranks_.all.any(!can_move)) {
     try {
       grow(*block, bytes, synchronize);
@@ -99,6 +103,27 @@ void PlanWorkspace::reserve(Index bytes, const std::function<void()>& synchroniz
     grow(*block_, bytes, synchronize);
   } else {
     take_new_block(bytes);
+  }
+}
+
+void PlanWorkspace::release() {
+  block_.reset();
+  ranks_.node.barrier();  // Mapped memory is free once all ranks have let go.
+}
+
+void PlanWorkspace::reserve_unannounced(Index bytes, const std::function<void()>& synchronize) {
+  bool meets_a_graph = false;
+  ranks_.all.together([&] { meets_a_graph = is_capturing() || (block_ && block_->is_captured); });
+  if (!ranks_.all.any(meets_a_graph)) {
+    reserve(bytes, synchronize);
+    return;
+  }
+  kept_for_graphs_ = std::exchange(block_, nullptr);
+  try {
+    despite_captures([&] { reserve(bytes, synchronize); });
+  } catch (const Error&) {
+    block_ = std::exchange(kept_for_graphs_, nullptr);
+    throw;
   }
 }
 
@@ -135,11 +160,10 @@ void PlanWorkspace::begin_work() {
 }
 
 void PlanWorkspace::end_work() {
-  if (!turns_) {
-    return;
+  if (turns_) {
+    turns_->mark_end_of_turn(stream_);
   }
-  turns_->mark_end_of_turn(stream_);
-  if (ranks_.map.device == Device::cuda && cuda().is_capturing(stream_)) {
+  if (block_ && is_capturing()) {
     block_->is_captured = true;
   }
 }

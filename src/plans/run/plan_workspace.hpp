@@ -36,6 +36,13 @@ class PlanWorkspace {
   /// have as much as before, unless even that cannot be had again. Collective.
   void reserve(Index bytes, const std::function<void()>& synchronize);
 
+  /// Lets go of memory that no operation has used. reserve() must follow before one does. Collective.
+  void release();
+
+  /// As reserve() on a GPU, for an operation that the caller had no need to prepare. So a graph may have the present
+  /// memory, or be captured right now, and that memory then stays as well.
+  void reserve_unannounced(Index bytes, const std::function<void()>& synchronize);
+
   /// Throws if the workspace cannot be used any more. Another plan may have moved it since the last call.
   [[nodiscard]] const WorkspaceBlock& block() const;
 
@@ -52,6 +59,7 @@ class PlanWorkspace {
 
  private:
   [[nodiscard]] bool serves(const std::shared_ptr<WorkspaceBlock>& block, Index bytes) const;
+  [[nodiscard]] bool is_capturing() const;
   void reserve_shared(Index bytes, const std::function<void()>& synchronize);
   void fill(WorkspaceBlock& block, Index bytes, bool is_mapped) const;
   void grow(WorkspaceBlock& block, Index bytes, const std::function<void()>& synchronize) const;
@@ -63,6 +71,7 @@ class PlanWorkspace {
   Stream stream_;
   std::shared_ptr<WorkspaceTurns> turns_;  ///< Null unless it is shared.
   std::shared_ptr<WorkspaceBlock> block_;
+  std::shared_ptr<WorkspaceBlock> kept_for_graphs_;
 };
 
 }  // namespace dtfft::detail

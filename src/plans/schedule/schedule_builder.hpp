@@ -23,6 +23,9 @@ class ScheduleBuilder {
   /// the Stage writes to its peers.
   void add_stage(Stage stage, std::optional<int> inbox = std::nullopt);
 
+  /// Adds a Stage that writes to a new Area, and a Copy from there to its output.
+  void add_through_temporary(Stage stage);
+
   /// Adds the Stages that follow a Redistribution, in Slices if that has late chunks on their way.
   void add_receiving(const SlicedStages& stages, const Views& scatter, std::optional<int> inbox = std::nullopt);
 
@@ -63,7 +66,6 @@ class ScheduleBuilder {
   void add_sending(const Redistribution& redistribution, LocalRedistribution& local, const std::string& name,
                    const SlicedStages& stages);
   void add_start(Exchange exchange, const std::string& name);
-  void add_through_temporary(Stage stage);
   void add_with_nyquist_planes(Stage stage, std::optional<int> inbox);
   bool merge_into_last(const Stage& stage);
   void append(Stage stage);

@@ -5,6 +5,7 @@
 #include "plans/schedule/chain_scheduler.hpp"
 #include "plans/schedule/exchange/halo.hpp"
 #include "plans/schedule/formula_scheduler.hpp"
+#include "plans/schedule/memory/returning_rounds.hpp"
 #include "plans/schedule/memory/rounds.hpp"
 
 namespace dtfft::detail {
@@ -33,7 +34,11 @@ void add_transform_or_transpose(const ScheduleInputs& inputs, const WorkspaceSav
       itinerary.output = {as_interleaved(itinerary.output)};
       schedule.needs_interleaved_fields = true;
     }
-    add_rounds(inputs, saving, std::move(itinerary), arrays, schedule);
+    if (saving.returns && returns_after_one_stage(inputs.problem, itinerary.stages)) {
+      add_returning_rounds(inputs, saving.rounds, itinerary, arrays, schedule);
+    } else {
+      add_rounds(inputs, saving, std::move(itinerary), arrays, schedule);
+    }
   } else {
     add_chain(inputs, std::move(itinerary), saving, schedule);
   }

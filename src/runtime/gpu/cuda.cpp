@@ -2,7 +2,9 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <bit>
+#include <memory>
 
+#include "runtime/gpu/capture_mode.hpp"
 #include "runtime/gpu/cuda_check.hpp"
 #include "runtime/gpu/cuda_driver.hpp"
 #include "runtime/gpu/gpu.hpp"
@@ -245,5 +247,13 @@ const std::string& why_no_gpu() {
 }
 
 const Cuda* cuda_if_built() noexcept { return &runtime; }
+
+void despite_captures(const std::function<void()>& work) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), "cudaThreadExchangeStreamCaptureMode");
+  const std::unique_ptr<cudaStreamCaptureMode, decltype(&cudaThreadExchangeStreamCaptureMode)> restore(
+      &mode, cudaThreadExchangeStreamCaptureMode);
+  work();
+}
 
 }  // namespace dtfft::detail

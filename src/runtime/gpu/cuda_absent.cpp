@@ -1,3 +1,4 @@
+#include "runtime/gpu/capture_mode.hpp"
 #include "runtime/gpu/gpu.hpp"
 
 namespace dtfft::detail {
@@ -8,5 +9,7 @@ const std::string& why_no_gpu() {
 }
 
 const Cuda* cuda_if_built() noexcept { return nullptr; }
+
+void despite_captures(const std::function<void()>& work) { work(); }
 
 }  // namespace dtfft::detail

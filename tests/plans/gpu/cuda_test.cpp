@@ -171,6 +171,68 @@ TEST_P(Gpu, TheCallersGraphHoldsOperations) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
+/// Whether a piece of the workspace is asked for while `work` runs.
+bool takes_workspace(const std::function<void()>& work) {
+  bool takes = false;
+  detail::test_hooks().fails = [&](std::string_view what) {
+    takes = takes || what.starts_with("allocating");
+    return false;
+  };
+  work();
+  detail::test_hooks().fails = nullptr;
+  return takes;
+}
+
+TEST_P(Gpu, APlanThatOnlyFillsHalosHoldsOnlyTheirWorkspace) {
+  if (size_of() != 2) {
+    GTEST_SKIP() << "One rank may need no workspace.";
+  }
+  const Operation fill = Operation::halo(Space::physical, HaloMode::fill);
+  for (const std::string options : {"backend=direct", "backend=p2p", "workspace=shared"}) {
+    SCOPED_TRACE(options);
+    const Problem cube = problem({.dims = {12, 12, 24}, .options = "in_place=true ghost=1,1,1 " + options});
+    AnyPlan made = make_plan(cube);
+    Job halo(cube, made, MPI_COMM_WORLD, fill, 1);
+    Job forward(cube, made, MPI_COMM_WORLD, Operation::forward(), 2);
+    made.execute(fill, halo.arguments());
+    EXPECT_EQ(halo.faults(), "");
+
+    detail::test_hooks().fails = [](std::string_view what) { return rank_in() == 1 && what.starts_with("allocating"); };
+    expect_shared_error([&] { made.prepare(Operation::forward()); }, {"allocating"}, ErrorCode::out_of_memory);
+    detail::test_hooks().fails = nullptr;
+    EXPECT_TRUE(takes_workspace([&] { made.prepare(Operation::backward()); }));
+    EXPECT_FALSE(takes_workspace([&] { made.execute(forward.operation(), forward.arguments()); }));
+    EXPECT_EQ(forward.faults(), "");
+
+    AnyPlan transforming = make_plan(cube);
+    transforming.prepare(Operation::forward());
+    transforming.prepare(fill);
+    EXPECT_FALSE(takes_workspace([&] { transforming.prepare(Operation::forward()); }));
+  }
+}
+
+TEST_P(Gpu, AGraphHoldsAHaloAndThenTheFirstTransform) {
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  for (const std::string options : {"workspace=own", "workspace=shared"}) {
+    SCOPED_TRACE(options);
+    Problem cube = problem({.dims = {12, 12, 24}, .options = "in_place=true ghost=1,1,1 backend=direct " + options});
+    cube.options.stream = stream;
+    AnyPlan made = make_plan(cube);
+    Job halo(cube, made, MPI_COMM_WORLD, Operation::halo(Space::physical, HaloMode::fill), 1);
+    Job forward(cube, made, MPI_COMM_WORLD, Operation::forward(), 2);
+    made.prepare(halo.operation());
+    cudaGraphExec_t graph = captured(stream, [&] {
+      made.execute(halo.operation(), halo.arguments());
+      made.execute(forward.operation(), forward.arguments());
+    });
+    EXPECT_EQ(cudaGraphLaunch(graph, stream), cudaSuccess);
+    EXPECT_EQ(halo.faults() + forward.faults(), "");
+    EXPECT_EQ(cudaGraphExecDestroy(graph), cudaSuccess);
+  }
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
 /// Delays `stream`, fills the input on it, executes, and takes the output on it, never waiting on the host.
 void expect_ordered_on(cudaStream_t stream, AnyPlan& plan, Job& job) {
   Guarded& in = job.input();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct BundleSide {
   Element stored = element;  ///< The type in memory.
   std::vector<LinePiece> pieces{};
   std::vector<std::pair<Index, Index>> gaps{};  ///< The first element and the count of what is zero or dropped.
+  std::vector<std::uint32_t> places{};          ///< If the pieces were joined, they count their elements in this table.
 };
 
 /// Lines that no View's edge separates.

@@ -5,6 +5,7 @@
 
 #include "backends/fft/host_rules.hpp"
 #include "backends/fft/native_cpu/cost.hpp"
+#include "backends/fft/native_cpu/in_place.hpp"
 #include "backends/fft/native_cpu/program_stage.hpp"
 #include "backends/fft/native_cpu/swept_stage.hpp"
 #include "support/fail.hpp"
@@ -52,6 +53,10 @@ class NativeCpuEngine final : public FftEngine {
 
   /// Any Stage can scale for nothing. Always doing so last keeps the bits the same.
   [[nodiscard]] int scaling_merit(const ScalingStage& stage) const override { return stage.is_last ? 20 : 10; }
+
+  [[nodiscard]] bool runs_in_place(const EngineContext& /*context*/, const Stage& stage) const override {
+    return cpu::sweeps_stay_in_place(stage);
+  }
 
   [[nodiscard]] StageCost cost(const EngineContext& context, const Stage& stage) const override {
     return native_cpu_cost(context, stage);

@@ -132,10 +132,14 @@ Copy LineMover::from_staging(const LinePiece& staged, const LinePiece& piece, co
 void LineMover::load(LineRange range, const TileGroup& tiles, std::byte* staging, Lookahead& ahead) const {
   RunStorage storage;
   const Runs runs = runs_of(range, storage);
+  TileGroup for_pieces = tiles;
+  if (!side_.places.empty()) {
+    for_pieces.first.places.bytes = side_.places.data();
+  }
   for (const LinePiece& piece : side_.pieces) {
     const std::uintptr_t area = addresses_.of(piece.area);
     if (side_.stored == side_.element) {
-      load_piece(piece, area, runs, tiles, ahead);
+      load_piece(piece, area, runs, for_pieces, ahead);
       continue;
     }
     const LinePiece staged = in_staging(piece, range);
@@ -145,7 +149,7 @@ void LineMover::load(LineRange range, const TileGroup& tiles, std::byte* staging
       convert_on_host(copy, pointer(address(piece, area, run)), side_.stored, staging, side_.element, {});
     }
     const Run all{0, range.count, {}};
-    load_piece(staged, reinterpret_cast<std::uintptr_t>(staging), {&all, 1}, tiles, ahead);
+    load_piece(staged, reinterpret_cast<std::uintptr_t>(staging), {&all, 1}, for_pieces, ahead);
   }
   const int parts = side_.element.complex ? 2 : 1;
   for (const auto& [first, count] : side_.gaps) {

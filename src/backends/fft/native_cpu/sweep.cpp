@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/device/host_copies.hpp"
+#include "backends/fft/native_cpu/joined_pieces.hpp"
 
 namespace dtfft::detail::cpu {
 namespace {
@@ -55,7 +56,13 @@ Sweep::Sweep(const Stage& stage, const SweepStyle& style, const InstructionSet& 
       grouping_(stage, style_, kernels_.lanes, transform_->tile_bytes()),
       scratch_(stage, style_, kernels_.lanes, *transform_, grouping_),
       tile_work_(moving_work(stage.input, axis_) + transform_->work() +
-                 (style_.stream_output ? 0 : moving_work(stage.output, axis_))) {}
+                 (style_.stream_output ? 0 : moving_work(stage.output, axis_))) {
+  if (kernels_.lanes > 1) {
+    for (Bundle& bundle : bundles_) {
+      join_pieces(bundle.input, transform_->places().input);
+    }
+  }
+}
 
 std::optional<Index> Sweep::hand_tiles_to(Sweep& next) {
   const bool crosswise = across_[0] == next.axis_ && next.across_[0] == axis_;

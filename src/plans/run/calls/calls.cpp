@@ -74,7 +74,7 @@ Calls::~Calls() {
 
 BoundPlan& Calls::plan() const { return state_.bound(); }
 const Options& Calls::options() const { return state_.problem().options; }
-bool Calls::is_prepared(const Task& task) const { return plan().find(task) != nullptr; }
+bool Calls::is_prepared(const Task& task) const { return plan().is_prepared(task); }
 bool Calls::is_capturing() const { return state_.problem().on_gpu() && cuda().is_capturing(options().stream); }
 
 void Calls::expect_usable() const {
@@ -177,6 +177,8 @@ void Calls::prepare(const Task& task) {
         plan().take_pages_for(task);
       }
     });
+  } else {
+    plan().take_pages_for(task);
   }
   if (!is_prepared(task)) {
     take_turn_to_block();

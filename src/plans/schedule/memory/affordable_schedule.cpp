@@ -1,9 +1,13 @@
 #include "plans/schedule/memory/affordable_schedule.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include "backends/exchange/transport.hpp"
 #include "plans/schedule/memory/caller_arrays.hpp"
+#include "plans/schedule/memory/returning_rounds.hpp"
+#include "plans/schedule/route/global_stages.hpp"
 #include "runtime/hooks.hpp"
 
 namespace dtfft::detail {
@@ -11,6 +15,13 @@ namespace {
 
 /// Each round has a few Slices in the workspace. More rounds than these save little, and make many small tiles.
 constexpr std::array round_counts{2, 3, 4, 6, 8, 12, 16, 24, 32};
+
+/// A Slice of about this size passes through a core's cache, and takes much longer than the Signals of its round.
+constexpr Index cached_slice_bytes = Index{512} << 10;
+constexpr Index least_round_message_bytes = Index{32} << 10;  ///< The same for a message and its handshake.
+
+/// With fewer, a field is so small that all of it stays in cache.
+constexpr int least_unasked_rounds = 8;
 
 /// The local fields of workspace that docs/memory.md promises.
 Index promised_fields(const Problem& problem, const Choices& choices, const TransportTraits& transport,
@@ -68,8 +79,62 @@ std::vector<WorkspaceSaving> formula_savings(const Problem& problem) {
   return savings;
 }
 
+/// Few rounds have few messages or launches. But between the CPUs of a node, thin Slices of some `fields` stay in
+/// cache, and leave more of the workspace to the tiles. This is the count that gives those, or else 1.
+int cached_rounds(const Problem& problem, const Choices& choices, const Platform& platform, Index fields) {
+  if (problem.on_gpu() || platform.ranks.nodes > 1 || !choices.follows_layouts) {
+    return 1;
+  }
+  const bool maps_peers = transport_named(choices.backend).traits(platform.ranks).maps_peers;
+  const Index slice_bytes = std::max(cached_slice_bytes, maps_peers ? 0 : least_round_message_bytes * problem.ranks);
+  const Index planes = ceil_div(problem.dims.back(), problem.dims.size() == 2 ? problem.ranks : choices.grid.q);
+  const Index plane_bytes = std::max<Index>(problem.bytes_per_rank() / problem.options.batch * fields / planes, 1);
+  const Index thickness = std::max(
+      {slice_bytes / plane_bytes, ceil_div(planes, round_counts.back()), Index{problem.options.threads.value()}});
+  return static_cast<int>(ceil_div(planes, thickness));
+}
+
+/// The counts of rounds for some `fields` at a time, the fastest first.
+std::vector<int> round_counts_for(const Problem& problem, const Choices& choices, const Platform& platform,
+                                  Index fields) {
+  const int fastest = cached_rounds(problem, choices, platform, fields);
+  std::vector<int> counts(fastest > 1 ? 1 : 0, fastest);
+  std::ranges::copy_if(round_counts, std::back_inserter(counts),
+                       [&](int rounds) { return rounds != fastest && rounds <= std::ranges::max(problem.dims); });
+  return counts;
+}
+
+/// Grids are ranked without such rounds, so that they stay as they are.
+bool rounds_can_return(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
+                       const Task& task) {
+  const bool transforms = task.operation == Operation::forward() || task.operation == Operation::backward();
+  const EngineContext context = engine_context(problem, platform, choices.fusion);
+  return transforms && choices.follows_layouts &&
+         returns_after_one_stage(problem, global_stages(problem, spaces, context, task.operation));
+}
+
+/// The rounds in which each of so many `parts` of a Task's fields can run, the fastest first.
+std::vector<WorkspaceSaving> savings_in_rounds(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                                               const Platform& platform, const Task& task, Index parts) {
+  const Index fields = task.fields.value_or(problem.options.batch) / parts;
+  const std::vector<int> counts = round_counts_for(problem, choices, platform, fields);
+  // The gaps of an output hold no tiles, so a field then stays in the workspace however many rounds there are.
+  const bool leaves_gaps = fields == 1 && problem.has_room_to_interleave(task.operation.to);
+  std::vector<WorkspaceSaving> savings;
+  const bool can_return = rounds_can_return(problem, spaces, choices, platform, task);
+  for (const bool returns : {true, false}) {
+    for (const int rounds : counts) {
+      if ((!returns || can_return) && (!leaves_gaps || rounds <= 4)) {
+        savings.push_back({.overlap = Overlap::none, .parts = parts, .rounds = rounds, .returns = returns});
+      }
+    }
+  }
+  return savings;
+}
+
 /// What to try if the whole batch at once needs too much workspace, the fastest first.
-std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& task) {
+std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Spaces& spaces, const Choices& choices,
+                                         const Platform& platform, const Task& task) {
   if (task.formula) {
     return formula_savings(problem);
   }
@@ -81,12 +146,8 @@ std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Task& tas
   for (const Index parts : divisors_of(fields)) {
     savings.push_back({Overlap::none, parts});
   }
-  // The gaps of an output hold no tiles, so a field then stays in the workspace however many rounds there are.
-  const Index useful_rounds = problem.has_room_to_interleave(task.operation.to) ? 4 : std::ranges::max(problem.dims);
-  for (const int rounds : round_counts) {
-    if (!task.is_halo() && rounds <= useful_rounds) {
-      savings.push_back({Overlap::none, fields, rounds});
-    }
+  if (!task.is_halo()) {
+    std::ranges::copy(savings_in_rounds(problem, spaces, choices, platform, task, fields), std::back_inserter(savings));
   }
   return savings;
 }
@@ -118,6 +179,23 @@ std::vector<Overlap> overlaps_for(const Problem& problem, const Choices& choices
   return {Overlap::both_sides, Overlap::sender, Overlap::none};
 }
 
+/// Messages between the CPUs of a node are copies, which are much faster in cache. So if a field goes there and back,
+/// rounds save time as well as memory, and need no limit as a reason. Null if they do not apply.
+const WorkspaceSaving* saving_at_no_cost(const std::vector<WorkspaceSaving>& savings, const Problem& problem,
+                                         const Choices& choices, const Platform& platform) {
+  if (transport_named(choices.backend).traits(platform.ranks).maps_peers || problem.options.chunks != 0) {
+    return nullptr;
+  }
+  const auto needs_a_copy = [](const FftEngine* engine) { return !engine->traits().can_work_in_place; };
+  if (std::ranges::any_of(engines_in_use(problem, platform), needs_a_copy)) {
+    return nullptr;
+  }
+  const int rounds = cached_rounds(problem, choices, platform, 1);
+  const auto suits = [&](const WorkspaceSaving& saving) { return saving.returns && saving.rounds == rounds; };
+  const auto found = std::ranges::find_if(savings, suits);
+  return rounds < least_unasked_rounds || found == savings.end() ? nullptr : &*found;
+}
+
 struct Affordable {
   Schedule schedule;
   Index enough = 0;                         ///< A limit that one of the Schedules which were tried keeps on all ranks.
@@ -132,16 +210,26 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
   const auto need_of = [&](const Schedule& schedule) {
     return largest([&] { return limited_bytes(schedule, problem); });
   };
-  std::vector<WorkspaceSaving> savings = savings_for(problem, task);
+  std::vector<WorkspaceSaving> savings = savings_for(problem, spaces, choices, platform, task);
   Schedule best;
   if (const std::optional<std::size_t> forced = test_hooks().saving; forced && !savings.empty()) {
     WorkspaceSaving saving = savings[*forced % savings.size()];
     saving.spare_bytes = *forced % 2 == 0 ? 0 : problem.bytes_per_rank() / problem.options.batch / 2;
+    saving.keeps_last_round = *forced % 4 >= 2;
     best = with(saving);
     return {best, need_of(best)};
   }
 
   const Index limit = problem.options.max_workspace.value();
+  if (const WorkspaceSaving* const saving = saving_at_no_cost(savings, problem, choices, platform)) {
+    const auto excess = [&] {
+      best = with(*saving);
+      return best.workspace_bytes - std::min(limit, 2 * best.field_bytes);
+    };
+    if (largest(excess) <= 0) {
+      return {best, need_of(best)};
+    }
+  }
   const Index fields =
       promised_fields(problem, choices, transport_named(choices.backend).traits(platform.ranks), task.operation);
   const std::vector<Overlap> overlaps = overlaps_for(problem, choices);
@@ -163,10 +251,8 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
   if (least_excess <= 0) {
     return {std::move(best), enough};
   }
-  for (const int rounds : round_counts) {
-    if (may_be_one_array(problem, task) && rounds <= std::ranges::max(problem.dims)) {
-      savings.push_back({Overlap::none, 1, rounds});
-    }
+  if (may_be_one_array(problem, task)) {
+    std::ranges::copy(savings_in_rounds(problem, spaces, choices, platform, task, 1), std::back_inserter(savings));
   }
   std::vector<WorkspaceSaving> hopeless;
   std::vector<WorkspaceSaving> in_order;
@@ -205,14 +291,26 @@ Schedule make_affordable_schedule(const Problem& problem, const Spaces& spaces, 
   }
   // What the limit leaves over saves moves of tiles. That changes no message, so each rank decides alone.
   const Index limit = problem.options.max_workspace.value();
-  WorkspaceSaving saving = *found.saving;
-  saving.spare_bytes = limit - limited_bytes(best, problem);
+  const Index spare = limit - limited_bytes(best, problem);
+  const Index slice_bytes = best.field_bytes / (found.saving->rounds * found.saving->parts);
+  const auto fits_with = [&](Index spare_bytes, bool keeps_last_round) {
+    WorkspaceSaving saving = *found.saving;
+    saving.spare_bytes = spare_bytes;
+    saving.keeps_last_round = keeps_last_round;
+    Schedule faster = make_schedule(problem, spaces, choices, platform, task, saving);
+    if (limited_bytes(faster, problem) > limit) {
+      return false;
+    }
+    best = std::move(faster);
+    return true;
+  };
   largest([&] {
-    if (saving.spare_bytes >= best.field_bytes / (saving.rounds * saving.parts)) {
-      Schedule faster = make_schedule(problem, spaces, choices, platform, task, saving);
-      if (limited_bytes(faster, problem) <= limit) {
-        best = std::move(faster);
-      }
+    const bool has_room_for_a_tile = spare >= slice_bytes / found.saving->rounds;
+    if (!has_room_for_a_tile || (spare >= slice_bytes && fits_with(spare, true))) {
+      return 0;
+    }
+    if (!fits_with(spare, false)) {
+      fits_with(spare / 2, false);  // Tiles of several sizes leave gaps.
     }
     return 0;
   });

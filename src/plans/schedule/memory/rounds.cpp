@@ -5,23 +5,20 @@
 #include <optional>
 #include <utility>
 
+#include "plans/schedule/memory/round_slices.hpp"
 #include "plans/schedule/memory/tile_store.hpp"
 
 namespace dtfft::detail {
 namespace {
+
+/// Larger Slices would push a Stage's own plane out of a CPU core's cache, so they are better written past it.
+constexpr Index largest_cached_slice_bytes = Index{1536} << 10;
 
 /// Stages that follow each other on a rank, and take each Slice along an axis in turn.
 struct SlicedRun {
   GlobalStages stages;
   int axis;
 };
-
-/// The slowest axis in `order` along which a Box has more than one point. Fields that interleave stay together.
-int slowest_axis(const Order& order, const Box& box) {
-  const auto is_long = [&](int axis) { return axis != batch_axis && box.count[axis] > 1; };
-  const auto found = std::find_if(order.rbegin(), order.rend(), is_long);
-  return found == order.rend() ? batch_axis : *found;
-}
 
 /// The input is freed, and the output filled, from one end to the other only along their slowest axes.
 struct SlowestAxes {
@@ -35,8 +32,8 @@ SlowestAxes slowest_axes(const ScheduleInputs& inputs, const Itinerary& itinerar
   const bool has_shared_order = !options.like.boxes && options.layouts.empty();
   const std::optional<Order>& given = inputs.problem.caller_orders[static_cast<int>(itinerary.from)];
   const Order usual_order = given.value_or(has_shared_order ? inputs.spaces.order(itinerary.from) : natural_order);
-  const int usual_input = slowest_axis(usual_order, itinerary.stages.front().before[0]);
-  const auto of_array = [](const View& view) { return slowest_axis(order_of(view), view.box); };
+  const int usual_input = slowest_long_axis(usual_order, itinerary.stages.front().before[0]);
+  const auto of_array = [](const View& view) { return slowest_long_axis(order_of(view), view.box); };
   return {.input = itinerary.input.empty() ? usual_input : of_array(itinerary.input[0]),
           .output = of_array(itinerary.output[0]),
           .usual_input = usual_input};
@@ -54,17 +51,39 @@ std::optional<int> preferred_axis(const GlobalStages& stages, std::size_t first,
   return slowest.output;
 }
 
+/// Whether a run's Slices along an axis would each go to a few of the receivers. Those would get data much faster than
+/// they free their input. Rank 0 stands for all.
+bool is_lopsided(const GlobalStages& stages, std::size_t first, int axis) {
+  const std::size_t last = last_sliced_along(stages, first, axis);
+  return last + 1 < stages.size() && 3 * stages[last + 1].before[0].count[axis] < 2 * stages[last].after[0].count[axis];
+}
+
+/// The axis along which the run that begins with a Stage is sliced.
+int axis_of_run(const GlobalStages& stages, std::size_t first, std::optional<int> preferred, int rounds) {
+  GlobalStage one_field = stages[first];
+  one_field.before = one_field.before.resized(batch_axis, 1);
+  const int axis =
+      preferred && can_be_sliced(one_field, *preferred) ? *preferred : slicing_axis(one_field, natural_order, rounds);
+  if (!is_lopsided(stages, first, axis)) {
+    return axis;
+  }
+  for (const int other : {2, 1, 0}) {
+    const Index shares = std::min<Index>(rounds, one_field.before[0].count[axis]);
+    if (can_be_sliced(one_field, other) && one_field.before[0].count[other] >= shares &&
+        !is_lopsided(stages, first, other)) {
+      return other;
+    }
+  }
+  return axis;
+}
+
 /// Cuts the Stages into runs. Where the first or the last cannot go along the caller's slowest axis, a Copy does.
 std::vector<SlicedRun> sliced_runs(const ScheduleInputs& inputs, const Itinerary& itinerary, int rounds) {
   const GlobalStages& stages = itinerary.stages;
   const SlowestAxes slowest = slowest_axes(inputs, itinerary);
   std::vector<SlicedRun> runs;
   for (std::size_t first = 0; first < stages.size(); first += runs.back().stages.size()) {
-    const std::optional<int> preferred = preferred_axis(stages, first, slowest);
-    GlobalStage one_field = stages[first];
-    one_field.before = one_field.before.resized(batch_axis, 1);
-    const int axis =
-        preferred && can_be_sliced(one_field, *preferred) ? *preferred : slicing_axis(one_field, natural_order, rounds);
+    const int axis = axis_of_run(stages, first, preferred_axis(stages, first, slowest), rounds);
     runs.push_back({{&stages[first], &stages[last_sliced_along(stages, first, axis)] + 1}, axis});
   }
   if (inputs.problem.options.in_place && runs.front().axis != slowest.input) {
@@ -107,16 +126,18 @@ class RoundScheduler {
                  const CallerArrays& arrays, Schedule& schedule)
       : inputs_(inputs),
         rounds_(saving.rounds),
+        keeps_last_round_(saving.keeps_last_round),
         schedule_(schedule),
         builder_(schedule, inputs),
         runs_(sliced_runs(inputs, itinerary, rounds_)),
         itinerary_(with_stages_of(runs_, std::move(itinerary))),
         chain_(inputs, itinerary_),
-        tiles_(schedule, itinerary_.output[0].location.area, arrays.spare_with_padding(itinerary_.output[0])) {
+        tiles_(schedule, itinerary_.output[0].location.area, arrays.spare_with_padding(itinerary_.output[0]),
+               saving.spare_bytes) {
     for (int round = 0; round < rounds_; ++round) {
-      results_.push_back(bytes_of(itinerary_.output[0], {runs_.back().axis, round, rounds_, rounds_}));
+      results_.push_back(bytes_of_slice(schedule, itinerary_.output[0], {runs_.back().axis, round, rounds_, rounds_}));
     }
-    keep_slices_in(saving.spare_bytes);
+    tiles_.reserve_for({runs_.size() - 1, 0}, bytes_of_last_tiles());
   }
 
   void add_steps() {
@@ -137,54 +158,38 @@ class RoundScheduler {
     return {runs_[run].axis, round, round + 1, rounds_};
   }
 
-  [[nodiscard]] ByteRange bytes_of(const View& array, const Slice& slice) const {
-    return bytes_spanned(array.part(slice.of(array.box)), schedule_.areas[array.location.area].element);
-  }
-
-  /// Gives the Slices that the last run reads last a place in the workspace, as far as they fit.
-  void keep_slices_in(Index bytes) {
-    const std::size_t run = runs_.size() - 1;
-    const StageGap gap = chain_.gap_after(chain_.size() - runs_[run].stages.size() - 1);
-    for (int round = 0; round < rounds_; ++round) {
-      const Box slice = slice_of(run, round).of(gap.to.before[inputs_.ranks.rank]);
-      bytes -= round_up(slice.volume() * gap.element.bytes(), area_alignment);
-      if (bytes < 0 || slice.empty()) {
-        return;
-      }
-      kept_slices_.push_back(schedule_.add_temporary(slice, gap.order, gap.element));
-    }
-  }
-
-  [[nodiscard]] bool is_kept(std::size_t run, int round) const {
-    return run + 1 == runs_.size() && round < std::ssize(kept_slices_);
+  /// Of the tiles that are read last. No place in the output is safe for them, so they would move again and again.
+  [[nodiscard]] Index bytes_of_last_tiles() const {
+    const StageGap gap = chain_.gap_after(chain_.size() - runs_.back().stages.size() - 1);
+    const Index bytes =
+        slice_of(runs_.size() - 1, 0).of(gap.to.before[inputs_.ranks.rank]).volume() * gap.element.bytes();
+    return round_up(ceil_div(bytes, rounds_), area_alignment) * (keeps_last_round_ ? rounds_ - 1 : rounds_);
   }
 
   [[nodiscard]] Views input_of(int round) const {
     if (run_ == 0) {
       return itinerary_.input;
     }
-    return is_kept(run_, round) ? Views{kept_slices_[round]} : tiles_.views_for({run_, round});
+    Views views = clipped(last_arrivals_, slice_of(run_, round).of(chain_[first_].before[inputs_.ranks.rank]));
+    std::ranges::copy(tiles_.views_for({run_, round}), std::back_inserter(views));
+    return views;
   }
 
   void keep_input_from(int round) {
     if (inputs_.problem.options.in_place) {
-      tiles_.set_unread_input(bytes_of(itinerary_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
+      tiles_.set_unread_input(
+          bytes_of_slice(schedule_, itinerary_.input[0], {runs_.front().axis, round, rounds_, rounds_}));
     }
   }
 
   /// The present run's Stages for one round.
   ScheduleBuilder::SlicedStages stages_of(int round) {
     return [this, round](const Slice& /*whole*/, const Views& scatter) {
-      const Slice slice = slice_of(run_, round);
-      Views input = input_of(round);
-      std::vector<Stage> stages;
-      for (std::size_t i = first_; i < last_; ++i) {
-        const StageGap gap = chain_.gap_after(i);
-        const Views output{
-            schedule_.add_temporary(slice.of(gap.from.after[inputs_.ranks.rank]), gap.order, gap.element)};
-        stages.push_back(chain_.stage_for(i, std::exchange(input, output), output, slice));
+      std::vector<Stage> stages = stages_for_slice(chain_, {first_, last_}, slice_of(run_, round), inputs_.ranks.rank,
+                                                   input_of(round), scatter, schedule_);
+      if (!chain_.sends(last_) || schedule_.field_bytes / rounds_ > largest_cached_slice_bytes) {
+        stages.back().bytes_of_all_slices = schedule_.field_bytes;
       }
-      stages.push_back(chain_.stage_for(last_, input, scatter, slice));
       return stages;
     };
   }
@@ -202,16 +207,11 @@ class RoundScheduler {
   Views tiles_for(const std::vector<Box>& blocks) {
     const StageGap gap = chain_.gap_after(last_);
     const Box all = gap.to.before[inputs_.ranks.rank];
-    const int other_axis = slowest_axis(gap.order, all.with(runs_[run_ + 1].axis, 0, 1));
+    const int other_axis = slowest_long_axis(gap.order, all.with(runs_[run_ + 1].axis, 0, 1));
     Views views;
     for (int round = 0; round < rounds_ && !all.empty(); ++round) {
       const Box slice = slice_of(run_ + 1, round).of(all);
       const std::vector<Box> parts = parts_in(blocks, slice);
-      if (is_kept(run_ + 1, round)) {
-        std::ranges::transform(parts, std::back_inserter(views),
-                               [&](const Box& b) { return kept_slices_[round].part(b); });
-        continue;
-      }
       const Index tiles =
           std::clamp<Index>(volume_of(parts) / ceil_div(all.volume(), Index{rounds_} * rounds_), 1, rounds_);
       const ByteRange overwritten = run_ + 2 == runs_.size() ? results_[round] : ByteRange{};
@@ -224,22 +224,41 @@ class RoundScheduler {
     return views;
   }
 
+  void add_copy_of_tiles(Stage stage) {
+    stage.bytes_of_all_slices = schedule_.field_bytes;
+    builder_.add_stage(std::move(stage));
+  }
+
+  void put_away(const Views& arrived, Element element) {
+    std::vector<Box> blocks;
+    std::ranges::transform(arrived, std::back_inserter(blocks), &View::box);
+    const Box all = chain_[last_ + 1].before[inputs_.ranks.rank];
+    add_copy_of_tiles(copy_stage("put away", all, element, arrived, tiles_for(blocks)));
+  }
+
+  void keep_where_they_are(Views arrived) {
+    last_arrivals_ = std::move(arrived);
+    for (View& view : last_arrivals_) {
+      view.sender = -1;  // They are read long after their messages have come.
+    }
+  }
+
   void add_round(int round) {
     const Slice slice = slice_of(run_, round);
     const int me = inputs_.ranks.rank;
     if (chain_.is_last(last_)) {
-      builder_.add_stage(tiles_.make_room(results_, round));
+      add_copy_of_tiles(tiles_.make_room(results_, round));
       builder_.add_receiving(stages_of(round), itinerary_.output);
       release_input_of(round);
     } else if (chain_.sends(last_)) {
       const Redistribution redistribution = chain_.redistribution_after(last_, slice);
-      const Views arrived =
-          builder_.add_redistribution(redistribution, chain_.redistribution_name(last_), stages_of(round));
+      Views arrived = builder_.add_redistribution(redistribution, chain_.redistribution_name(last_), stages_of(round));
       release_input_of(round);
-      std::vector<Box> blocks;
-      std::ranges::transform(arrived, std::back_inserter(blocks), &View::box);
-      builder_.add_stage(
-          copy_stage("put away", chain_[last_ + 1].before[me], redistribution.element, arrived, tiles_for(blocks)));
+      if (keeps_last_round_ && run_ + 2 == runs_.size() && round + 1 == rounds_) {
+        keep_where_they_are(std::move(arrived));
+      } else {
+        put_away(arrived, redistribution.element);
+      }
     } else {
       builder_.add_receiving(stages_of(round), tiles_for({slice.of(chain_[last_].after[me])}));
       release_input_of(round);
@@ -248,6 +267,7 @@ class RoundScheduler {
 
   const ScheduleInputs& inputs_;
   int rounds_;
+  bool keeps_last_round_;
   Schedule& schedule_;
   ScheduleBuilder builder_;
   std::vector<SlicedRun> runs_;
@@ -255,7 +275,7 @@ class RoundScheduler {
   StageChain chain_;
   TileStore tiles_;
   std::vector<ByteRange> results_;  ///< By round of the last run, the bytes of the output that are written by its end.
-  Views kept_slices_;
+  Views last_arrivals_;             ///< The blocks that were not put away.
 
   // The present run, and its Stages in `chain_`.
   std::size_t run_ = 0;

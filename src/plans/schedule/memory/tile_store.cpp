@@ -43,6 +43,32 @@ int TileStore::add_area(Element element, Index elements, std::optional<Index> of
       {.home = Area::Home::caller, .element = element, .elements = elements, .offset = first, .array = output_array_});
 }
 
+/// Gives a tile a new Area. If it can, that is clear of the results that are written `until_read`, and otherwise of
+/// those that are written `for_now`. A tile that goes to the workspace leaves a hole in the output, which serves one
+/// later tile after another. So the workspace is best spent as early as possible.
+void TileStore::place(Tile& tile, Element element, Index elements, ByteRange until_read, ByteRange for_now) {
+  if (tile.reader == in_workspace_) {
+    tile.area = add_area(element, elements, std::nullopt);
+    return;
+  }
+  const Index bytes = elements * element.bytes();
+  std::optional<Index> offset = free_offset(bytes, until_read);
+  if (!offset && round_up(bytes, area_alignment) <= spare_workspace_) {
+    tile.spare_bytes = round_up(bytes, area_alignment);
+    spare_workspace_ -= tile.spare_bytes;
+  } else if (!offset) {
+    offset = free_offset(bytes, for_now);
+  }
+  tile.area = add_area(element, elements, offset);
+}
+
+void TileStore::reserve_for(Reader reader, Index bytes) {
+  if (bytes <= spare_workspace_) {
+    spare_workspace_ -= bytes;
+    in_workspace_ = reader;
+  }
+}
+
 void TileStore::vacate(ByteRange bytes) {
   if (bytes.bytes() > 0) {
     occupied_.erase(std::ranges::lower_bound(occupied_, bytes.first, {}, &ByteRange::first));
@@ -59,9 +85,7 @@ Views TileStore::add(Reader reader, const std::vector<Box>& boxes, const Order& 
     elements += box.volume();
   }
   if (elements > 0) {
-    const std::optional<Index> for_good = free_offset(elements * element.bytes(), overwritten);
-    add_area(element, elements, for_good ? for_good : free_offset(elements * element.bytes(), {}));
-    tiles_.push_back({reader, area, views});
+    place(tiles_.emplace_back(Tile{reader, area, views}), element, elements, overwritten, {});
   }
   return views;
 }
@@ -80,6 +104,7 @@ void TileStore::release(Reader reader) {
   for (const Tile& tile : tiles_) {
     if (tile.reader == reader) {
       vacate(bytes_in_output(tile));
+      spare_workspace_ += tile.spare_bytes;
     }
   }
   std::erase_if(tiles_, [&](const Tile& tile) { return tile.reader == reader; });
@@ -97,19 +122,14 @@ Stage TileStore::make_room(const std::vector<ByteRange>& results, int slice) {
       continue;
     }
     const Area old = schedule_.areas[tile.area];
-    std::optional<Index> offset = free_offset(old.bytes(), results[tile.reader.slice]);
-    if (!offset) {
-      offset = free_offset(old.bytes(), results[slice]);
-    }
-    const int area = add_area(old.element, old.elements, offset);
     const Box row{{0, all.count[1]++, 0, 0}, {old.elements, 1, 1, 1}};
     all.count[0] = std::max(all.count[0], old.elements);
     from.push_back(dense_view(row, natural_order, tile.area));
-    to.push_back(dense_view(row, natural_order, area));
     left.push_back(bytes_in_output(tile));
-    tile.area = area;
+    place(tile, old.element, old.elements, results[tile.reader.slice], results[slice]);
+    to.push_back(dense_view(row, natural_order, tile.area));
     for (View& view : tile.views) {
-      view.location.area = area;
+      view.location.area = tile.area;
     }
   }
   for (const ByteRange& bytes : left) {

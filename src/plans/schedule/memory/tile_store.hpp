@@ -11,8 +11,9 @@ namespace dtfft::detail {
 /// in a part of the caller's output that holds neither input nor results at the time, or else in the workspace.
 class TileStore {
  public:
-  TileStore(Schedule& schedule, int output_array, ByteRange spare_output)
-      : schedule_(schedule), output_array_(output_array), spare_(spare_output) {}
+  /// Tiles that would be in the way of results go to the workspace, as long as they fit `spare_workspace` bytes.
+  TileStore(Schedule& schedule, int output_array, ByteRange spare_output, Index spare_workspace)
+      : schedule_(schedule), output_array_(output_array), spare_(spare_output), spare_workspace_(spare_workspace) {}
 
   /// The Stages that will read a tile: which run of them, and which Slice.
   struct Reader {
@@ -21,6 +22,9 @@ class TileStore {
 
     friend bool operator==(const Reader&, const Reader&) = default;
   };
+
+  /// Gives all tiles of a Reader a place in the spare workspace, if that has their `bytes`.
+  void reserve_for(Reader reader, Index bytes);
 
   /// Says which bytes of the output may still hold input.
   void set_unread_input(ByteRange bytes) { unread_input_ = bytes; }
@@ -41,16 +45,20 @@ class TileStore {
     Reader reader;
     int area;
     Views views;
+    Index spare_bytes = 0;  ///< What it takes of the spare workspace.
   };
 
   [[nodiscard]] ByteRange bytes_in_output(const Tile& tile) const;
   [[nodiscard]] std::optional<Index> free_offset(Index bytes, ByteRange avoided) const;
   int add_area(Element element, Index elements, std::optional<Index> offset_in_output);
+  void place(Tile& tile, Element element, Index elements, ByteRange until_read, ByteRange for_now);
   void vacate(ByteRange bytes);
 
   Schedule& schedule_;
   int output_array_;
   ByteRange spare_;
+  Index spare_workspace_;
+  std::optional<Reader> in_workspace_;
   ByteRange unread_input_;
   std::vector<ByteRange> occupied_;  ///< The bytes of the output that hold tiles, in their order.
   std::vector<Tile> tiles_;
