@@ -23,6 +23,6 @@ breathe_projects = {name: str(root / "build-docs" / name) for name in ("cpp", "c
 breathe_default_project = "cpp"
 breathe_domain_by_extension = {"h": "c"}
 
-autodoc_mock_imports = ["pydtfft._core", "pydtfft._load", "mpi4py", "torch"]
+autodoc_mock_imports = ["pydtfft._core", "pydtfft._load", "pydtfft.jax._primitive", "mpi4py", "jax", "torch"]
 autodoc_default_options = {"members": True, "undoc-members": True}
 autodoc_member_order = "bysource"

@@ -48,6 +48,9 @@ SHARED = (
     "support/wording.hpp",
 )
 
+# The Python module has the library inside it, and orders XLA's stream through the library's CUDA runtime.
+ORDERS_STREAMS = (Path("src/bindings/python/xla.cpp"), "runtime/gpu/gpu.hpp")
+
 
 def is_later_room(folder: str, room: str, other: str) -> bool:
     rooms = ROOMS.get(folder, [])
@@ -61,6 +64,8 @@ def objection(file: Path, header: str) -> str | None:
         return "a path with .. hides what is included"
     if (Path("src") / header).is_file() and target != folder:
         if folder in ("tools", "benchmarks", "bindings", "compat") and header in SHARED:
+            return None
+        if (file, header) == ORDERS_STREAMS:
             return None
         if folder not in ROW:
             return None if str(file).startswith(SEE_INSIDE) else f"{folder} builds on the public API alone"

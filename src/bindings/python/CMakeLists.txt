@@ -3,7 +3,7 @@ find_package(nanobind CONFIG REQUIRED HINTS ${Python_SITELIB}/nanobind/cmake)
 
 set(CMAKE_UNITY_BUILD OFF) # For nanobind's own sources.
 set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "")
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp plans.cpp reports.cpp files.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp plans.cpp reports.cpp files.cpp xla.cpp)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON
                                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/pydtfft)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${DTFFT_WERROR}>:-Werror>)

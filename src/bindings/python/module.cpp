@@ -125,6 +125,7 @@ NB_MODULE(_core, module) {  // NOLINT(misc-use-anonymous-namespace)
   bind_plans(module);
   bind_reports(module);
   bind_files(module);
+  bind_xla(module);
   module.def("address_of", address_of);
   module.def("memory_of", memory_of);
   module.def("version", dtfft::version);

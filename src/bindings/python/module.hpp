@@ -43,7 +43,8 @@ struct SharedPlan {
   ~SharedPlan();
 
   AnyPlan plan;
-  std::mutex turn;  ///< Other threads run while the plan does.
+  std::mutex turn;           ///< Other threads run while the plan does.
+  bool has_new_work = true;  ///< On its stream, since XLA last waited for that. `turn` guards it.
   pid_t process = getpid();
 
   // The GIL guards these two.
@@ -59,5 +60,6 @@ nb::dict dict_of(const Report& report);
 void bind_plans(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_xla(nb::module_& module);
 
 }  // namespace dtfft::python

@@ -79,6 +79,7 @@ std::unique_lock<std::mutex> take_turn(SharedPlan& shared) {
     }
     turn.lock();
   }
+  shared.has_new_work = true;
   return turn;
 }
 

@@ -10,6 +10,8 @@ from mpi4py import MPI
 
 from support import Arrays, comm
 
+collect_ignore = ["test_jax.py"]  # It runs by itself, since JAX starts threads and other tests fork.
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_logreport(report):

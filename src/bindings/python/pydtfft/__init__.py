@@ -1,7 +1,7 @@
 """Distributed FFTs and transposes over MPI, on NumPy, CuPy and PyTorch arrays.
 
 Make a `Plan` for the shape of your global array. Shapes, indices and per-axis options are in NumPy's order, (z, y, x).
-`pydtfft.torch` has the transforms that can be differentiated, and `pydtfft.hdf5` reads and writes checkpoints.
+`pydtfft.torch` and `pydtfft.jax` have operations that can be differentiated, and `pydtfft.hdf5` has checkpoints.
 """
 
 from . import _load  # noqa: F401

@@ -18,6 +18,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 tracer: ContextVar[Any] = ContextVar("tracer", default=None)
 """While this thread calls a fused function with symbols, the trace. It stands in for all collective calls."""
 
+before_plain_calls: list[Callable[[], None]] = []
+"""Each waits for the calls that a compiler such as XLA has yet to make, so that ranks keep one order."""
+
+
+def wait_for_compiled_calls() -> None:
+    for wait in before_plain_calls:
+        wait()
+
 
 class Handle:
     """The library's plan, until it is closed."""
@@ -33,6 +41,7 @@ class Handle:
         may_copy: bool,
     ) -> None:
         self._core: _core.Plan | None = core
+        self.before_close: Callable[[], None] | None = None
         self.shape = shape
         self.dtype = dtype
         self.kind = kind
@@ -91,6 +100,9 @@ class Handle:
         return self.agreed(call) if self.is_checked else together(self.comm, call)
 
     def close(self) -> None:
+        before_close, self.before_close = self.before_close, None
+        if before_close is not None:
+            before_close()
         self._core = None
         self.lent_workspace = None
 
@@ -105,6 +117,7 @@ def _refusing(function: Function, is_start: bool) -> Function:
         handle = plan._handle
         calls = handle.core.collective_calls
         try:
+            wait_for_compiled_calls()
             return function(plan, *arguments, **keywords)
         except BaseException as error:
             if handle.core.collective_calls == calls:  # Otherwise this rank has taken part, and nobody waits for it.

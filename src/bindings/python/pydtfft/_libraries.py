@@ -326,6 +326,8 @@ def library_of(array_type: type) -> Library:
             return MaskedNumPy(np)
         if "__torch_dispatch__" in vars(base) and base.__name__ != "Tensor":
             raise Error(f"a {array_type.__name__} is more than the values in its memory. Give a plain tensor.")
+        if package in ("jax", "jaxlib"):
+            raise Error("this call takes no array of JAX. Use pydtfft.jax, or from_dlpack() of NumPy or CuPy.")
         if package in _LIBRARIES and base.__name__ in ("ndarray", "Tensor"):
             return _named(package)
     raise Error(f"a {array_type.__name__} is not an array of NumPy or CuPy, or a tensor of PyTorch.")

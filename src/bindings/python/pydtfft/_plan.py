@@ -14,7 +14,7 @@ from ._call import Call
 from ._errors import Error, collective_on_comm, handle_of, one_of, together
 from ._formula import Formula
 from ._fuse.fused import Fused
-from ._handle import Handle, collective, collective_start
+from ._handle import Handle, collective, collective_start, wait_for_compiled_calls
 from ._libraries import Array, DType, Library, Shape, library_of
 from ._reports import Report, StepTime, report_of
 from ._space import Space
@@ -65,6 +65,7 @@ class Plan:
         **options: Any,
     ) -> None:
         with together(comm):
+            wait_for_compiled_calls()
             shape, dtype = _options.shape_of(shape), _options.dtype_of(dtype)
             copy = _options.flag_of(copy, "copy")
             given = _options.options_of(options, len(shape))
@@ -300,7 +301,8 @@ class Plan:
         return self._handle.core.describe()
 
     def synchronize(self) -> None:
-        """Waits until the GPU has done the plan's work. It does nothing on the CPU."""
+        """Waits until JAX has made its calls, and the GPU has done the plan's work."""
+        wait_for_compiled_calls()
         self._handle.core.synchronize()
 
     @property

@@ -1,6 +1,7 @@
 """A rank's part of a distributed array."""
 
 import itertools
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from types import ModuleType
@@ -29,7 +30,7 @@ class Space:
 
     Its arrays are indexed (z, y, x), and are in C order by default. With a batch above 1 they have a leading axis.
     Where a method takes `xp`, that is the module `numpy`, `cupy` or `torch`. The default is NumPy on the CPU, and CuPy
-    on a GPU.
+    on a GPU. `indices`, `wavenumbers` and `weights` also take `jax.numpy`.
     """
 
     name: str
@@ -283,5 +284,7 @@ class Space:
         return tuple(self._table(line.reshape(self._along(axis)), xp) for axis, line in enumerate(values))
 
     def _table(self, values: Array, xp: ModuleType | None) -> Array:
+        if xp is not None and xp is sys.modules.get("jax.numpy"):
+            return xp.asarray(values)
         table = library_for(xp, self._handle.place).from_numpy(values, self._handle.place)
         return table if (trace := tracer.get()) is None else trace.fixed(table)
