@@ -53,11 +53,12 @@ TEST(OtherMachines, WhatRegistersMemoryGetsNoneOfTheCallers) {
     }
     return uses;
   };
-  for (const Backend backend : {Backend::p2p, Backend::alltoall, Backend::direct}) {
+  for (const Backend backend : {Backend::p2p, Backend::alltoall}) {
     EXPECT_FALSE(uses_callers_memory({.grid = {1, 4}, .backend = backend}));
   }
   EXPECT_FALSE(uses_callers_memory({.grid = {1, 4}, .backend = Backend::nccl, .graph = true}));
   EXPECT_TRUE(uses_callers_memory({.grid = {1, 4}, .backend = Backend::nccl}));
+  EXPECT_TRUE(uses_callers_memory({.grid = {1, 4}, .backend = Backend::direct})) << "It gives MPI only host copies.";
 }
 
 }  // namespace
