@@ -73,6 +73,9 @@ class HostCopies final : public BoundStage {
         threads_(threads) {
     std::transform(list_.copies.begin(), list_.copies.end(), list_.copies.begin(), canonical);
     all_ = joined(list_.copies);
+    if (std::ranges::all_of(stage.input.views, [](const View& view) { return view.sender < 0; })) {
+      list_ = {};  // Rounds have thousands, and nothing is unpacked by sender.
+    }
     style_.prefetch = true;
   }
 
@@ -105,7 +108,7 @@ class HostCopies final : public BoundStage {
     });
   }
 
-  StageCopies list_;  ///< By sender.
+  StageCopies list_;  ///< By sender, if any message brings input.
   std::vector<Copy> all_;
   Element source_;
   Element target_;

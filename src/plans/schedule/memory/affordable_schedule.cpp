@@ -20,6 +20,10 @@ constexpr std::array round_counts{2, 3, 4, 6, 8, 12, 16, 24, 32};
 constexpr Index cached_slice_bytes = Index{512} << 10;
 constexpr Index least_round_message_bytes = Index{32} << 10;  ///< The same for a message and its handshake.
 
+// The Views of the tiles take memory as well, by the square of the rounds.
+constexpr Index most_rounds_of_one_plane = 24;
+constexpr Index most_thicker_rounds = 16;
+
 /// With fewer, a field is so small that all of it stays in cache.
 constexpr int least_unasked_rounds = 8;
 
@@ -81,7 +85,8 @@ std::vector<WorkspaceSaving> formula_savings(const Problem& problem) {
 
 /// Few rounds have few messages or launches. But between the CPUs of a node, thin Slices of some `fields` stay in
 /// cache, and leave more of the workspace to the tiles. This is the count that gives those, or else 1.
-int cached_rounds(const Problem& problem, const Choices& choices, const Platform& platform, Index fields) {
+int cached_rounds(const Problem& problem, const Choices& choices, const Platform& platform, Index fields,
+                  bool returns) {
   if (problem.on_gpu() || platform.ranks.nodes > 1 || !choices.follows_layouts) {
     return 1;
   }
@@ -89,15 +94,17 @@ int cached_rounds(const Problem& problem, const Choices& choices, const Platform
   const Index slice_bytes = std::max(cached_slice_bytes, maps_peers ? 0 : least_round_message_bytes * problem.ranks);
   const Index planes = ceil_div(problem.dims.back(), problem.dims.size() == 2 ? problem.ranks : choices.grid.q);
   const Index plane_bytes = std::max<Index>(problem.bytes_per_rank() / problem.options.batch * fields / planes, 1);
-  const Index thickness = std::max(
-      {slice_bytes / plane_bytes, ceil_div(planes, round_counts.back()), Index{problem.options.threads.value()}});
+  const Index most_with_tiles = planes <= most_rounds_of_one_plane ? planes : most_thicker_rounds;
+  const Index most = returns ? round_counts.back() : most_with_tiles;
+  const Index thickness =
+      std::max({slice_bytes / plane_bytes, ceil_div(planes, most), Index{problem.options.threads.value()}});
   return static_cast<int>(ceil_div(planes, thickness));
 }
 
 /// The counts of rounds for some `fields` at a time, the fastest first.
 std::vector<int> round_counts_for(const Problem& problem, const Choices& choices, const Platform& platform,
-                                  Index fields) {
-  const int fastest = cached_rounds(problem, choices, platform, fields);
+                                  Index fields, bool returns) {
+  const int fastest = cached_rounds(problem, choices, platform, fields, returns);
   std::vector<int> counts(fastest > 1 ? 1 : 0, fastest);
   std::ranges::copy_if(round_counts, std::back_inserter(counts),
                        [&](int rounds) { return rounds != fastest && rounds <= std::ranges::max(problem.dims); });
@@ -117,13 +124,12 @@ bool rounds_can_return(const Problem& problem, const Spaces& spaces, const Choic
 std::vector<WorkspaceSaving> savings_in_rounds(const Problem& problem, const Spaces& spaces, const Choices& choices,
                                                const Platform& platform, const Task& task, Index parts) {
   const Index fields = task.fields.value_or(problem.options.batch) / parts;
-  const std::vector<int> counts = round_counts_for(problem, choices, platform, fields);
   // The gaps of an output hold no tiles, so a field then stays in the workspace however many rounds there are.
   const bool leaves_gaps = fields == 1 && problem.has_room_to_interleave(task.operation.to);
   std::vector<WorkspaceSaving> savings;
   const bool can_return = rounds_can_return(problem, spaces, choices, platform, task);
   for (const bool returns : {true, false}) {
-    for (const int rounds : counts) {
+    for (const int rounds : round_counts_for(problem, choices, platform, fields, returns)) {
       if ((!returns || can_return) && (!leaves_gaps || rounds <= 4)) {
         savings.push_back({.overlap = Overlap::none, .parts = parts, .rounds = rounds, .returns = returns});
       }
@@ -190,7 +196,7 @@ const WorkspaceSaving* saving_at_no_cost(const std::vector<WorkspaceSaving>& sav
   if (std::ranges::any_of(engines_in_use(problem, platform), needs_a_copy)) {
     return nullptr;
   }
-  const int rounds = cached_rounds(problem, choices, platform, 1);
+  const int rounds = cached_rounds(problem, choices, platform, 1, true);
   const auto suits = [&](const WorkspaceSaving& saving) { return saving.returns && saving.rounds == rounds; };
   const auto found = std::ranges::find_if(savings, suits);
   return rounds < least_unasked_rounds || found == savings.end() ? nullptr : &*found;
