@@ -6,6 +6,7 @@
 #   layouts   the layouts of other libraries, against the default ones and FFTW-MPI
 #   layer     libdtfft_fftw3_mpi against the real FFTW-MPI, whose planning takes minutes
 #   gpu       against cuFFT and in passes, with 1 and 2 ranks on one GPU; interleaved fields
+#   lengths   large primes, cosine and sine transforms of type 1, and long lines, on a GPU
 #   features  dealiasing, batches, convolution, zero padding and little memory, on the CPU
 #   formulas  a solver's step as a formula, on the CPU; gpu_formulas is the same on a GPU
 #   checks    what the agreement on each call costs, on the CPU
@@ -91,7 +92,7 @@ gpu() {
   against_cufft gpu_usual "3.5 passes in the geometric mean, and 4.1 at worst" 1 \
     256x256x256 384x384x384 500x500x500 512x512x512 640x640x640 768x768x768 360x400x448 1024x384x288
   against_cufft gpu_uneven "3.9 passes in the geometric mean" 1 1080x720x180 1040x520x260 660x440x330 336x672x560
-  against_cufft gpu_awkward "a time ratio of at most 1.03" 1 96x96x96 509x509x509 8192x8192
+  against_cufft gpu_small "a time ratio of at most 1.03" 1 96x96x96
   run gpu_2 "a time ratio of at most 0.62 for real 768³" 2 cufft --dims 512x512x512 --dims 768x768x768 --kind r2c
   local one=(planning --device cuda --dims 512x512x512)
   run gpu_cosines "4.2 passes" 1 "${one[@]}" --kind r2r
@@ -105,6 +106,19 @@ gpu() {
   local many=(layouts --device cuda --layout fftw_many --kind c2c --kind r2c --dims 256x256x256 --dims 384x384x384)
   run gpu_interleaved_3 "a time ratio of at most 1.15" 1 "${many[@]}" --batch 3
   run gpu_interleaved_9 "a time ratio of at most 1.15" 1 "${many[@]}" --batch 9
+}
+
+lengths() {
+  local ratio="a time ratio of at most 1" real=(cufft --kind r2c) walls=(planning --device cuda --kind r2r)
+  run lengths_primes "4.3 passes, and $ratio" 1 "${real[@]}" --dims 544x544x544 --dims 456x456x456 --dims 510x510x510
+  run lengths_509 "8 passes for c2c and 10 for r2c, and $ratio" 1 "${real[@]}" --kind c2c --dims 509x509x509
+  run lengths_dct1 "4.2 passes at 513x513x513, and 14 at 512x512x512" 1 \
+    "${walls[@]}" --set transforms=dct1,dct1,dct1 --dims 513x513x513 --dims 512x512x512
+  run lengths_dst1 "7 passes" 1 "${walls[@]}" --set transforms=dst1,dst1,dst1 --dims 512x512x512
+  run lengths_long "4.0 passes, and $ratio" 1 \
+    "${real[@]}" --precision single --dims 4096x4096x32 --dims 8192x8192x4 --dims 512x64x6144 --dims 2048x2048x128
+  run lengths_16384 "$ratio" 1 cufft --precision single --dims 16384x16384
+  against_cufft lengths_others "$ratio" 1 4096x4096 8192x8192 3000x5000x6 430x477x413 401x347x599
 }
 
 features() {
@@ -155,7 +169,7 @@ planning() {
 }
 
 for group in "${@:-none}"; do
-  if [[ ! $group =~ ^(cpu|engines|layouts|layer|gpu|features|formulas|gpu_formulas|checks|planning)$ ]]; then
+  if [[ ! $group =~ ^(cpu|engines|layouts|layer|gpu|lengths|features|formulas|gpu_formulas|checks|planning)$ ]]; then
     sed -n '2,/^set/s/^# //p' "$0" >&2
     exit 2
   fi
@@ -168,6 +182,7 @@ for group in "$@"; do
     layouts) layouts ;;
     layer) layer ;;
     gpu) gpu ;;
+    lengths) lengths ;;
     features) features ;;
     formulas) formulas ;;
     gpu_formulas) gpu_formulas ;;

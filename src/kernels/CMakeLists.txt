@@ -2,10 +2,10 @@ target_sources(
   dtfft_objects
   PRIVATE copy/copy_launch.cpp copy/kernel_choice.cpp
           fft/common/twiddles.cpp
-          fft/gpu/block_table.cpp
+          fft/gpu/block_table.cpp fft/gpu/core_steps.cpp
           fft/gpu/line_choice.cpp fft/gpu/line_launch.cpp fft/gpu/line_list.cpp fft/gpu/line_program.cpp
           fft/gpu/line_source.cpp fft/gpu/plane_source.cpp fft/gpu/side_source.cpp
-          fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp
+          fft/gpu/split_lines.cpp fft/gpu/tile_layout.cpp fft/gpu/twiddle_table.cpp
           pointwise/placed_program.cpp pointwise/point_list.cpp pointwise/program_size.cpp
           pointwise/program_source.cpp pointwise/real_to_real.cpp)
 add_subdirectory(optimizer)

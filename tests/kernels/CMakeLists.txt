@@ -6,6 +6,7 @@ target_include_directories(gpu_kernels_test PRIVATE ${PROJECT_SOURCE_DIR}/benchm
 target_compile_definitions(gpu_kernels_test
                            PRIVATE DTFFT_KERNEL_SWEEP="${PROJECT_SOURCE_DIR}/benchmarks/kernels/sweep.txt"
                                    DTFFT_LINE_SWEEP="${PROJECT_SOURCE_DIR}/benchmarks/kernels/line_sweep.txt"
+                                   DTFFT_LENGTH_SWEEP="${PROJECT_SOURCE_DIR}/benchmarks/kernels/length_sweep.txt"
                                    DTFFT_TURN_SWEEP="${PROJECT_SOURCE_DIR}/benchmarks/kernels/turn_sweep.txt")
 # It runs millions of threads one after another, so it is optimised in every build.
 set_source_files_properties(copy_emulated_test.cpp

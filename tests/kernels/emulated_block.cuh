@@ -1,6 +1,7 @@
 #pragma once
 
-// What CUDA gives a kernel, on the host. The threads of a block are fibers, and each runs until its next barrier.
+// What CUDA gives a kernel, on the host. The threads of a cluster of blocks are fibers, and each runs until its next
+// barrier.
 #include <math.h>
 #include <ucontext.h>
 
@@ -17,13 +18,15 @@ struct float2 {
 
 namespace emulated {
 
-constexpr int most_threads = 1024;
+constexpr int most_threads = 8 * 1024;
 constexpr int stack_bytes = 256 << 10;
 
 struct Block {
   ucontext_t scheduler;
   ucontext_t threads[most_threads];
-  char stacks[most_threads][stack_bytes];
+  ucontext_t* running;
+  int shared_pitch;  ///< Bytes from a block's shared memory to that of the next in its cluster.
+  int place;         ///< Of the running block in its cluster.
   void (*kernel)();
   int finished;
 };
@@ -45,7 +48,15 @@ inline struct { unsigned x, y; } threadIdx, blockIdx, gridDim;
 #define __threadfence()
 #define __nanosleep(time) std::abort()  // Blocks run in the order of their tickets, so none has to wait.
 #define atomicAdd(address, value) ((*(address) += (value)) - (value))
-#define __syncthreads() swapcontext(&emulated::block.threads[threadIdx.x], &emulated::block.scheduler)
+#define __syncthreads() swapcontext(emulated::block.running, &emulated::block.scheduler)
+#define join_cluster()
+#define wait_for_cluster() __syncthreads()
+#define cluster_barrier() __syncthreads()
+
+template <class Word>
+Word* in_block(int block, Word* word) {
+  return word + (block - emulated::block.place) * (emulated::block.shared_pitch / static_cast<int>(sizeof(Word)));
+}
 
 /// A GPU faults on a word that is not aligned to its size.
 template <class Word>
@@ -55,15 +66,16 @@ void* aligned(unsigned long long address) {
 
 namespace emulated {
 
-/// Runs the block `blockIdx`. Odd blocks take their threads in reverse, so that a missing barrier shows either way.
+/// Runs one cluster. Odd ones take their threads in reverse, so that a missing barrier shows either way.
 /// Returns whether all threads reached the same barriers.
-inline bool run_block(int threads, void (*kernel)()) {
+inline bool run_cluster(unsigned number, int blocks, int block_threads, char* stacks, void (*kernel)()) {
+  const int threads = blocks * block_threads;
   block.kernel = kernel;
   block.finished = 0;
   for (int thread = 0; thread < threads; ++thread) {
     ucontext_t& context = block.threads[thread];
     getcontext(&context);
-    context.uc_stack = {.ss_sp = block.stacks[thread], .ss_flags = 0, .ss_size = stack_bytes};
+    context.uc_stack = {.ss_sp = stacks + std::size_t{stack_bytes} * thread, .ss_flags = 0, .ss_size = stack_bytes};
     context.uc_link = &block.scheduler;
     makecontext(
         &context,
@@ -75,8 +87,12 @@ inline bool run_block(int threads, void (*kernel)()) {
   }
   while (block.finished == 0) {
     for (int turn = 0; turn < threads; ++turn) {
-      threadIdx.x = blockIdx.x % 2 == 0 ? turn : threads - 1 - turn;
-      swapcontext(&block.scheduler, &block.threads[threadIdx.x]);
+      const int thread = number % 2 == 0 ? turn : threads - 1 - turn;
+      block.place = thread / block_threads;
+      blockIdx.x = number * blocks + block.place;
+      threadIdx.x = thread % block_threads;
+      block.running = &block.threads[thread];
+      swapcontext(&block.scheduler, block.running);
     }
   }
   return block.finished == threads;
@@ -102,11 +118,12 @@ const Argument& argument(int number) {
 template <template <class> class Tile, class Spec>
 void lines() {
   const auto& lines = argument<typename Spec::Arguments>(0);
-  auto* const tile = reinterpret_cast<dtfft::detail::Complex<typename Spec::Real>*>(shared);
+  auto* const tile =
+      reinterpret_cast<dtfft::detail::Complex<typename Spec::Real>*>(shared + block.place * block.shared_pitch);
   if constexpr (requires { typename Spec::Formula; }) {
     Tile<Spec>(lines, argument<typename Spec::Formula::Arguments>(1), blockIdx.x, tile).run();
   } else {
-    Tile<Spec>(lines, blockIdx.x, tile).run();
+    Tile<Spec>(lines, blockIdx.x / Spec::cluster, tile).run();
   }
 }
 
@@ -127,19 +144,22 @@ void points() {
 
 /// Runs a launch. Shared memory is NaN at first, and must stay so beyond `shared_bytes`.
 template <void (*kernel)()>
-bool launch(long long blocks, int threads, int shared_bytes, void* const* given) {
+bool launch(long long blocks, int cluster, int threads, int shared_bytes, void* const* given) {
   constexpr int guard_bytes = 256;
   arguments = given;
   gridDim.x = blocks;
-  shared = static_cast<char*>(std::malloc(shared_bytes + guard_bytes));
+  block.shared_pitch = shared_bytes + guard_bytes;
+  shared = static_cast<char*>(std::malloc(cluster * block.shared_pitch));
+  auto* const stacks = static_cast<char*>(std::malloc(std::size_t{stack_bytes} * cluster * threads));
   bool sound = true;
-  for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
-    std::memset(shared, -1, shared_bytes + guard_bytes);
-    sound &= run_block(threads, kernel);
-    for (int i = 0; i < guard_bytes; ++i) {
-      sound &= shared[shared_bytes + i] == static_cast<char>(-1);
+  for (unsigned number = 0; number < blocks / cluster; ++number) {
+    std::memset(shared, -1, cluster * block.shared_pitch);
+    sound &= run_cluster(number, cluster, threads, stacks, kernel);
+    for (int i = 0; i < cluster * guard_bytes; ++i) {
+      sound &= shared[i / guard_bytes * block.shared_pitch + shared_bytes + i % guard_bytes] == static_cast<char>(-1);
     }
   }
+  std::free(stacks);
   std::free(shared);
   return sound;
 }

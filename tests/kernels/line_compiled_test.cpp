@@ -6,6 +6,7 @@
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "kernels/fft/gpu/line_kernel.hpp"
 #include "kernels/fft/gpu/plane_source.hpp"
+#include "kernels/line_cases.hpp"
 #include "kernels/optimizer/line_candidates.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 #include "kernels/pointwise/point_list.hpp"
@@ -55,6 +56,17 @@ std::string compile_kernels(const Dims& dims, Kind kind, const std::string& opti
 
 TEST(LineKernelForTheGpu, CompilesRealLinesCosinesAndAConvolution) {
   EXPECT_NE(compile_kernels({12, 10, 6}, Kind::r2c, "transforms=dft,dct2,dft", 1, Operation::convolve()), "");
+}
+
+TEST(LineKernelForTheGpu, CompilesLargePrimesTypeOneAndClusters) {
+  const detail::Compiler compiler = detail::without_contraction(detail::Compiler(90));
+  for (const auto& [lines, choice] : {std::pair{"dft x 111x4x4 single", "fft:37*3:6x8/2"},
+                                      {"dft x 101x4x4 double", "fft:16*16:16x4/2"},
+                                      {"dst1 x 36x4x4 double", "fft:2*37:19x4/2"},
+                                      {"dft y 16x1024x4 single", "fft:16*8*8:8x16/2@8"}}) {
+    EXPECT_FALSE(
+        compiler.cubin(line_source(detail::line_case(lines), detail::parse_line_choice(choice).value()))->empty());
+  }
 }
 
 TEST(LineKernelForTheGpu, CompilesWithFloatsOnTheWire) {

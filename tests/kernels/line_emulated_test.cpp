@@ -75,6 +75,62 @@ TEST(LineKernelOnTheHost, LargeRadicesAndThreeSteps) {
   expect_kernels_right(plans, {Operation::forward(), Operation::backward()});
 }
 
+TEST(LineKernelOnTheHost, PrimesThatTakeOneThreadOrTwo) {
+  PaperPlans plans;
+  int turn = 0;
+  for (const Index length : {31, 17 * 19, 37, 61 * 6, 97 * 3, 41 * 37}) {
+    add_line(plans, Kind::c2c, "dft", length, turn % 2, turn % 3 == 0 ? Precision::float32 : Precision::float64);
+    ++turn;
+  }
+  add_line(plans, Kind::r2c, "dft", 148, 0, Precision::float64);
+  expect_kernels_right(plans, {Operation::forward(), Operation::backward()});
+}
+
+TEST(LineKernelOnTheHost, LargerPrimesByAConvolutionForEveryKind) {
+  PaperPlans plans;
+  add_line(plans, Kind::c2c, "dft", 257, 1, Precision::float64);
+  add_line(plans, Kind::r2c, "dft", 131, 0, Precision::float32);
+  add_line(plans, Kind::r2c, "dft", 262, 0, Precision::float64);
+  add_line(plans, Kind::r2r, "dct2", 274, 0, Precision::float64);
+  add_line(plans, Kind::r2r, "dst4", 139, 1, Precision::float64);
+  add_line(plans, Kind::r2r, "dct1", 132, 1, Precision::float64);
+  expect_kernels_right(plans, {Operation::forward(), Operation::backward(), Operation::convolve()});
+}
+
+TEST(LineKernelOnTheHost, TypeOneWithEvenAndOddRows) {
+  PaperPlans plans;
+  int turn = 0;
+  for (const Index half_period : {2, 3, 12, 45, 64, 74, 513}) {
+    add_line(plans, Kind::r2r, "dct1", half_period + 1, turn % 2, Precision::float64);
+    add_line(plans, Kind::r2r, "dst1", half_period - 1, ++turn % 2, Precision::float64);
+  }
+  expect_kernels_right(plans, {Operation::forward(), Operation::convolve()});
+}
+
+TEST(LineKernelOnTheHost, ClustersShareLongLines) {
+  PaperPlans plans;
+  for (const Index length : {1024, 1050, 1215}) {
+    add_line(plans, Kind::c2c, "dft", length, 1, Precision::float32);
+  }
+  plans.emplace_back(Problem{{4, 1200, 2},
+                             Kind::c2c,
+                             Precision::float64,
+                             parse_options("device=cuda transforms=none,dft,dft modes=4x800x2")},
+                     detail::Choices{.grid = {1, 2}, .backend = Backend::direct}, std::vector{0, 0});
+  expect_kernels_right(plans, {Operation::forward(), Operation::backward()});
+}
+
+TEST(LineKernelOnTheHost, ClustersTakeLinesThatAreTooLongForATile) {
+  PaperPlans plans;
+  PaperPlan& plan =
+      plans.emplace_back(Problem{{2, 1024, 2}, Kind::c2c, Precision::float64, parse_options("device=cuda")},
+                         detail::Choices{.grid = {1, 2}, .backend = Backend::direct}, std::vector{0, 0});
+  plan.gpu.shared_bytes = 32768;
+  const auto is_split = [](const detail::Stage& stage) { return !stage.is_copy() && line_passes(stage).size() == 2; };
+  EXPECT_TRUE(std::ranges::none_of(plan.schedules(Operation::forward())[0].stages, is_split));
+  expect_kernels_right(plans, {Operation::forward(), Operation::backward()});
+}
+
 TEST(PlaneKernelOnTheHost, TransformsXAndYInOneLaunch) {
   PaperPlans plans;
   const auto add = [&](const Dims& dims, const std::string& options, int ranks) {
@@ -170,6 +226,7 @@ TEST(FormulaKernelsOnTheHost, HeadsAndTailsUpdateTheirArrays) {
   std::list<PaperFormula> formulas;
   formulas.push_back(formula_on({6, 36}, Kind::r2c, Precision::float64, "modes=4x24", step));
   formulas.push_back(formula_on({4, 18}, Kind::r2r, Precision::float32, "transforms=dct2,r2hc modes=4x12", step));
+  formulas.push_back(formula_on({74, 101}, Kind::r2c, Precision::float64, "modes=50x66", step));
   expect_kernels_right(formulas);
 }
 

@@ -48,7 +48,12 @@ class HostTables final : public detail::LaunchTables {
 LineChoice any_choice(const LineList& list) {
   Random random(list.length * 1000 + static_cast<int>(list.kind) * 10 + list.axis);
   const std::vector<int> radices = random.pick(detail::radix_candidates(list));
-  return random.pick(detail::line_candidates(list, radices, detail::named_gpu("h100")));
+  std::vector<LineChoice> choices = detail::line_candidates(list, radices, detail::named_gpu("h100"));
+  const auto is_alone = [](const LineChoice& choice) { return choice.cluster == 1; };
+  if (!std::ranges::all_of(choices, is_alone)) {  // So few lines are that long that each has to take a cluster.
+    std::erase_if(choices, is_alone);
+  }
+  return random.pick(choices);
 }
 
 PlaneChoice any_choice(const PlaneList& list) {
@@ -142,7 +147,7 @@ void LineEmulator::run_points(const PointList& list, const detail::RunContext& c
   detail::Points points = list.points();
   detail::ProgramLaunch program(list.placed, list.box);
   const std::array<void*, 2> arguments{&points, program.arguments(context.areas, {context.numbers, context.totals})};
-  launch(source_of(list), list.blocks(), detail::point_threads, list.shared_bytes(), arguments.data());
+  launch(source_of(list), list.blocks(), 1, detail::point_threads, list.shared_bytes(), arguments.data());
 }
 
 void LineEmulator::run_lines(const LineList& list, const detail::RunContext& context) const {
@@ -153,8 +158,8 @@ void LineEmulator::run_lines(const LineList& list, const detail::RunContext& con
     detail::LineLaunch lines(list, group, choice, twiddles.data(), list.axis == 1, tables);
     const std::array<void*, 2> arguments{lines.arguments(context.areas),
                                          lines.program_arguments(context.areas, {context.numbers, context.totals})};
-    launch(source_of(list), lines.blocks(), choice.block_threads(), detail::TileLayout(list, choice).shared_bytes,
-           arguments.data());
+    launch(source_of(list), lines.blocks(), choice.cluster, choice.block_threads(),
+           detail::TileLayout(list, choice).shared_bytes, arguments.data());
   }
 }
 
@@ -172,14 +177,15 @@ void LineEmulator::run_planes(const PlaneList& list, detail::Addresses areas) co
   std::vector<unsigned> counts(1 + order.planes);
   order.counts = counts.data();
   const std::array<void*, 3> arguments{axes[0].arguments(areas), axes[1].arguments(areas), &order};
-  launch(source_of(list), tickets(order), choice[0].block_threads(), shared_bytes(list, choice), arguments.data());
+  launch(source_of(list), tickets(order), 1, choice[0].block_threads(), shared_bytes(list, choice), arguments.data());
 }
 
-void LineEmulator::launch(const std::string& source, Index blocks, int threads, int shared_bytes,
+void LineEmulator::launch(const std::string& source, Index blocks, int cluster, int threads, int shared_bytes,
                           void* const* arguments) const {
-  using Launch = bool (*)(long long blocks, int threads, int shared_bytes, void* const* arguments);
+  using Launch = bool (*)(long long blocks, int cluster, int threads, int shared_bytes, void* const* arguments);
   const std::string name = fmt::format("launch{}", numbers_.at(source));
-  if (!(*static_cast<Launch*>(dlsym(library_.get(), name.c_str())))(blocks, threads, shared_bytes, arguments)) {
+  if (!(*static_cast<Launch*>(dlsym(library_.get(), name.c_str())))(blocks, cluster, threads, shared_bytes,
+                                                                    arguments)) {
     throw std::logic_error("This kernel misses a barrier, or leaves its shared memory:\n" + source);
   }
 }

@@ -28,7 +28,8 @@ class LineEmulator {
   void run_lines(const detail::LineList& list, const detail::RunContext& context) const;
   void run_points(const detail::PointList& list, const detail::RunContext& context) const;
   void run_planes(const detail::PlaneList& list, detail::Addresses areas) const;
-  void launch(const std::string& source, Index blocks, int threads, int shared_bytes, void* const* arguments) const;
+  void launch(const std::string& source, Index blocks, int cluster, int threads, int shared_bytes,
+              void* const* arguments) const;
 
   std::map<std::string, std::size_t> numbers_;  ///< Of the kernels, by their source.
   std::shared_ptr<void> library_;

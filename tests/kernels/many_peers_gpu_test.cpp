@@ -28,8 +28,8 @@ TEST(ManyPeersForTheGpu, ArgumentsAreAsSmallAsTheHostSays) {
 /// The kernels of a PeerStage, and two places for its Areas.
 class BoundPeerStage {
  public:
-  explicit BoundPeerStage(const detail::PeerCase& one) : stage_(one, detail::cuda().profile()) {
-    const detail::GpuProfile gpu = detail::cuda().profile();
+  explicit BoundPeerStage(const detail::PeerCase& one, const detail::GpuProfile& gpu = detail::cuda().profile())
+      : stage_(one, gpu) {
     detail::SharedTables tables;
     for (const detail::LineList& list : line_passes(stage_.stage())) {
       kernels_.emplace_back(list, default_choice_for(list, gpu), detail::Compiler(gpu.capability), tables);
@@ -85,10 +85,13 @@ TEST_F(ManyPeersOnTheGpu, EvenAndUnevenBlocksAreScatteredAndGathered) {
   }
 }
 
-TEST_F(ManyPeersOnTheGpu, SplitLinesAreScatteredAndGathered) {
+TEST_F(ManyPeersOnTheGpu, LongLinesAreScatteredAndGatheredByClustersOrInTwoPasses) {
+  detail::GpuProfile without_clusters = detail::cuda().profile();
+  without_clusters.multiprocessors = 1;
   for (const int axis : {1, 2}) {
     const detail::Point count = detail::Box{{}, {4, 2, 2, 1}}.with(axis, 0, 8192).count;
     BoundPeerStage({axis, count, Precision::float32, 500, 8}).expect_right_in(0);
+    BoundPeerStage({axis, count, Precision::float32, 500, 8}, without_clusters).expect_right_in(0);
   }
 }
 

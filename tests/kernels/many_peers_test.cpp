@@ -111,6 +111,7 @@ TEST(ManyPeersOnTheHost, HundredsOfAreasAndSplitLines) {
   const detail::GpuProfile gpu = detail::named_gpu("h100");
   detail::GpuProfile small_gpu = gpu;
   small_gpu.shared_bytes = 32768;
+  small_gpu.capability = 80;  // Without clusters.
   std::list<PeerStage> stages;
   for (const auto& [axis, count] : {std::pair{1, detail::Point{2, 1280, 2, 2}}, {2, detail::Point{2, 2, 1280, 2}}}) {
     stages.emplace_back(detail::PeerCase{axis, count, Precision::float32, 512, 512}, gpu);

@@ -186,7 +186,7 @@ class Plan(CommandTest):
         self.assertLess(h200["predicted_seconds"], h100["predicted_seconds"])
 
     def test_kernels(self) -> None:
-        arguments = "plan --dims 128x128x127 --ranks 4 --gpu H100 --set fusion=none"
+        arguments = "plan --dims 128x128x8191 --ranks 4 --gpu H100 --set fusion=none"
         result = self.data(arguments)
         self.assertEqual(result["engine"], "native+cufft")
         kernels = result["kernels"]

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <functional>
-#include <numeric>
+#include <iterator>
 #include <set>
 
 #include "kernels/optimizer/block_terms.hpp"
@@ -17,47 +16,8 @@ constexpr int most_registers = 255;
 /// For addresses, indices and the twiddle factors in flight. With fewer, most kernels spill.
 constexpr int other_registers = 32;
 
-int most_values(Precision precision) { return precision == Precision::float32 ? largest_radix : 32; }
-
-/// Appends all ways to finish `radices` in `steps` more, none larger than the one before.
-void factorise(int rest, int steps, int largest, std::vector<int>& radices, std::vector<std::vector<int>>& found) {
-  if (steps == 0 && rest == 1) {
-    found.push_back(radices);
-  }
-  for (int radix = std::min(largest, rest); steps > 0 && radix > 1; --radix) {
-    if (rest % radix == 0) {
-      radices.push_back(radix);
-      factorise(rest / radix, steps - 1, radix, radices, found);
-      radices.pop_back();
-    }
-  }
-}
-
-/// The most values that a thread of the line kernel holds in any step.
-int values_per_thread(int core, const LineChoice& choice) {
-  Index most = 1;
-  for (const int radix : choice.radices) {
-    most = std::max(most, ceil_div(core / radix, choice.threads) * radix);
-  }
-  return static_cast<int>(most);
-}
-
-std::set<int> thread_candidates(int core, Precision precision, const std::vector<int>& radices) {
-  std::set<int> found;
-  for (const int radix : radices) {
-    for (int rounds = 1; rounds <= 4; ++rounds) {
-      const auto threads = static_cast<int>(ceil_div(core / radix, rounds));
-      const int values = values_per_thread(core, {radices, threads});
-      // The compiler puts a round that some threads skip after the others' arithmetic, so its loads would start late.
-      const int first_items = core / radices[0];
-      const bool loads_at_once = first_items <= threads || first_items % threads == 0;
-      const bool is_even = values <= most_values(precision) && values * threads <= core * 5 / 4;
-      if (values == std::ranges::max(radices) || (is_even && loads_at_once)) {
-        found.insert(threads);
-      }
-    }
-  }
-  return found;
+CoreSteps steps_of(const LineList& list, const LineChoice& choice) {
+  return {list.kind, list.length, choice.radices, choice.cluster};
 }
 
 /// In the turn kernel, the threads of a line fill one step's teams, and start all loads of a field at once.
@@ -120,16 +80,43 @@ std::set<int> tile_candidates(const LineList& list, int threads, int fields, con
   return found;
 }
 
-std::vector<LineChoice> candidates_with(const LineList& list, const std::vector<int>& radices, int fields,
+/// Each of the n blocks of a cluster has every n-th point, so the lines must lie side by side.
+bool can_share_a_tile(const LineList& list, const std::vector<int>& radices, int cluster, const GpuProfile& gpu) {
+  return list.method == LineMethod::plain && !list.input.points_are_nearest && !list.output.points_are_nearest &&
+         can_form_clusters(shape_of(list), radices, cluster, gpu);
+}
+
+/// One block alone, and the two largest clusters that there are.
+std::vector<int> cluster_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu) {
+  std::vector<int> found{1};
+  for (int cluster = largest_cluster; cluster > 1 && found.size() < 3; --cluster) {
+    if (can_share_a_tile(list, radices, cluster, gpu)) {
+      found.push_back(cluster);
+    }
+  }
+  return found;
+}
+
+/// Along x, a warp that ends one mirrored line and begins the next is slower than one with idle lanes, as long as the
+/// busy ones move doubles and are the majority.
+bool takes_a_warp_alone(const LineList& list, const std::vector<int>& radices, int threads, const GpuProfile& gpu) {
+  return core_method(list.kind, list.length, radices) == CoreMethod::mirrored && list.precision == Precision::float64 &&
+         list.input.points_are_nearest && list.output.points_are_nearest && list.parts == 1 && threads > gpu.warp / 2 &&
+         threads < gpu.warp;
+}
+
+std::vector<LineChoice> candidates_with(const LineList& list, const std::vector<int>& radices, int fields, int cluster,
                                         const GpuProfile& gpu) {
   std::vector<LineChoice> candidates;
-  const std::set<int> thread_counts = list.method == LineMethod::turn
-                                          ? turn_thread_candidates(list, radices, gpu)
-                                          : thread_candidates(list.core(), list.precision, radices);
+  const std::set<int> thread_counts =
+      list.method == LineMethod::turn ? turn_thread_candidates(list, radices, gpu)
+                                      : thread_candidates({list.kind, list.length, radices, cluster}, list.precision);
   for (const int threads : thread_counts) {
-    for (const int lines : tile_candidates(list, threads, fields, gpu)) {
-      LineChoice choice{radices, threads, lines};
-      if (!why_not(list, choice, gpu).empty()) {
+    const bool is_alone = fields == 1 && takes_a_warp_alone(list, radices, threads, gpu);
+    for (const int lines : is_alone ? std::set{1} : tile_candidates(list, threads, fields, gpu)) {
+      LineChoice choice{radices, threads, lines, 1, cluster};
+      const bool is_narrow = cluster > 1 && lines * list.value_bytes() < narrowest_cluster_row_bytes;
+      if (is_narrow || !why_not(list, choice, gpu).empty()) {
         continue;
       }
       const int shared = TileLayout(list, choice).shared_bytes;
@@ -152,30 +139,11 @@ std::vector<LineChoice> candidates_with(const LineList& list, const std::vector<
 
 }  // namespace
 
-bool has_radices(Index length) {
-  for (int prime = 2; prime <= largest_prime_radix; ++prime) {
-    while (length % prime == 0) {
-      length /= prime;
-    }
-  }
-  return length == 1;
-}
-
-bool fits_a_block(int core, int parts, Precision precision, const GpuProfile& gpu) {
-  if (core * parts <= gpu.block_threads) {
-    return true;
-  }
-  return std::ranges::any_of(radix_candidates(core, precision), [&](const std::vector<int>& radices) {
-    const std::set<int> threads = thread_candidates(core, precision, radices);
-    return !threads.empty() && *threads.begin() * parts <= gpu.block_threads;
-  });
-}
-
 std::string no_kernel_fits(Index length) { return fmt::format("no kernel for {} points fits a block", length); }
 
 int value_registers(const LineList& list, const LineChoice& choice) {
-  const int values =
-      list.method == LineMethod::turn ? turn_values(list, choice) : values_per_thread(list.core(), choice);
+  const int values = list.method == LineMethod::turn ? turn_values(list, choice)
+                                                     : values_per_thread(steps_of(list, choice), choice.threads);
   return values * list.value_bytes() / 4;
 }
 
@@ -184,10 +152,11 @@ int registers_needed(const LineList& list, const LineChoice& choice) {
 }
 
 std::string why_not(const LineList& list, const LineChoice& choice, const GpuProfile& gpu) {
-  const double product = std::accumulate(choice.radices.begin(), choice.radices.end(), 1.0, std::multiplies());
-  const bool lacks_steps = list.method == LineMethod::turn && choice.radices.size() < 2;
-  if (product != list.core() || lacks_steps || std::ranges::max(choice.radices) > largest_radix ||
-      choice.lines % list.parts != 0) {
+  const bool can_turn = choice.radices.size() > 1 && std::ranges::max(choice.radices) <= largest_radix &&
+                        core_method(list.kind, list.length, choice.radices) == CoreMethod::direct;
+  if (!can_transform(list.kind, list.length, choice.radices) || (list.method == LineMethod::turn && !can_turn) ||
+      choice.lines % list.parts != 0 ||
+      (choice.cluster > 1 && !can_share_a_tile(list, choice.radices, choice.cluster, gpu))) {
     return "it is for other lines";
   }
   const int shared = TileLayout(list, choice).shared_bytes;
@@ -199,66 +168,15 @@ std::string why_not(const LineList& list, const LineChoice& choice, const GpuPro
   return fits ? "" : "so many of its blocks do not fit a multiprocessor";
 }
 
-std::vector<std::vector<int>> radix_candidates(int core, Precision precision) {
-  if (core <= 8 || core == 11 || core == largest_prime_radix) {
-    return {{core}};
-  }
-  std::vector<std::vector<int>> candidates;
-  int counts = 0;
-  for (int steps = 2; counts < 2 && core >> steps > 0; ++steps) {
-    std::vector<int> radices;
-    std::vector<std::vector<int>> found;
-    factorise(core, steps, most_values(precision), radices, found);
-    std::ranges::stable_sort(found, {},
-                             [](const std::vector<int>& r) { return static_cast<double>(r.front()) / r.back(); });
-    found.resize(std::min<std::size_t>(found.size(), 2));
-    counts += found.empty() ? 0 : 1;
-    for (const std::vector<int>& descending : found) {
-      candidates.push_back(descending);
-      if (descending.front() != descending.back()) {
-        candidates.emplace_back(descending.rbegin(), descending.rend());
-      }
-    }
-  }
-  return candidates;
-}
-
-std::vector<std::vector<int>> radix_candidates(const LineList& list) {
-  constexpr int most_turn_registers = 192;
-  constexpr int turn_radices = 4;
-  const int core = list.core();
-  if (list.method != LineMethod::turn) {
-    return radix_candidates(core, list.precision);
-  }
-  const int fitting = most_turn_registers * 4 / (list.tiles_in_block() * list.value_bytes());
-  std::vector<std::vector<int>> candidates;
-  int taken = 0;
-  for (int last = std::max(1, std::min({fitting, most_values(list.precision), core / 2})); last > 0; --last) {
-    const bool may_be_one = last == 1 && list.tiles_in_block() > 1;
-    if (core % last != 0 || (++taken > turn_radices && !may_be_one)) {
-      continue;
-    }
-    std::vector<std::vector<int>> earlier = radix_candidates(core / last, list.precision);
-    if (core / last <= most_values(list.precision) && earlier.front().size() > 1) {
-      earlier.push_back({core / last});
-    }
-    const std::size_t fewest = std::ranges::min(earlier, {}, &std::vector<int>::size).size();
-    for (std::vector<int>& radices : earlier) {
-      if (radices.size() <= std::max<std::size_t>(fewest, may_be_one ? 3 : 2)) {
-        radices.push_back(last);
-        candidates.push_back(radices);
-      }
-    }
-  }
-  return candidates;
-}
-
 std::vector<LineChoice> line_candidates(const LineList& list, const std::vector<int>& radices, const GpuProfile& gpu) {
   // A tile that has all the alternating lines moves whole sectors. Many of them fill their sectors in any tile.
   constexpr int most_fields_in_a_tile = 16;
   const int fields = list.alternating_lines <= most_fields_in_a_tile ? list.alternating_lines : 1;
-  std::vector<LineChoice> candidates = candidates_with(list, radices, fields, gpu);
-  return candidates.empty() ? candidates_with(list, radices, 1, gpu) : candidates;
+  std::vector<LineChoice> candidates;
+  for (const int cluster : cluster_candidates(list, radices, gpu)) {
+    std::ranges::move(candidates_with(list, radices, fields, cluster, gpu), std::back_inserter(candidates));
+  }
+  return candidates.empty() ? candidates_with(list, radices, 1, 1, gpu) : candidates;
 }
 
 }  // namespace dtfft::detail

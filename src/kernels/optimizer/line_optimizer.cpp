@@ -74,7 +74,11 @@ const RankedLineKernel& best_on_typical_array(const LineList& list, const GpuPro
   }
   RankedLineKernel& best = known[{list.axis, list.length, list.precision, list.kind, list.parts, fused, gpu}];
   if (best.choice.radices.empty()) {
-    best = rank_with(radix_candidates(list), on_typical_array(list), gpu).front();
+    std::vector<std::vector<int>> candidates = radix_candidates(list);
+    if (list.method != LineMethod::turn) {  // They must serve any other array too.
+      std::erase_if(candidates, [&](const auto& radices) { return !fits_a_block(shape_of(list), radices, gpu); });
+    }
+    best = rank_with(candidates, on_typical_array(list), gpu).front();
   }
   return best;
 }
@@ -84,7 +88,8 @@ LineTerms step_terms(const LineList& list, const LineChoice& choice, const GpuPr
   const LineTraffic traffic(list, choice, gpu.warp);
   const double blocks = choice.resident;
   const Index warps = choice.resident * ceil_div(choice.block_threads(), gpu.warp);
-  const double storing_threads = static_cast<double>(list.core()) / choice.radices.back();
+  const double storing_threads =
+      CoreSteps(list.kind, list.length, choice.radices, choice.cluster).steps.back().butterflies;
   return {.warps = traffic.arithmetic / 30 * 8 / static_cast<double>(warps),
           .idle = std::max(0.0, 1 - storing_threads / choice.threads) / blocks,
           .banks = traffic.bank_passes / 4,
@@ -99,7 +104,7 @@ LineTerms line_terms(const LineList& list, const LineChoice& choice, const GpuPr
   const TileLayout layout(list, choice);
   const bool turns = list.method == LineMethod::turn;
   const double bytes_in_flight =
-      static_cast<double>(list.core()) * list.value_bytes() * (turns ? list.input.fields : 1);
+      values_in_memory(list) / choice.cluster * list.value_bytes() * (turns ? list.input.fields : 1);
   const double values = value_registers(list, choice);
   const double available = registers_available(choice, gpu);
   const double row_bytes = choice.lines * list.value_bytes() / (is_complex(list.kind) ? 1.0 : 2.0);

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int sector_bytes = 32;
 constexpr int cache_line_bytes = 128;
-constexpr double twiddle_instructions = 4;
 
 /// The tiles, and the values of a thread in them, that stand for all. Their alignments differ.
 constexpr int samples = 4;
@@ -20,6 +19,9 @@ struct ThreadLoop {
   int items;
   int values;  ///< Per item.
   int run;     ///< So many items in a row have adjacent points, and an item's next value lies as far on.
+  int threads_per_item = 1;
+  bool is_on_the_way_back = false;  ///< From a convolution's spectrum.
+  double share = 1;                 ///< The points that it moves, over those of a line in memory.
 
   [[nodiscard]] int point(int item, int value) const { return item / run * run * values + item % run + value * run; }
 };
@@ -48,7 +50,7 @@ class TileWalk {
     return banks * per_value(loop, 1, [&](int /*sample*/, std::span<const Lane> lanes) {
              std::array<std::array<char, 16>, 4> uses{};  // The banks serve each group of lanes by itself.
              for (const Lane& lane : lanes) {
-               ++uses[lane.number / banks][layout_.slot(lane.line, lane.point) % banks];
+               ++uses[lane.number / banks][layout_.slot(lane.line, lane.point, loop.is_on_the_way_back) % banks];
              }
              int passes = 0;
              for (const auto& group : uses) {
@@ -98,14 +100,14 @@ class TileWalk {
     std::vector<Lane> lanes;
     Index sum = 0;
     for (int sample = 0; sample < sampled; ++sample) {
-      for (int first_item = 0; first_item < loop.items; first_item += choice_.threads) {
+      for (int first_item = 0; first_item < loop.items * loop.threads_per_item; first_item += choice_.threads) {
         for (int first = 0; first < choice_.block_threads(); first += warp_) {
           lanes.clear();
           for (int thread = first; thread < std::min(first + warp_, choice_.block_threads()); ++thread) {
             const int line = loop.follows_points ? thread / choice_.threads : thread % choice_.lines;
             const int item = first_item + (loop.follows_points ? thread % choice_.threads : thread / choice_.lines);
-            if (item < loop.items) {
-              lanes.push_back({thread - first, line, loop.point(item, sample % loop.values)});
+            if (item < loop.items * loop.threads_per_item && item % loop.threads_per_item == 0) {
+              lanes.push_back({thread - first, line, loop.point(item / loop.threads_per_item, sample % loop.values)});
             }
           }
           sum += lanes.empty() ? 0 : measure(sample, lanes);
@@ -123,12 +125,38 @@ class TileWalk {
 
 }  // namespace
 
+double values_in_memory(const LineList& list) {
+  return list.kind == LineKind::dct1 || list.kind == LineKind::dst1 ? list.core() / 2.0 : list.core();
+}
+
+double step_instructions(const CoreSteps& core, std::size_t step) {
+  constexpr double product = 4;
+  constexpr double unpairing = 6;  // Between a real transform and the complex one of half its length.
+  const int radix = core.steps[step].radix;
+  if (core.method == CoreMethod::mirrored) {
+    const double of_an_odd_row = butterfly_instructions(radix) * (is_prime(radix) ? 1 : 1.6);
+    return radix % 2 == 1 ? of_an_odd_row : butterfly_instructions(radix / 2, unpairing + (step == 0 ? product : 0));
+  }
+  const double instructions = butterfly_instructions(radix, step == 0 || radix == 1 ? 0 : product);
+  if (core.method == CoreMethod::direct) {
+    return instructions;
+  }
+  if (2 * step + 1 == core.steps.size()) {
+    return instructions + butterfly_instructions(radix, product);
+  }
+  return instructions + (step == 0 || step + 1 == core.steps.size() ? product / 2 : 0);
+}
+
 LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int warp) {
   const TileWalk walk(list, choice, warp);
   const TileLayout& layout = walk.layout();
   const int core = list.core();
   const bool halved = is_halved(list.kind, list.length);
-  const auto pairs = [&](bool follows_points) { return ThreadLoop{follows_points, core / 2 + 1, 2, core / 2 + 1}; };
+  const CoreSteps steps(list.kind, list.length, choice.radices, choice.cluster);
+  const double values = values_in_memory(list) / choice.cluster;
+  const auto pairs = [&](bool follows_points) {
+    return ThreadLoop{follows_points, core / 2 + 1, 2, core / 2 + 1, 1, false, core / values};
+  };
 
   // What the threads read and write, by turns. All but the first and the last is in shared memory.
   std::vector<ThreadLoop> loops;
@@ -143,15 +171,18 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
     if (pairs_input(kind, halved)) {
       loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
-    int done = 1;
-    for (const int radix : choice.radices) {
-      const ThreadLoop read{layout.input_follows_points, core / radix, radix, core / radix};
-      loops.push_back(read);
-      loops.push_back({read.follows_points, read.items, radix, done});
-      arithmetic += butterfly_instructions(radix, done == 1 ? 0 : twiddle_instructions) * walk.lanes(read);
-      done *= radix;
+    for (std::size_t i = 0; i < steps.steps.size(); ++i) {
+      const CoreStep& step = steps.steps[i];
+      const double share = step.butterflies * step.points / values;
+      ThreadLoop loop{layout.input_follows_points, step.butterflies,           step.points, step.butterflies,
+                      step.threads_per_butterfly,  i >= choice.radices.size(), share};
+      loops.push_back(loop);
+      arithmetic += step_instructions(steps, i) * share * walk.lanes(loop) / step.threads_per_butterfly;
+      loop.run = step.stride;
+      loop.is_on_the_way_back = i + 1 >= choice.radices.size() && i + 1 < steps.steps.size();
+      loops.push_back(loop);
     }
-    if (pairs_output(kind, halved)) {
+    if (pairs_output(kind, halved) && steps.method != CoreMethod::mirrored) {
       loops.insert(loops.end(), 2, pairs(layout.input_follows_points));
     }
   }
@@ -165,7 +196,7 @@ LineTraffic::LineTraffic(const LineList& list, const LineChoice& choice, int war
   const LineSide& stored = list.output.segments > 0 ? list.output : list.input;
   stores = walk.global(loops.back(), stored, segments[list.output.segments > 0 ? list.input.segments : 0]);
   for (std::size_t i = 1; i + 1 < loops.size(); ++i) {
-    bank_passes += walk.bank_passes(loops[i]);
+    bank_passes += loops[i].share * walk.bank_passes(loops[i]);
   }
 }
 

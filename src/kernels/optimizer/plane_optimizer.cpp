@@ -18,7 +18,8 @@ std::vector<RankedPlaneKernel> rank_plane_kernels(const PlaneList& list, const G
   const auto fits = [&](int turn, const LineChoice& choice) {
     const LineList& lines = list.axes[turn];
     const bool is_wide = lines.axis == 0 || choice.lines * lines.value_bytes() >= narrowest_row_bytes;
-    return is_wide && list.lines_in_plane(turn) % choice.lines == 0 && choice.resident >= fewest_resident;
+    const bool is_plain = choice.cluster == 1 && has_factors_up_to(largest_whole_prime, lines.length);
+    return is_plain && is_wide && list.lines_in_plane(turn) % choice.lines == 0 && choice.resident >= fewest_resident;
   };
   const double time_apart = 1 / apart[0].front().score + 1 / apart[1].front().score;
   std::vector<RankedPlaneKernel> ranked;

@@ -1,10 +1,10 @@
-// The native engine on a GPU. With DTFFT_TEST_ALL=1 it runs every length that it takes up to 1,100, and a sample above.
-// The ranks share those lengths out, so give it as many as there are cores.
+// The native engine on a GPU. With DTFFT_TEST_ALL=1 it runs every length up to 1,100, and a sample above, each with one
+// of three kinds. DTFFT_TEST_SEED=1, 2 and 3 together give every length all three. The ranks share the lengths out, so
+// give it as many as there are cores.
 #include <dtfft/buffer.hpp>
 #include <dtfft/formula.hpp>
 #include <fstream>
 
-#include "kernels/optimizer/line_candidates.hpp"
 #include "support/on_device.hpp"
 #include "support/plane_wave.hpp"
 #include "support/random.hpp"
@@ -17,13 +17,12 @@ INSTANTIATE_TEST_SUITE_P(Cuda, NativeGpu, testing::Values(Device::cuda));
 
 std::vector<Index> lengths_to_try() {
   if (from_environment("DTFFT_TEST_ALL", 0) == 0) {
-    return {39, 448, 1000};
+    return {39, 122, 323, 448, 509, 1000};
   }
-  std::vector<Index> lengths{4096, 4095, 3993, 3584, 3125, 3072, 2401, 2197, 2187, 2048, 1920, 1536, 1331, 1280};
+  std::vector<Index> lengths{4096, 4095, 3993, 3584, 3125, 3072, 2401, 2197, 2187, 2053, 2048,
+                             2047, 2039, 1920, 1891, 1536, 1517, 1369, 1331, 1280, 1261, 1201};
   for (Index length = 1100; length > 0; --length) {
-    if (detail::has_radices(length)) {
-      lengths.push_back(length);
-    }
+    lengths.push_back(length);
   }
   return lengths;
 }
@@ -41,12 +40,15 @@ Case lines_of(Kind kind, const std::string& transform, Index length, bool along_
 TEST_P(NativeGpu, Lengths) {
   const Words real_kinds{"dct2", "r2hc", "dst2", "dct4", "dct1", "dst4", "dst1"};
   const std::vector<Index> lengths = lengths_to_try();
+  const Index seed = from_environment("DTFFT_TEST_SEED", 1);
   for (std::size_t i = rank_in(); i < lengths.size(); i += size_of()) {
-    const bool single = i % 2 == 0;
-    const bool along_x = i / 2 % 2 == 0;
-    check(lines_of(Kind::c2c, "dft", lengths[i], along_x, single));
-    check(lines_of(Kind::r2c, "dft", lengths[i], true, !single));
-    check(lines_of(Kind::r2r, real_kinds[i % real_kinds.size()], lengths[i], !along_x, i % 3 == 0));
+    Random random(seed * 10000 + lengths[i]);
+    const bool single = random.one_in(2);
+    const bool along_x = random.one_in(2);
+    const std::array cases{lines_of(Kind::c2c, "dft", lengths[i], along_x, single),
+                           lines_of(Kind::r2c, "dft", lengths[i], true, single),
+                           lines_of(Kind::r2r, random.pick(real_kinds), lengths[i], along_x, single)};
+    check(cases[(seed + Random(lengths[i]).between(0, 2)) % 3]);
   }
 }
 
@@ -56,7 +58,7 @@ TEST_P(NativeGpu, FormulasAndConvolutionsOnLongerLines) {
   for (Index seed = first + rank_in(); seed < first + from_environment("DTFFT_TEST_PLANS", 4); seed += size_of()) {
     Random random(seed);
     const Kind kind = random.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r});
-    const auto length = random.pick<Index>({60, 78, 96, 105, 128, 250, 384});
+    const auto length = random.pick<Index>({60, 68, 78, 96, 105, 122, 128, 202, 250, 384});
     const bool along_x = kind == Kind::r2c || random.one_in(2);
     Case test = lines_of(kind, kind == Kind::r2r ? "dct2" : "dft", length, along_x, random.one_in(2));
     if (random.one_in(2)) {
@@ -86,9 +88,21 @@ TEST_P(NativeGpu, TheKernelsOfAFormulaAreMeasured) {
 }
 
 TEST_P(NativeGpu, SplitLinesMatchAPlaneWave) {
-  AnyPlan made = plan({.dims = {20, 8192, 6}, .kind = Kind::r2c});
+  AnyPlan made = plan({.dims = {20, 3030, 6}, .kind = Kind::r2c});
   EXPECT_NE(made.describe().find(", then fft:"), std::string::npos) << made.describe();
-  EXPECT_LT(plane_wave_error(made, {3, 5003, 4}), error_bound(Precision::float64));
+  EXPECT_LT(plane_wave_error(made, {3, 2003, 4}), error_bound(Precision::float64));
+}
+
+// Where the GPU has clusters, these lines take them. The last is a convolution in a narrow tile.
+TEST_P(NativeGpu, LongLinesMatchAPlaneWave) {
+  if (size_of() > 2) {
+    GTEST_SKIP() << "It compiles many kernels.";
+  }
+  for (const Index length : {2048, 6144, 7007, 8192, 3001}) {
+    const Precision precision = (length + size_of()) % 2 == 0 ? Precision::float32 : Precision::float64;
+    AnyPlan made = plan({.dims = {70, length, 4}, .kind = Kind::r2c, .precision = precision});
+    EXPECT_LT(plane_wave_error(made, {3, 1003, 1}), error_bound(precision)) << made.describe();
+  }
 }
 
 // Its blocks wait for each other, and a race would show as other bits.
@@ -116,11 +130,11 @@ TEST_P(NativeGpu, ThePlaneKernelGivesTheBitsOfTwoLineKernels) {
 }
 
 TEST_P(NativeGpu, CufftTakesTheOtherAxes) {
-  const Case test{.dims = {12, 17, 10}, .kind = Kind::r2c, .options = "normalize=ortho", .convolve = true};
-  AnyPlan made = plan(test);
+  const Dims dims{12, 8191, 10};
+  AnyPlan made = plan({.dims = dims, .kind = Kind::r2c});
   EXPECT_EQ(made.report().engine, "native+cufft");
-  check(test, made);
-  expect_refused({.dims = test.dims, .options = "engine=native"}, {"engine=native", "y", "17"});
+  EXPECT_LT(plane_wave_error(made, {3, 5003, 4}), error_bound(Precision::float64));
+  expect_refused({.dims = dims, .options = "engine=native"}, {"engine=native", "y", "8191"});
 }
 
 TEST_P(NativeGpu, AutoTakesCufftIfAKernelFailsOnOneRankAndSaysWhy) {

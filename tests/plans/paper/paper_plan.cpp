@@ -66,6 +66,11 @@ std::string PaperPlan::text() const {
 namespace {
 
 /// The sizes, and the options that have a value for each axis.
+/// Gives the GPU so little shared memory that some axes go to each engine.
+void leave_long_axes_to_cufft(detail::GpuProfile& gpu, Precision precision) {
+  gpu.shared_bytes = gpu.reserved_shared_bytes + (precision == Precision::float32 ? 260 : 400);
+}
+
 Problem random_axes(Random& random, Engine engine) {
   Problem problem{Dims(random.one_in(5) ? 2 : 3),
                   random.pick<Kind>({Kind::c2c, Kind::r2c, Kind::r2c, Kind::r2r}),
@@ -79,7 +84,7 @@ Problem random_axes(Random& random, Engine engine) {
   for (Index& n : problem.dims) {
     n = random.between(1, 8);
     if (engine == Engine::automatic && random.one_in(4)) {
-      n = random.between(16, 18);  // So that some axes go to each engine.
+      n = random.between(16, 18);  // See leave_long_axes_to_cufft().
     }
     const auto other =
         static_cast<Transform>(random.between(static_cast<int>(Transform::none), static_cast<int>(Transform::dst4)));
@@ -131,6 +136,9 @@ PaperPlan random_gpu_plan(Random& random, Engine engine) {
                                 random.pick<Fusion>({Fusion::none, Fusion::strides, Fusion::callbacks})};
   options.chunks = choices.chunks;  // Unasked, so small a plan would have one.
   PaperPlan plan(problem, choices, nodes, bricks, random.next());
+  if (engine == Engine::automatic && std::ranges::max(problem.dims) >= 16) {
+    leave_long_axes_to_cufft(plan.gpu, problem.precision);
+  }
   plan.fields = random.one_in(3) ? std::optional(random.between(1, options.batch)) : std::nullopt;
   if (const Index fields = plan.fields.value_or(options.batch);
       random.one_in(3) && (fields == 1 || !options.in_place)) {

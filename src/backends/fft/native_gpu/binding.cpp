@@ -60,8 +60,8 @@ TuningKey key_of(const Stage& stage, const LineList& list, const GpuProfile& gpu
   };
   const std::string fields = list.alternating_lines > 1 ? fmt::format(" of {} fields", list.alternating_lines) : "";
   std::string source;
-  for (const char* file :
-       {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "line_blocks.cuh", "global_line.cuh", "tile.cuh"}) {
+  for (const char* file : {"butterflies.cuh", "line_rules.cuh", "intrinsics.cuh", "line_blocks.cuh", "global_line.cuh",
+                           "shared_line.cuh", "core_fft.cuh", "prime_butterfly.cuh", "mirrored_fft.cuh", "tile.cuh"}) {
     source += source_hash(file);
   }
   if (list.program) {

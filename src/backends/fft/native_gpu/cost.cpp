@@ -1,7 +1,11 @@
 #include "backends/fft/native_gpu/cost.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "backends/fft/line_costs.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
+#include "kernels/fft/common/twiddles.hpp"
 #include "kernels/optimizer/butterfly_cost.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
@@ -16,6 +20,14 @@ constexpr double passes_for_planes = 1.9;
 /// The median of typical_line_score() over the smooth lengths of a 3D field.
 constexpr double usual_line_score = 0.63;
 
+/// The score is exponential in its terms, and so exaggerates those of a tile of one line, as at 512x8191x16.
+constexpr double largest_penalty = 5;
+
+/// With more instructions for each byte than any smooth length has, memory hides little of the rest. Both are read off
+/// the large primes in benchmarks/kernels/length_sweep.txt.
+constexpr double hidden_instructions = 6;
+constexpr double passes_per_unhidden_instruction = 0.06;
+
 bool is_split(const Stage& stage) { return !stage.temporaries.empty(); }
 
 double usual_passes(const Stage& stage) {
@@ -27,16 +39,29 @@ double usual_passes(const Stage& stage) {
 
 /// What one kernel takes to move the lines along an axis.
 double moving_passes(const Stage& stage, int axis, double score, const GpuCostWeights& weights) {
-  return weights.pass + weights.misalignment * gpu_misalignment(stage, axis) + weights.penalty * (1 / score - 1);
+  const double penalty = std::min(1 / score - 1, largest_penalty);
+  return weights.pass + weights.misalignment * gpu_misalignment(stage, axis) + weights.penalty * penalty;
+}
+
+/// The instructions of the butterflies of one line.
+double instructions_of(const AxisFft& fft, Precision precision) {
+  const Index core = complex_length(fft);
+  const auto values = static_cast<double>(core);
+  if (!has_factors_up_to(largest_prime_radix, core)) {  // Two transforms of about twice the length.
+    return 4 * values * std::log2(2 * values) * butterfly_instructions(2);
+  }
+  const bool is_mirrored = !mirrored_radices({line_kind(fft), static_cast<int>(fft.length), precision}).empty();
+  return butterfly_instructions(core) * values / (is_mirrored ? 2 : 1);
 }
 
 /// What the arithmetic of one transform adds, since a kernel does not hide all of it.
 double computing_passes(const Stage& stage, const AxisFft& fft, const GpuCostWeights& weights) {
   const double real_bytes = Element{stage.input.element.precision, false}.bytes();
   const double reals_in_a_line = (fft.is_fourier() && !fft.halves ? 2.0 : 1.0) * static_cast<double>(fft.length);
-  const Index core = complex_length(fft);
-  const double instructions = butterfly_instructions(core) * static_cast<double>(core) / reals_in_a_line;
-  return (weights.instruction * instructions + (is_odd_and_real(fft) ? weights.odd_and_real : 0)) / real_bytes;
+  const double per_byte = instructions_of(fft, stage.input.element.precision) / reals_in_a_line / real_bytes;
+  return weights.instruction * per_byte +
+         passes_per_unhidden_instruction * std::max(0.0, per_byte - hidden_instructions) +
+         (is_odd_and_real(fft) ? weights.odd_and_real / real_bytes : 0);
 }
 
 double passes_by_length(const EngineContext& context, const Stage& stage, const GpuCostWeights& weights) {

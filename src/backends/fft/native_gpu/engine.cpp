@@ -3,14 +3,15 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <list>
 
+#include "backends/fft/line_costs.hpp"
 #include "backends/fft/native_gpu/binding.hpp"
 #include "backends/fft/native_gpu/cost.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"
 #include "geometry/interleaved_stage.hpp"
 #include "kernels/fft/common/twiddles.hpp"
+#include "kernels/fft/gpu/split_lines.hpp"
 #include "kernels/optimizer/line_optimizer.hpp"
 #include "kernels/optimizer/plane_optimizer.hpp"
 #include "kernels/pointwise/program_size.hpp"
@@ -26,20 +27,39 @@ int parts_of_a_line(const EngineContext& context, const AxisFft& fft) {
   return !fft.is_fourier() && context.spectral.complex ? 2 : 1;
 }
 
+/// For lines that are no longer than shared memory.
+LineShape shape_of_lines(const EngineContext& context, const AxisFft& fft, int tiles) {
+  return {line_kind(fft), static_cast<int>(fft.length), context.spectral.precision, parts_of_a_line(context, fft),
+          tiles};
+}
+
+bool is_a_convolution(const AxisFft& fft) { return !has_factors_up_to(largest_prime_radix, complex_length(fft)); }
+
 /// The shared memory that the lines of one element take, with the gaps between their runs.
 double line_bytes(const EngineContext& context, const AxisFft& fft) {
   constexpr double with_gaps = 1.25;
-  const LineKind kind = line_kind(fft);
-  const int parts = parts_of_a_line(context, fft);
-  const auto extended = static_cast<double>(
-      fft.transform == Transform::dct1 || fft.transform == Transform::dst1 ? fft.period() : fft.length);
-  const bool halved = !is_complex(kind) && std::fmod(extended, 2) == 0;
-  return with_gaps * parts * (extended / (halved ? 2 : 1) + 1) * Element{context.spectral.precision, true}.bytes();
+  const double slots = static_cast<double>(complex_length(fft)) * (is_a_convolution(fft) ? 2 : 1) + 1;
+  return with_gaps * parts_of_a_line(context, fft) * slots * Element{context.spectral.precision, true}.bytes();
+}
+
+/// Grids are ranked by the Stages of release 2, so that default layouts stay as they are. It had no clusters, and left
+/// primes above 13 to cuFFT.
+bool is_as_in_release_2(const EngineContext& context) { return !context.takes_many_blocks; }
+constexpr int largest_prime_of_release_2 = 13;
+
+/// The bytes in a row of the widest tile that one block holds.
+double widest_row_bytes(const EngineContext& context, const AxisFft& fft) {
+  return context.gpu.most_shared_bytes() / line_bytes(context, fft) * context.spectral.bytes();
 }
 
 /// Along y and z, a tile should be at least a sector wide.
 bool is_too_long_for_a_tile(const EngineContext& context, const AxisFft& fft) {
-  return fft.axis > 0 && line_bytes(context, fft) * 32 / context.spectral.bytes() > context.gpu.most_shared_bytes();
+  constexpr int sector_bytes = 32;
+  return fft.axis > 0 && widest_row_bytes(context, fft) < sector_bytes;
+}
+
+bool takes_clusters(const EngineContext& context, const AxisFft& fft) {
+  return !is_as_in_release_2(context) && has_a_cluster_kernel(shape_of_lines(context, fft, 1), context.gpu);
 }
 
 /// Whether a block has room for the tiles of a Program's fields. Along y and z, one that is narrower than two sectors
@@ -48,10 +68,12 @@ bool tiles_fit(const EngineContext& context, const StageSteps& steps) {
   const AxisFft& fft = steps.ffts().front();
   const int lines = fft.axis == 0 ? 1 : 64 / context.spectral.bytes();
   const double tile_bytes = line_bytes(context, fft) * lines + 2 * bank_row_bytes;
-  return tile_bytes * tiles_in_block(line_method(steps), *steps.program()) <= context.gpu.most_shared_bytes();
+  const int tiles = tiles_in_block(line_method(steps), *steps.program());
+  return tile_bytes * tiles <= context.gpu.most_shared_bytes() &&
+         has_a_kernel(shape_of_lines(context, fft, tiles), context.gpu);
 }
 
-bool can_be_split(const AxisFft& fft) { return fft.is_fourier() && fft.is_whole(); }
+bool can_be_split(const AxisFft& fft) { return fft.is_fourier() && fft.is_whole() && shorter_factor(fft.length) > 1; }
 
 class NativeGpuEngine final : public FftEngine {
  public:
@@ -69,25 +91,26 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] bool converts() const override { return true; }
 
   [[nodiscard]] std::string why_not(const EngineContext& context, const AxisFft& fft) const override {
-    if (!has_radices(fft.period())) {
-      return fmt::format("its length {} needs a Fourier transform of length {}, which has a prime factor above {}",
-                         fft.length, fft.period(), largest_prime_radix);
-    }
     if (line_bytes(context, fft) > context.gpu.most_shared_bytes()) {
       return fmt::format("a line of {} points does not fit the {} bytes of shared memory that a block has", fft.length,
                          context.gpu.most_shared_bytes());
     }
-    const int core = core_length(line_kind(fft), static_cast<int>(fft.length));
-    if (!fits_a_block(core, parts_of_a_line(context, fft), context.spectral.precision, context.gpu)) {
+    if (!has_a_kernel(shape_of_lines(context, fft, 1), context.gpu)) {
       return no_kernel_fits(fft.length);
     }
     return "";
   }
 
-  /// Where doubles are slow, arithmetic and not memory is the limit.
+  /// cuFFT's long convolutions take more passes than a narrow tile loses. Where doubles are slow, arithmetic and not
+  /// memory is the limit.
   [[nodiscard]] bool would_lose(const EngineContext& context, const AxisFft& fft) const override {
+    if (is_as_in_release_2(context) && !has_factors_up_to(largest_prime_of_release_2, fft.period())) {
+      return true;
+    }
     const bool slow_doubles = context.spectral.precision == Precision::float64 && context.gpu.single_to_double > 4;
-    return (is_too_long_for_a_tile(context, fft) && !can_be_split(fft)) || (slow_doubles && fft.is_fourier());
+    const bool is_too_narrow = is_too_long_for_a_tile(context, fft) && !can_be_split(fft) && !is_a_convolution(fft) &&
+                               !takes_clusters(context, fft);
+    return is_too_narrow || (slow_doubles && fft.is_fourier());
   }
 
   [[nodiscard]] bool joins(const EngineContext& /*context*/, const AxisFfts& /*group*/,
@@ -135,10 +158,12 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
                                          Schedule& schedule) const override {
     const AxisFft& fft = stage.ffts().front();
-    const bool splits = stage.pointwise() == nullptr && can_be_split(fft) && is_too_long_for_a_tile(context, fft);
     const Addressing addressing = context.takes_many_blocks ? Addressing::lists_or_tables : Addressing::lists;
-    return splits ? lower_for_split_lines(stage, context.options.in_place, addressing, schedule)
-                  : lower_for_line_kernel(stage, addressing, schedule);
+    if (stage.pointwise() != nullptr || !can_be_split(fft) || !is_too_long_for_a_tile(context, fft)) {
+      return lower_for_line_kernel(stage, addressing, schedule);
+    }
+    return takes_clusters(context, fft) ? lower_for_clusters(stage, addressing, schedule)
+                                        : lower_for_split_lines(stage, context.options.in_place, addressing, schedule);
   }
 
   [[nodiscard]] std::optional<Stage> merged(const EngineContext& context, const Stage& first,

@@ -160,6 +160,16 @@ std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Addressing
   return in_order(before, stage, after);
 }
 
+std::vector<Stage> lower_for_clusters(Stage stage, Addressing addressing, Schedule& schedule) {
+  if (plain_array_of(stage.output) || affords_to_scatter(stage.output, schedule)) {
+    return lower_for_line_kernel(std::move(stage), addressing, schedule);
+  }
+  Stage pack = pack_output(stage, schedule);
+  std::vector<Stage> stages = lower_for_line_kernel(std::move(stage), addressing, schedule);
+  stages.push_back(std::move(pack));
+  return stages;
+}
+
 std::vector<LineList> line_passes(const Stage& stage) {
   const Views& middle = stage.temporaries;
   return middle.empty() ? std::vector{LineList::of(stage).value()} : split_lines(stage, middle.front());

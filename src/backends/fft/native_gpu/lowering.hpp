@@ -14,6 +14,9 @@ std::vector<Stage> lower_for_line_kernel(Stage stage, Addressing addressing, Sch
 /// The same for a complex transform whose lines are split. With `may_alias`, the caller's input may be its output.
 std::vector<Stage> lower_for_split_lines(Stage stage, bool may_alias, Addressing addressing, Schedule& schedule);
 
+/// The same for one whose lines would be split but for clusters. It takes no more workspace than those would.
+std::vector<Stage> lower_for_clusters(Stage stage, Addressing addressing, Schedule& schedule);
+
 /// What the line kernel runs for a lowered Stage: one list, or two if its lines are split.
 std::vector<LineList> line_passes(const Stage& stage);
 

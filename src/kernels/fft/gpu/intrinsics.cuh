@@ -6,11 +6,14 @@
 #define DTFFT_LAMBDA __attribute__((always_inline))
 #ifdef __CUDACC__
 #define DTFFT_NO_UNROLL _Pragma("unroll 1")
+#define DTFFT_CONSTANT __constant__
 #else
+#define DTFFT_CONSTANT constexpr
 #define DTFFT_NO_UNROLL
 #endif
 
-// What a GPU has beyond C++: loads and stores that say something to its caches, atomic sums, and wide products.
+// What a GPU has beyond C++: loads and stores that say something to its caches, clusters, atomic sums, and wide
+// products.
 namespace dtfft::detail {
 
 /// The types that CUDA's loads and stores take.
@@ -66,9 +69,36 @@ DTFFT_INLINE void prefetch_to_l2([[maybe_unused]] const void* word) {
 #endif
 }
 
+// The blocks of a cluster run at the same time, and reach each other's shared memory.
+#ifdef __CUDACC__
+
+/// Where a word of this block's shared memory lies in that of another.
+template <class Word>
+DTFFT_INLINE Word* in_block(int block, Word* word) {
+  Word* mapped = nullptr;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(mapped) : "l"(word), "r"(block));
+  return mapped;
+}
+
+/// Says that this thread has started. Only then may another block write to its shared memory.
+DTFFT_INLINE void join_cluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+
+DTFFT_INLINE void wait_for_cluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+DTFFT_INLINE void cluster_barrier() {
+  asm volatile("barrier.cluster.arrive;" ::: "memory");
+  wait_for_cluster();
+}
+
+#endif
+
 /// Always true. A branch that the compiler cannot foresee keeps it from mixing arithmetic into the loads from global
 /// memory, where the warp would wait for the first of them before it has started the last.
 DTFFT_INLINE bool starts_loads() { return blockIdx.y == 0; }
+
+/// Always true. Such a branch around each part of a long calculation keeps the compiler from loading the constants of
+/// all parts at once, into more registers than there are.
+DTFFT_INLINE bool starts_part(int part) { return blockIdx.y != static_cast<unsigned>(part) + 1; }
 
 DTFFT_INLINE void add_atomically(double* sum, double value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600

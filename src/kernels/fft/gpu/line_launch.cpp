@@ -24,11 +24,11 @@ Index groups_per_launch(const LineList& list) {
 
 LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineChoice& choice, const void* twiddles,
                        bool downwards, LaunchTables& tables)
-    : blocks_(ceil_div(list.lines_in(group), choice.lines) * blocks_per_tile(list)) {
+    : blocks_(ceil_div(list.lines_in(group), choice.lines) * blocks_per_tile(list) * choice.cluster) {
   append(Lines{
       .extent = {make_divisor(group.box.count[list.line_axes[0]]), make_divisor(group.box.count[list.line_axes[1]])},
       .count = static_cast<unsigned>(list.lines_in(group)),
-      .last_tile = downwards ? static_cast<unsigned>(blocks_ / blocks_per_tile(list) - 1) : 0,
+      .last_tile = downwards ? static_cast<unsigned>((list.lines_in(group) - 1) / choice.lines) : 0,
       .first_fourth = static_cast<unsigned>(group.box.start[batch_axis]),
       .scale = list.scale,
       .twiddles = twiddles});

@@ -1,5 +1,6 @@
 #include "kernels/fft/gpu/line_program.hpp"
 
+#include "kernels/fft/gpu/core_steps.hpp"
 #include "kernels/pointwise/program_size.hpp"
 
 namespace dtfft::detail {
@@ -19,7 +20,8 @@ bool can_go_by_field(const Program& program) {
 
 bool can_turn_in_registers(const AxisFft& first, const Program& program) {
   const bool has_points_in_pairs = !first.forward() && first.length % 2 == 0;
-  return first.is_fourier() && (!first.halves || has_points_in_pairs) && code_size(program) <= most_size_in_turn;
+  return first.is_fourier() && (!first.halves || has_points_in_pairs) &&
+         has_factors_up_to(largest_whole_prime, first.length) && code_size(program) <= most_size_in_turn;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/compile/source_constants.hpp"
+#include "kernels/fft/gpu/core_steps.hpp"
 #include "kernels/fft/gpu/line_launch.hpp"
 #include "kernels/pointwise/program_size.hpp"
 #include "kernels/pointwise/program_source.hpp"
@@ -15,43 +16,9 @@ constexpr std::array kind_names{"forward", "backward", "r2c",  "c2r",  "r2hc", "
 
 std::string kind_text(LineKind kind) { return fmt::format("LineKind::{}", kind_names[static_cast<int>(kind)]); }
 
-/// The entries of a kernel's TwiddleTable that its steps use. The first step has none.
-Twiddles step_twiddles(const std::vector<int>& radices) {
-  Twiddles table;
-  Index done = radices[0];
-  for (std::size_t step = 1; step < radices.size(); ++step) {
-    const int radix = radices[step];
-    for (int r = 1; r < radix; ++r) {
-      for (Index k = 0; k < done; ++k) {
-        table.push_back(root_of_unity(r * k, done * radix));
-      }
-    }
-    done *= radix;
-  }
-  return table;
-}
-
-/// The same for the turn kernel, whose last step has none.
-Twiddles turn_twiddles(const std::vector<int>& radices, Index span) {
-  Twiddles table;
-  for (const int radix : radices) {
-    for (int r = 1; r < radix && span > radix; ++r) {
-      for (Index j = 0; j < span / radix; ++j) {
-        table.push_back(root_of_unity(r * j, span));
-      }
-    }
-    span /= radix;
-  }
-  return table;
-}
-
-/// The first `count` roots of an order, or their conjugates.
-Twiddles first_roots(Index count, Index order, bool are_conjugate) {
-  Twiddles table;
-  for (Index k = 0; k < count; ++k) {
-    table.push_back(root_of_unity(are_conjugate ? order - k : k, order));
-  }
-  return table;
+std::string method_text(CoreMethod method) {
+  constexpr std::array names{"direct", "convolution", "mirrored"};
+  return fmt::format("CoreMethod::{}", names[static_cast<int>(method)]);
 }
 
 /// The fields whose loads a thread of the turn kernel starts together, as far as its registers go.
@@ -81,8 +48,6 @@ std::string program_members(const LineList& list, const LineChoice& choice, cons
   source.lookup("axis_of_digit", list.line_axes);
   source.integer("field_pitch", layout.field_pitch);
   if (list.method == LineMethod::turn) {
-    source.integer("steps", std::ssize(choice.radices));
-    source.lookup("radix", choice.radices);
     source.integer("fields_at_once", fields_at_once(list, choice));
   } else {
     const Index points = ceil_div(program.slots, Index{choice.threads} * list.parts);
@@ -95,43 +60,19 @@ std::string program_members(const LineList& list, const LineChoice& choice, cons
   return source.text() + program_source(program.placed, list.method == LineMethod::by_field);
 }
 
-template <class Real>
-std::vector<std::byte> rounded(const Twiddles& values) {
-  const std::vector<std::complex<Real>> numbers(values.begin(), values.end());
-  const auto bytes = std::as_bytes(std::span(numbers));
-  return {bytes.begin(), bytes.end()};
-}
-
 }  // namespace
-
-TwiddleTable::TwiddleTable(const LineList& list, const LineChoice& choice)
-    : values(list.method == LineMethod::turn ? turn_twiddles(choice.radices, list.core())
-                                             : step_twiddles(choice.radices)) {
-  const auto append = [&](const Twiddles& more) {
-    values.insert(values.end(), more.begin(), more.end());
-    return std::ssize(values) - std::ssize(more);
-  };
-  const bool turns_real_lines = list.method == LineMethod::turn && !is_complex(list.kind);
-  halves =
-      append(turns_real_lines ? first_roots(list.core(), list.length, false) : half_twiddles(list.kind, list.length));
-  shifts = append(shift_twiddles(list.kind, list.length));
-  second_shifts = list.second_kind ? append(shift_twiddles(*list.second_kind, list.length)) : shifts;
-  rotations = append(first_roots(list.whole_length, list.whole_length, list.kind != LineKind::forward));
-}
-
-std::vector<std::byte> TwiddleTable::bytes(Precision precision) const {
-  return precision == Precision::float32 ? rounded<float>(values) : rounded<double>(values);
-}
 
 std::string line_spec(const LineList& list, const LineChoice& choice, Streaming streaming) {
   const TileLayout layout(list, choice);
   const TwiddleTable twiddles(list, choice);
   SourceConstants source;
   source.alias("Real", real_type(list.precision));
-  source.alias("Steps", fmt::format("Radices<{}>", fmt::join(choice.radices, ", ")));
   source.constant("LineKind", "kind", kind_text(list.kind));
   source.constant("LineKind", "second_kind", kind_text(list.second_kind.value_or(list.kind)));
   source.integer("length", list.length);
+  source.constant("CoreMethod", "core_method", method_text(core_method(list.kind, list.length, choice.radices)));
+  source.integer("steps", std::ssize(choice.radices));
+  source.lookup("radix", choice.radices);
   source.integer("parts", list.parts, "unsigned");
   source.flag("skips_repeats", list.program && !list.program->code().stores.empty());
   source.flag("rotates", list.whole_length > 0);
@@ -141,10 +82,14 @@ std::string line_spec(const LineList& list, const LineChoice& choice, Streaming 
   source.flag("scales", list.scale != 1);
   source.integer("threads", choice.threads);
   source.integer("lines", choice.lines);
+  source.integer("cluster", choice.cluster);
   source.flag("sorts_output", layout.sorts_output);
   source.integer("run_before_gap", layout.run_before_gap);
+  source.integer("second_run_before_gap", layout.second_run_before_gap);
   source.integer("point_pitch", layout.point_pitch);
   source.integer("line_pitch", layout.line_pitch);
+  source.integer("chirp", twiddles.chirp);
+  source.integer("filter", twiddles.filter);
   source.integer("halves", twiddles.halves);
   source.integer("shifts", twiddles.shifts);
   source.integer("second_shifts", twiddles.second_shifts);
@@ -164,14 +109,16 @@ std::string line_source(const LineList& list, const LineChoice& choice) {
   return fmt::format(
       R"(#include "kernels/fft/gpu/{header}.cuh"
 using namespace dtfft::detail;
-{spec}extern "C" __global__ void __launch_bounds__({threads}, {resident})
+{spec}extern "C" __global__ void {cluster}__launch_bounds__({threads}, {resident})
 lines(const __grid_constant__ GroupArguments<Spec::Arguments, {groups}> arguments{parameter}) {{
   extern __shared__ Complex<Spec::Real> shared[];
-  {tile}<Spec>(arguments.groups[blockIdx.x % {groups}], {program}blockIdx.x / {groups}, shared).run();
+  const unsigned number = blockIdx.x / Spec::cluster;
+  {tile}<Spec>(arguments.groups[number % {groups}], {program}number / {groups}, shared).run();
 }}
 )",
       fmt::arg("header", list.program ? fused_header : "tile"), fmt::arg("spec", line_spec(list, choice)),
       fmt::arg("threads", choice.block_threads()), fmt::arg("resident", choice.resident),
+      fmt::arg("cluster", choice.cluster > 1 ? "__cluster_dims__(Spec::cluster, 1, 1) " : ""),
       fmt::arg("groups", groups_per_launch(list)), fmt::arg("tile", tile_template(list)),
       fmt::arg("parameter", list.program ? ", const __grid_constant__ Spec::Formula::Arguments program" : ""),
       fmt::arg("program", list.program ? "program, " : ""));

@@ -11,12 +11,7 @@ constexpr int fourth_axis = 3;
 
 /// A line as a matrix. The first pass transforms its columns, and the second those of the transposed result.
 struct Matrix {
-  explicit Matrix(Index length) : width(static_cast<Index>(std::sqrt(length))) {
-    while (length % width != 0) {
-      --width;
-    }
-    height = length / width;
-  }
+  explicit Matrix(Index length) : width(shorter_factor(length)), height(length / width) {}
 
   Index width;
   Index height;
@@ -89,6 +84,14 @@ bool reaches(Pass pass, const Stage& stage, const Operand& operand) {
 }
 
 }  // namespace
+
+Index shorter_factor(Index length) {
+  auto factor = static_cast<Index>(std::sqrt(length));
+  while (length % factor != 0) {
+    --factor;
+  }
+  return factor;
+}
 
 bool split_lines_reach_input(const Stage& stage) { return reaches(Pass::first, stage, stage.input); }
 bool split_lines_reach_output(const Stage& stage) { return reaches(Pass::second, stage, stage.output); }

@@ -4,6 +4,9 @@
 
 namespace dtfft::detail {
 
+/// The length of the lines of the second pass.
+Index shorter_factor(Index length);
+
 /// A complex transform of lines too long for a tile, as two passes over shorter ones, by Cooley and Tukey's splitting.
 /// The first pass gathers and writes to `middle`, which may be the output but not the input. The second scatters.
 std::vector<LineList> split_lines(const Stage& stage, const View& middle);

@@ -1,5 +1,7 @@
 #include "kernels/fft/gpu/tile_layout.hpp"
 
+#include "kernels/fft/gpu/core_steps.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -28,17 +30,21 @@ TileLayout::TileLayout(const LineList& list, const LineChoice& choice)
     output_follows_points = input_follows_points;  // One step has both sides.
   }
 
-  const int slots = list.core() + (holds_half_spectrum(list) ? 1 : 0);
+  const CoreSteps core(list.kind, list.length, choice.radices, choice.cluster);
+  const int slots = holds_half_spectrum(list) ? std::max(core.slots, list.core() + 1) : core.slots;
   const int bank_row = bank_row_bytes / list.value_bytes();
   const bool lines_interleave = !input_follows_points && !output_follows_points;
-  const int run = list.method == LineMethod::turn ? list.core() / choice.radices[0] : choice.radices[0];
-  if (run % 2 == 0 && !(lines_interleave && choice.lines % bank_row == 0)) {
-    run_before_gap = run;
+  const int run = list.method == LineMethod::turn ? list.core() / choice.radices[0] : core.steps[0].points;
+  if (choice.cluster == 1 && !(lines_interleave && choice.lines % bank_row == 0)) {
+    run_before_gap = run % 2 == 0 ? run : 0;
+    second_run_before_gap =
+        core.method == CoreMethod::convolution && choice.radices.back() % 2 == 0 ? choice.radices.back() : 0;
   }
+  const auto end_of = [&](int line) { return std::max(slot(line, slots - 1), slot(line, slots - 1, true)) + 1; };
   const auto ending_in_bank = [&](int least, int bank) {
     return least + ((bank - least) % bank_row + bank_row) % bank_row;
   };
-  const int padded = slot(0, slots - 1) + 1;
+  const int padded = end_of(0);
   if (lines_interleave) {
     point_pitch = choice.lines;
   } else {
@@ -47,7 +53,7 @@ TileLayout::TileLayout(const LineList& list, const LineChoice& choice)
     line_pitch = ending_in_bank(padded, wanted);
   }
   // Likewise, a team of the turn kernel goes on in the bank where the one before it stopped.
-  const int tile = slot(choice.lines - 1, slots - 1) + 1;
+  const int tile = end_of(choice.lines - 1);
   field_pitch = list.method == LineMethod::turn ? ending_in_bank(tile, run * point_pitch) : tile;
   shared_bytes = ((list.tiles_in_block() - 1) * field_pitch + tile) * list.value_bytes();
   if (list.program && !list.program->code().reductions.empty()) {

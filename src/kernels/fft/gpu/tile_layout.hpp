@@ -13,14 +13,16 @@ struct TileLayout {
   bool output_follows_points;
   bool sorts_output;
 
-  int run_before_gap = 0;  ///< 0 for no gaps.
+  int run_before_gap = 0;         ///< 0 for no gaps.
+  int second_run_before_gap = 0;  ///< The same on the way back from a convolution's spectrum.
   int point_pitch = 1;
   int line_pitch = 1;
   int field_pitch = 0;  ///< Between the tiles of a Program's fields.
   int shared_bytes = 0;
 
-  [[nodiscard]] int slot(int line, int n) const {
-    return line * line_pitch + (run_before_gap == 0 ? n : n + n / run_before_gap) * point_pitch;
+  [[nodiscard]] int slot(int line, int n, bool is_on_the_way_back = false) const {
+    const int run = is_on_the_way_back ? second_run_before_gap : run_before_gap;
+    return line * line_pitch + (run == 0 ? n : n + n / run) * point_pitch;
   }
 };
 
