@@ -31,6 +31,7 @@ struct AxisFft {
   [[nodiscard]] Index points() const { return length - padding; }
   [[nodiscard]] Index full() const { return halves ? length / 2 + 1 : length; }
   [[nodiscard]] bool drops() const { return low + high < full(); }
+  [[nodiscard]] bool has_zero_slot() const { return slots > low + high; }
   [[nodiscard]] bool forward() const { return direction == Direction::forward; }
   [[nodiscard]] bool is_fourier() const { return transform == Transform::dft; }
 

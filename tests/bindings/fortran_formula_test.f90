@@ -4,6 +4,7 @@ program fortran_formula_test
   use, intrinsic :: iso_fortran_env, only: sp => real32, dp => real64, int64
   use mpi_f08
   use dtfft
+  use expectations
   implicit none
   integer, parameter :: n(3) = [12, 10, 8]
   real(dp), parameter :: pi = acos(-1.0_dp)
@@ -23,8 +24,6 @@ program fortran_formula_test
   real(dp), target, asynchronous :: height(n(3)), squares, by_plane(n(3))
   type(dtfft_field) :: arguments(6)
   character(8) :: device = 'cpu'
-  character(300) :: message
-  integer :: rank, stat, failures = 0
 
   call MPI_Init()
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
@@ -46,22 +45,6 @@ program fortran_formula_test
   if (failures > 0) error stop 'failed'
 
 contains
-
-  subroutine expect(holds, what)
-    logical, intent(in) :: holds
-    character(*), intent(in) :: what
-    if (holds) return
-    print '(a, i0, 2a)', 'rank ', rank, ' failed: ', what
-    failures = failures + 1
-  end subroutine
-
-  subroutine expect_error(words, code)
-    character(*), intent(in) :: words
-    integer, intent(in) :: code
-    call expect(stat == code .and. index(message, words) > 0, &
-                words//' is not in '//dtfft_error_name(stat)//': '//trim(message))
-    message = ''
-  end subroutine
 
   !> The 2/3 rule keeps the first wave of `u`, and drops the second.
   subroutine set_up()

@@ -4,13 +4,13 @@ program fortran_test
   use, intrinsic :: iso_fortran_env, only: sp => real32, dp => real64, int64
   use mpi_f08
   use dtfft
+  use expectations
   implicit none
   integer, parameter :: n(3) = [8, 6, 5], peak(3) = [4, 2, 3]
   real(dp), parameter :: pi = acos(-1.0_dp)
   type(dtfft_plan) :: plan
   character(8) :: mode
-  character(300) :: message
-  integer :: rank, ranks, stat, failures = 0
+  integer :: ranks
 
   call get_command_argument(1, mode)
   call plan%create(MPI_COMM_WORLD, n, DTFFT_C2C, DTFFT_DOUBLE, stat=stat, errmsg=message)
@@ -41,25 +41,6 @@ program fortran_test
   if (failures > 0) error stop 'failed'
 
 contains
-
-  subroutine expect(holds, what)
-    logical, intent(in) :: holds
-    character(*), intent(in) :: what
-    if (holds) return
-    print '(a, i0, 2a)', 'rank ', rank, ' failed: ', what
-    failures = failures + 1
-  end subroutine
-
-  subroutine expect_error(words, code)
-    character(*), intent(in) :: words
-    integer, intent(in), optional :: code
-    integer :: expected
-    expected = DTFFT_ERROR_INVALID_ARGUMENT
-    if (present(code)) expected = code
-    call expect(stat == expected .and. index(message, words) > 0, &
-                words//' is not in '//dtfft_error_name(stat)//': '//trim(message))
-    message = ''
-  end subroutine
 
   !> A plane wave, or its spectrum, over all the bounds of a layout.
   subroutine fill(a, l, spectrum)

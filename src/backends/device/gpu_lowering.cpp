@@ -16,7 +16,11 @@ Stage unpack_into(Stage& stage, const View& view) {
     }
   }
   Stage copy = copy_stage("unpack for " + stage.name, input.box, input.element, std::move(from), {view});
-  copy.scale = std::exchange(stage.scale, 1);
+  const Program* const program = stage.steps.program();
+  const bool is_linear = program == nullptr || program->is_product;
+  if (is_linear) {
+    copy.scale = std::exchange(stage.scale, 1);
+  }
   return copy;
 }
 
@@ -34,7 +38,6 @@ std::vector<Stage> lower_pointwise(Stage stage, Schedule& schedule) {
   while (!PointList::of(stage)) {
     if (stage.input.views.size() > stage.output.views.size()) {
       stages.push_back(unpack_into(stage, dense_array_for(stage.input)));
-      std::swap(stage.scale, stages.back().scale);  // A Program need not be linear, so it scales its own output.
     } else {
       pack = pack_from(stage, dense_array_for(stage.output), stage.name);
     }

@@ -9,7 +9,7 @@
 namespace dtfft::detail {
 
 /// Makes `view` a Stage's input. Returns the Copy that fills it, with zeros for the points or modes that the old Views
-/// lack. That Copy takes over the Stage's scale.
+/// lack. That Copy takes over the scale of a Stage that is known to be linear.
 Stage unpack_into(Stage& stage, const View& view);
 
 /// Makes `view` a Stage's output. Returns the Copy from there to the old Views, which is named after `name`.

@@ -70,17 +70,18 @@ int ValueGraph::apply(Op op, int a, int b, int c) {
   return add(value);
 }
 
-std::vector<bool> ValueGraph::needed_by(const std::vector<int>& roots, const std::function<bool(int)>& is_given) const {
-  std::vector<bool> needed(values_.size());
+std::vector<bool> needed_values(std::span<const Instruction> values, const std::vector<int>& roots,
+                                const std::function<bool(int)>& is_given) {
+  std::vector<bool> needed(values.size());
   const auto need = [&](int value) {
     if (value != no_value) {
       needed[value] = true;
     }
   };
   std::ranges::for_each(roots, need);
-  for (int value = size() - 1; value >= 0; --value) {
+  for (int value = static_cast<int>(values.size()) - 1; value >= 0; --value) {
     if (needed[value] && !(is_given && is_given(value))) {
-      std::ranges::for_each(values_[value].operands, need);
+      std::ranges::for_each(values[value].operands, need);
     }
   }
   return needed;

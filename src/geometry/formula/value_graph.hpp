@@ -3,12 +3,17 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
 #include "geometry/formula/instruction.hpp"
 
 namespace dtfft::detail {
+
+/// Which of the `values` some `roots` depend on, themselves included. A value that `is_given` needs no operands.
+std::vector<bool> needed_values(std::span<const Instruction> values, const std::vector<int>& roots,
+                                const std::function<bool(int)>& is_given = {});
 
 /// Real values, each of which is there once. Constants are folded as it grows.
 class ValueGraph {
@@ -26,9 +31,10 @@ class ValueGraph {
 
   [[nodiscard]] std::optional<double> constant_of(int value) const;
 
-  /// Which values some `roots` depend on, themselves included. A value that `is_given` needs no operands.
   [[nodiscard]] std::vector<bool> needed_by(const std::vector<int>& roots,
-                                            const std::function<bool(int)>& is_given = {}) const;
+                                            const std::function<bool(int)>& is_given = {}) const {
+    return needed_values(values_, roots, is_given);
+  }
 
  private:
   using Key = std::tuple<Op, std::array<int, 3>, int, int, std::uint64_t, Index, Index>;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/formula/value_graph.hpp"
+
 namespace dtfft::detail {
 namespace {
 
@@ -34,20 +36,7 @@ int instructions_for(Op op) {
 }  // namespace
 
 std::vector<bool> needed_for(const Program& program, Parts value) {
-  std::vector<bool> needed(program.instructions.size());
-  const auto need = [&](int one) {
-    if (one != no_value) {
-      needed[one] = true;
-    }
-  };
-  need(value.re);
-  need(value.im);
-  for (std::size_t i = needed.size(); i-- > 0;) {
-    for (const int operand : program.instructions[i].operands) {
-      need(needed[i] ? operand : no_value);
-    }
-  }
-  return needed;
+  return needed_values(program.instructions, {value.re, value.im});
 }
 
 int code_size(const Program& program) {

@@ -18,6 +18,27 @@ bool must_read_all_first(const ScheduleInputs& inputs, const Itinerary& itinerar
   return itinerary.has_split_fields() && !fields_are_independent(inputs.problem, inputs.task);
 }
 
+/// A Slice for each of its fields. A rank without any still takes its turn.
+std::vector<Slice> slices_by_field(const Slice& slice, Index fields) {
+  std::vector<Slice> parts;
+  for (Index field = 0; field < std::max<Index>(fields, 1); ++field) {
+    parts.emplace_back(slice).field = field;
+  }
+  return parts;
+}
+
+/// Cuts a Slice evenly, into parts of which the whole axis would have at least `slices`.
+std::vector<Slice> thinner_slices(const Slice& slice, int axis, int slices) {
+  const int width = slice.end - slice.first;
+  const auto count = static_cast<int>(ceil_div(Index{slices} * width, slice.shares));
+  std::vector<Slice> parts;
+  for (int part = 0; part < count; ++part) {
+    const int begin = slice.first * count + part * width;
+    parts.push_back({axis, begin, begin + width, slice.shares * count});
+  }
+  return parts;
+}
+
 class ChainScheduler {
  public:
   ChainScheduler(const ScheduleInputs& inputs, const Itinerary& itinerary, const WorkspaceSaving& saving,
@@ -93,29 +114,18 @@ class ChainScheduler {
   /// The parts in which some Stages take a Slice: field by field, in thinner Slices, or all at once.
   [[nodiscard]] std::vector<Slice> parts_of(const Slice& slice, std::size_t first, std::size_t last,
                                             const Views& gather, const Views& scatter) const {
-    std::vector<Slice> parts;
-    const bool reads_split = are_split(gather, itinerary_.input);
+    const bool is_split = are_split(gather, itinerary_.input) || are_split(scatter, itinerary_.output);
     const bool keeps_fields =
         last_sliced_along(chain_.stages(), first, batch_axis) >= last && can_be_sliced(chain_[first], batch_axis);
-    if ((reads_split || are_split(scatter, itinerary_.output)) && keeps_fields && !joins_fields(first, last)) {
-      const Box fields = chain_[first].before[inputs_.ranks.rank];
-      for (Index field = 0; field < std::max<Index>(fields.count[batch_axis], 1); ++field) {
-        parts.emplace_back(slice).field = field;
-      }
-      return parts;
+    if (is_split && keeps_fields && !joins_fields(first, last)) {
+      return slices_by_field(slice, chain_[first].before[inputs_.ranks.rank].count[batch_axis]);
     }
     const int slices = slices_for_memory(first);
     const int axis = slice.is_whole() ? slowest_axis() : slice.axis;
     if (slices == 1 || first == last || last_sliced_along(chain_.stages(), first, axis) < last) {
       return {slice};
     }
-    const auto count = static_cast<int>(ceil_div(Index{slices} * (slice.end - slice.first), slice.shares));
-    const int width = slice.end - slice.first;
-    for (int part = 0; part < count; ++part) {
-      const int begin = slice.first * count + part * width;
-      parts.push_back({axis, begin, begin + width, slice.shares * count});
-    }
-    return parts;
+    return thinner_slices(slice, axis, slices);
   }
 
   [[nodiscard]] int slowest_axis() const { return static_cast<int>(problem_.dims.size()) - 1; }

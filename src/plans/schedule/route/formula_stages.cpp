@@ -11,11 +11,10 @@ namespace {
 
 /// Whether what a Program leaves in a zero slot could spoil other lines, with which an engine shares an FFT.
 bool zero_slots_can_spread(const Problem& problem, const GlobalStages& stages) {
-  const auto has_zero_slot = [](const AxisFft& fft) { return fft.slots > fft.low + fft.high; };
   const auto mixes_lines = [](const GlobalStage& stage) {
     return stage.engine != nullptr && !stage.engine->traits().has_stable_bits;
   };
-  return problem.kind == Kind::r2r && std::ranges::any_of(problem.ffts, has_zero_slot) &&
+  return problem.kind == Kind::r2r && std::ranges::any_of(problem.ffts, &AxisFft::has_zero_slot) &&
          std::ranges::any_of(stages, mixes_lines);
 }
 

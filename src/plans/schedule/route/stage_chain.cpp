@@ -63,7 +63,7 @@ AxisFfts StageChain::zero_slots_before(std::size_t i) const {
     for (const AxisFft& fft : stages_[earlier].ffts()) {
       if (!fft.forward()) {
         found.clear();
-      } else if (fft.slots > fft.low + fft.high) {
+      } else if (fft.has_zero_slot()) {
         found.push_back(fft);
       }
     }
