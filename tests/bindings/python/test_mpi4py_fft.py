@@ -157,6 +157,7 @@ def test_calls_without_arrays_go_on_from_the_last_call():
         own = fft.forward.input_array
         assert own is fft.backward.output_array
         fft.backward(2 * u_hat, np.empty_like(u))
+        steps.append(own.copy())
         own[...] = u**2
         assert fft.forward() is fft.backward.input_array
         steps += [fft.forward.output_array.copy(), fft.forward(1.5).copy(), fft.forward(u.astype("float32")).copy()]

@@ -62,9 +62,16 @@ class OwnArray:
             self._given_out = weakref.ref(view)
         return view
 
-    def replace_by(self, array: Array) -> None:
+    def follow_input(self, array: Array) -> None:
         """A caller who still has this array may be filling it for the next call, and then it is left alone."""
         self._replacement = array if self._callers_view() is None else None
+
+    def follow_result(self, result: Array) -> None:
+        """A caller who still has this array may read the result in it, and then it is copied at once."""
+        if self._callers_view() is None:
+            self._replacement = result
+        else:
+            self.for_writing()[...] = result  # NumPy does nothing if they are the same memory.
 
     def _callers_view(self) -> Array | None:
         return None if self._given_out is None else self._given_out()

@@ -66,7 +66,7 @@ class Transform:
         if output_array is None:
             return self.output_array
         if is_direct:
-            self._output.replace_by(target)
+            self._output.follow_result(target)
         else:
             output_array[...] = target
         return output_array
@@ -75,7 +75,7 @@ class Transform:
         if array is None:
             return self._input.for_reading()
         if is_dense(array, self._input.shape, self._input.dtype):
-            self._input.replace_by(array)
+            self._input.follow_input(array)
             return np.asarray(array)
         own = self._input.for_writing()
         try:
