@@ -16,6 +16,8 @@ foreach(file ${files})
   dtfft_unity_group(${PROJECT_SOURCE_DIR}/${file} group)
   if(file MATCHES "_absent\\.cpp$")
     set(group absent) # Apart from the files whose functions they stand in for.
+  elseif(file MATCHES "faulty_mpi")
+    set(group faulty_mpi) # Another test beside it also replaces MPI's functions.
   elseif(file MATCHES "^examples/")
     string(MAKE_C_IDENTIFIER ${file} group) # Each is to be read alone, so they may share names.
   endif()

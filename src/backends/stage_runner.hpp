@@ -29,7 +29,7 @@ struct EngineContext {
   Index elements_per_rank;   ///< Of the field with all its modes.
   int most_joined_axes = 3;  ///< Fewer leave a Stage an axis along which it can be sliced.
   CostDetail detail = CostDetail::sizes;
-  bool takes_many_blocks = true;  ///< See Choices.
+  bool is_as_in_release_2 = false;  ///< See Choices.
 };
 
 /// A Stage that could apply the scale of `normalize`.

@@ -56,7 +56,7 @@ CostedChoices cost_of(const Problem& problem, const Choices& choices, const Plat
   CostedChoices costed{choices};
   Choices plain = choices;
   plain.follows_layouts = false;
-  plain.takes_many_blocks = std::max(choices.grid.p, choices.grid.q) > most_peers_of_release_2;
+  plain.is_as_in_release_2 = std::max(choices.grid.p, choices.grid.q) <= most_peers_of_release_2;
   for (const Operation operation : {Operation::forward(), Operation::backward()}) {
     const Schedule schedule = make_affordable_schedule(problem, spaces, plain, platform, operation);
     const Report report = assess(schedule, problem, choices, platform, CostDetail::sizes);

@@ -16,9 +16,9 @@ struct Choices {
   /// without, so that they stay as they are.
   bool follows_layouts = true;
 
-  /// Whether a GPU's Stages take any number of blocks. Without, they get no more chunks than a CPU's and need a Copy
-  /// for many blocks, as in release 2. Grids of few peers are ranked so, for the same reason.
-  bool takes_many_blocks = true;
+  /// Whether a GPU's Stages are those of release 2: they get no more chunks than a CPU's, need a Copy for many blocks,
+  /// have no clusters, and leave large primes to cuFFT. Grids of few peers are ranked so, for the same reason.
+  bool is_as_in_release_2 = false;
 
   friend bool operator==(const Choices&, const Choices&) = default;
 };

@@ -73,7 +73,7 @@ Schedule schedule_of_part(const Problem& problem, const Spaces& spaces, const Ch
                         .transport = transport_named(choices.backend).traits(platform.ranks),
                         .context = engine_context(problem, platform, choices.fusion),
                         .task = task};
-  inputs.context.takes_many_blocks = choices.takes_many_blocks;
+  inputs.context.is_as_in_release_2 = choices.is_as_in_release_2;
   if (saving.rounds > 1) {
     const auto long_axes = std::ranges::count_if(problem.dims, [](Index size) { return size > 1; });
     inputs.context.most_joined_axes = static_cast<int>(long_axes) - 1;

@@ -42,9 +42,6 @@ double line_bytes(const EngineContext& context, const AxisFft& fft) {
   return with_gaps * parts_of_a_line(context, fft) * slots * Element{context.spectral.precision, true}.bytes();
 }
 
-/// Grids are ranked by the Stages of release 2, so that default layouts stay as they are. It had no clusters, and left
-/// primes above 13 to cuFFT.
-bool is_as_in_release_2(const EngineContext& context) { return !context.takes_many_blocks; }
 constexpr int largest_prime_of_release_2 = 13;
 
 /// The bytes in a row of the widest tile that one block holds.
@@ -59,7 +56,7 @@ bool is_too_long_for_a_tile(const EngineContext& context, const AxisFft& fft) {
 }
 
 bool takes_clusters(const EngineContext& context, const AxisFft& fft) {
-  return !is_as_in_release_2(context) && has_a_cluster_kernel(shape_of_lines(context, fft, 1), context.gpu);
+  return !context.is_as_in_release_2 && has_a_cluster_kernel(shape_of_lines(context, fft, 1), context.gpu);
 }
 
 /// Whether a block has room for the tiles of a Program's fields. Along y and z, one that is narrower than two sectors
@@ -104,7 +101,7 @@ class NativeGpuEngine final : public FftEngine {
   /// cuFFT's long convolutions take more passes than a narrow tile loses. Where doubles are slow, arithmetic and not
   /// memory is the limit.
   [[nodiscard]] bool would_lose(const EngineContext& context, const AxisFft& fft) const override {
-    if (is_as_in_release_2(context) && !has_factors_up_to(largest_prime_of_release_2, fft.period())) {
+    if (context.is_as_in_release_2 && !has_factors_up_to(largest_prime_of_release_2, fft.period())) {
       return true;
     }
     const bool slow_doubles = context.spectral.precision == Precision::float64 && context.gpu.single_to_double > 4;
@@ -158,7 +155,7 @@ class NativeGpuEngine final : public FftEngine {
   [[nodiscard]] std::vector<Stage> lower(const EngineContext& context, const Stage& stage,
                                          Schedule& schedule) const override {
     const AxisFft& fft = stage.ffts().front();
-    const Addressing addressing = context.takes_many_blocks ? Addressing::lists_or_tables : Addressing::lists;
+    const Addressing addressing = context.is_as_in_release_2 ? Addressing::lists : Addressing::lists_or_tables;
     if (stage.pointwise() != nullptr || !can_be_split(fft) || !is_too_long_for_a_tile(context, fft)) {
       return lower_for_line_kernel(stage, addressing, schedule);
     }

@@ -61,7 +61,7 @@ int useful_chunks(const StageGap& gap, const Problem& problem, const Choices& ch
   const Index peers = std::max<Index>(std::ssize(gap.to.before.owners_of(sent)), 1);
   const Index by_size = sent.volume() * gap.element.bytes() / peers / least_message_bytes(problem, peers);
   // A Slice has a View for each peer and half of the chunks.
-  const Index by_views = problem.on_gpu() && choices.takes_many_blocks ? most : 2 * (most_cpu_views / peers - 1);
+  const Index by_views = problem.on_gpu() && !choices.is_as_in_release_2 ? most : 2 * (most_cpu_views / peers - 1);
   const Index threads = problem.on_gpu() ? 1 : problem.options.threads.value();
   const Index by_lines = sent.count[slicing_axis(gap.from, gap.order, most)] / threads;
   return if_worthwhile(std::min({Index{most}, by_size, by_views, by_lines}));
