@@ -17,7 +17,7 @@ struct Choices {
   bool follows_layouts = true;
 
   /// Whether a GPU's Stages are those of release 2: they get no more chunks than a CPU's, need a Copy for many blocks,
-  /// have no clusters, and leave large primes to cuFFT. Grids of few peers are ranked so, for the same reason.
+  /// have no clusters, and have no large primes. Grids of few peers are ranked so, for the same reason.
   bool is_as_in_release_2 = false;
 
   friend bool operator==(const Choices&, const Choices&) = default;
