@@ -12,6 +12,11 @@ struct alignas(alignment) Unit {
   Real value[reals];
 };
 
+template <int count>
+struct Areas {
+  void* address[count];
+};
+
 struct Digits {
   int at[4];
 };

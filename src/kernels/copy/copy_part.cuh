@@ -10,11 +10,9 @@ struct Divisor {
   unsigned shift;
 };
 
-/// Where the Areas of a launch begin.
+/// Where the Areas of a Copy kernel begin.
 template <int count>
-struct Areas {
-  void* address[count];
-};
+struct Areas;
 
 /// If they are too many for the arguments, those point to a table.
 template <>

@@ -42,7 +42,14 @@ constexpr int stride_in_arguments = 0;
 template <int area_count>
 struct TabledBlocks {
   BlockTable table;
-  Areas<area_count> areas;
+  void* areas[area_count];
+};
+
+/// If its Areas are too many for the arguments, their addresses are in a table too.
+template <>
+struct TabledBlocks<0> {
+  BlockTable table;
+  void* const* areas;
 };
 
 /// The lines of one launch. They are numbered through the rows, so that an odd width leaves no idle threads.

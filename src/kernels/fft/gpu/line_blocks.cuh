@@ -38,7 +38,7 @@ template <class Side, int area_count>
 class BlocksInTable {
  public:
   DTFFT_INLINE explicit BlocksInTable(const TabledBlocks<area_count>& blocks)
-      : table_(&blocks.table), areas_(blocks.areas.address) {}
+      : table_(&blocks.table), areas_(blocks.areas) {}
 
   /// The last digit counts the fields, as it would count lines.
   DTFFT_INLINE void go_to_field(int /*field*/) {}

@@ -52,7 +52,7 @@ LineLaunch::LineLaunch(const LineList& list, const LineGroup& group, const LineC
 template <class Value>
 void LineLaunch::append(const Value& value) {
   arguments_.resize(arguments_.size() + sizeof(Value));
-  std::memcpy(&arguments_[arguments_.size() - sizeof(Value)], &value, sizeof(Value));
+  std::memcpy(&arguments_[arguments_.size() - sizeof(Value)], static_cast<const void*>(&value), sizeof(Value));
 }
 
 void LineLaunch::append_segments(const LineList& list, const LineSide& side, std::span<const View> segments) {
@@ -75,7 +75,7 @@ void LineLaunch::append_table(const LineList& list, const LineSide& side, const 
   append(filled.table);
   const SideTable& table = side.table.value();
   if (table.argument_areas == 0) {
-    append(Areas<0>{tables.hold_addresses(table.areas)});
+    append(tables.hold_addresses(table.areas));
     return;
   }
   for (std::size_t i = 0; i < table.areas.size(); ++i) {

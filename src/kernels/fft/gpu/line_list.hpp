@@ -18,7 +18,7 @@ struct SideTable {
   std::array<bool, axis_count> has_rows{};  ///< For each index on an axis. The transformed one else has one per range.
   std::array<std::optional<Index>, axis_count> common_stride{};  ///< Nothing where the blocks differ.
   std::vector<int> areas{};                                      ///< Ascending.
-  int argument_areas = 0;                                        ///< The `count` of their struct Areas.
+  int argument_areas = 0;                                        ///< The `area_count` of their TabledBlocks.
 };
 
 /// One Operand, cut along the transformed axis into ranges that no View's end divides. If a table has a row for each
