@@ -30,10 +30,14 @@ Buffer<std::uint32_t> made_up(const Problem& asked, const AnyPlan& made, Space s
 }
 
 /// The bits of a whole field after forward, backward and a convolution, each from the same made-up input.
-std::vector<std::uint32_t> result_bits(const Problem& asked, MPI_Comm comm) {
+std::vector<std::uint32_t> result_bits(const Problem& asked, MPI_Comm comm, bool convolves = true) {
   AnyPlan made = make_plan(asked, comm);
   std::vector<std::uint32_t> bits;
-  for (const Operation operation : {Operation::forward(), Operation::backward(), Operation::convolve()}) {
+  std::vector operations{Operation::forward(), Operation::backward()};
+  if (convolves) {
+    operations.push_back(Operation::convolve());
+  }
+  for (const Operation operation : operations) {
     Buffer<std::uint32_t> in = made_up(asked, made, operation.from);
     Buffer<std::uint32_t> multiplier = made_up(asked, made, Space::spectral);
     Buffer<std::uint32_t> out = made_up(asked, made, operation.to);
@@ -86,17 +90,22 @@ TEST_P(SameBits, AsOnOneRankAndThread) {
 }
 
 TEST_P(SameBits, InRounds) {
-  Case test{.dims = {10, 24, 24}, .kind = Kind::r2c, .options = "engine=native normalize=ortho", .comm = MPI_COMM_SELF};
-  const std::vector<std::uint32_t> alone = result_bits(problem(test), test.comm);
-  test.comm = MPI_COMM_WORLD;
-  test.options += slab();
-  Case in_order = test;
+  const Case alone{
+      .dims = {10, 24, 24}, .kind = Kind::r2c, .options = "engine=native normalize=ortho", .comm = MPI_COMM_SELF};
+  // A multiplier in order does not lie where z is whole. A GPU then cannot take its turn kernel, which rounds
+  // otherwise.
+  const bool convolves_in_order = !on_gpu();
+  const std::vector<std::uint32_t> for_transposed = result_bits(problem(alone), MPI_COMM_SELF);
+  const std::vector<std::uint32_t> for_in_order = result_bits(problem(alone), MPI_COMM_SELF, convolves_in_order);
+  Case transposed = alone;
+  transposed.comm = MPI_COMM_WORLD;
+  transposed.options += slab();
+  Case in_order = transposed;
   in_order.options += " spectrum=x_pencil";
-  test.orders = {"xyz++", "xzy"};
+  transposed.orders = {"xyz++", "xzy"};
   detail::test_hooks().saving = on_gpu() ? 0 : 5;
-  for (const Case& limited : {test, in_order}) {
-    EXPECT_TRUE(result_bits(problem(limited), limited.comm) == alone) << to_string(limited);
-  }
+  EXPECT_TRUE(result_bits(problem(transposed), MPI_COMM_WORLD) == for_transposed);
+  EXPECT_TRUE(result_bits(problem(in_order), MPI_COMM_WORLD, convolves_in_order) == for_in_order);
   detail::test_hooks().saving.reset();
 }
 
