@@ -147,7 +147,7 @@ class Packer {
     const Index least = least_workspace();
     for (int attempt = 0; attempt < attempts && schedule.workspace_bytes > least; ++attempt) {
       if (schedule.rounds > 1) {  // If all rounds use one place, it stays in cache and peers map no other pages.
-        std::ranges::stable_partition(order_, [&](int area) { return areas_[area].inbox >= 0; });
+        std::stable_partition(order_.begin(), order_.end(), [&](int area) { return areas_[area].inbox >= 0; });
       }
       if (const Index bytes = first_fit(schedule.workspace_bytes); bytes < schedule.workspace_bytes) {
         schedule.workspace_bytes = bytes;
