@@ -20,39 +20,43 @@ if(DTFFT_HAS_FORTRAN AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   docs_test(fortran ${CMAKE_Fortran_COMPILER} -std=f2018 -fopenacc -fsyntax-only -I${DTFFT_MODULE_DIR} ${mpi_modules})
 endif()
 
-# docs_code(PAGE LANGUAGE FILE) takes a page's blocks as they stand, so that what readers see is what is run.
+# docs_code(PAGE LANGUAGE FILE [PROGRAM]) takes a page's blocks as they stand, so that what readers see is what is run.
 # That happens now and not in the build, since clang-tidy reads them too.
 function(docs_code page language file)
   execute_process(COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/extract_blocks.py
-                          ${PROJECT_SOURCE_DIR}/docs/${page} ${language} ${CMAKE_CURRENT_BINARY_DIR}/${file}.new
+                          ${PROJECT_SOURCE_DIR}/docs/${page} ${language} ${CMAKE_CURRENT_BINARY_DIR}/${file}.new ${ARGN}
                   COMMAND_ERROR_IS_FATAL ANY)
   configure_file(${CMAKE_CURRENT_BINARY_DIR}/${file}.new ${file} COPYONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/${page})
 endfunction()
 
-docs_code(tutorial.md cpp tutorial.cpp)
-add_executable(tutorial ${CMAKE_CURRENT_BINARY_DIR}/tutorial.cpp)
-target_link_libraries(tutorial PRIVATE dtfft::dtfft)
-foreach(ranks 1 5 8)
-  add_test(NAME tutorial.${ranks} COMMAND ${DTFFT_MPIRUN} ${ranks} $<TARGET_FILE:tutorial>)
-  dtfft_test_settings(tutorial.${ranks} 120)
+foreach(program 1 2 3)
+  docs_code(tutorial.md cpp tutorial_${program}.cpp ${program})
+  add_executable(tutorial_${program} ${CMAKE_CURRENT_BINARY_DIR}/tutorial_${program}.cpp)
+  target_link_libraries(tutorial_${program} PRIVATE dtfft::dtfft)
+  foreach(ranks 1 4 5 8)
+    add_test(NAME tutorial_${program}.${ranks}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prints_what_the_page_shows.sh ${PROJECT_SOURCE_DIR}/docs/tutorial.md
+                     ${DTFFT_MPIRUN} ${ranks} $<TARGET_FILE:tutorial_${program}>)
+    dtfft_test_settings(tutorial_${program}.${ranks} 120)
+  endforeach()
 endforeach()
 
-docs_code(migrating.md cpp recipes_cpp.inc)
-dtfft_test(recipes RANKS 1 3 4 SOURCES recipes_test.cpp)
-target_include_directories(recipes_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+docs_code(formulas.md text solver.formula)
+docs_code(formulas.md cpp solver.inc)
+dtfft_test(recipes RANKS 1 3 4 SOURCES recipes_test.cpp formula_solver_test.cpp)
+target_include_directories(recipes_test PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(recipes_test PRIVATE SOLVER_FORMULA="${CMAKE_CURRENT_BINARY_DIR}/solver.formula")
 target_link_libraries(recipes_test PRIVATE dtfft_harness)
 
 find_library(FFTW_MPI_LIBRARY NAMES libfftw3_mpi.a fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS})
 if(DTFFT_HAS_FFTW AND FFTW_MPI_LIBRARY)
-  docs_code(migrating.md c recipes_c.inc)
   target_sources(recipes_test PRIVATE fftw_recipe_test.cpp)
   target_link_libraries(recipes_test PRIVATE ${FFTW_MPI_LIBRARY} PkgConfig::FFTW)
 endif()
 
 if(DTFFT_HAS_FORTRAN)
-  docs_code(migrating.md fortran recipes.F90)
-  add_executable(fortran_recipes_test fortran_recipes_test.f90 ${CMAKE_CURRENT_BINARY_DIR}/recipes.F90)
+  add_executable(fortran_recipes_test fortran_recipes_test.f90 ${PROJECT_SOURCE_DIR}/examples/recipes/from_2decomp.f90)
   target_link_libraries(fortran_recipes_test PRIVATE dtfft::fortran)
   foreach(ranks 1 4 6)
     add_test(NAME fortran_recipes.${ranks} COMMAND ${DTFFT_MPIRUN} ${ranks} $<TARGET_FILE:fortran_recipes_test>)

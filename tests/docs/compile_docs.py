@@ -31,6 +31,7 @@ PROGRAM = re.compile(r"\bint main\(|^\s*program\b", re.MULTILINE)
 class Block:
     code: str  # It starts with a #line, so that errors name the page.
     at_file_scope: bool
+    is_shown: bool
 
 
 def blocks_of(page: Path, language: str) -> list[Block]:
@@ -41,7 +42,7 @@ def blocks_of(page: Path, language: str) -> list[Block]:
         group = 2 if match[3] is None else 3
         line = text.count("\n", 0, match.start(group)) + 1
         whole = bool(match[1] or PROGRAM.search(match[group])) or language == "cuda"
-        blocks.append(Block(f'#line {line} "{page}"\n{match[group]}\n', whole))
+        blocks.append(Block(f'#line {line} "{page}"\n{match[group]}\n', whole, group == 2))
     return blocks
 
 

@@ -1,14 +1,11 @@
-// Runs the FFTW recipe of docs/migrating.md beside FFTW-MPI, on the same arrays.
+// Runs the FFTW recipe of examples/recipes beside FFTW-MPI, on the same arrays.
 #include <dtfft/dtfft.h>
 #include <fftw3-mpi.h>
 
 #include <algorithm>
 
+#include "recipes/fftw_mpi.h"
 #include "support/on_device.hpp"
-
-namespace {
-#include "recipes_c.inc"
-}
 
 namespace dtfft::test {
 namespace {

@@ -1,4 +1,4 @@
-! Runs the 2DECOMP&FFT recipes of docs/migrating.md, on pencils that are numbered and cut as that library's are.
+! Runs the 2DECOMP&FFT recipes of examples/recipes, on pencils that are numbered and cut as that library's are.
 program fortran_recipes_test
   use, intrinsic :: iso_fortran_env, only: dp => real64
   use mpi_f08

@@ -1,14 +1,13 @@
-// Runs the C++ recipes of docs/migrating.md.
+// Runs the C++ recipes of examples/recipes.
 #include <array>
 #include <complex>
 #include <dtfft/dtfft.hpp>
 #include <numbers>
 
+#include "recipes/cufftmp.hpp"
+#include "recipes/heffte.hpp"
+#include "recipes/plane_waves.hpp"
 #include "support/on_device.hpp"
-
-namespace {
-#include "recipes_cpp.inc"
-}
 
 namespace dtfft::test {
 namespace {

@@ -166,7 +166,7 @@ TEST_P(Allocations, NoFormulaAllocates) {
   }
 }
 
-// FFTW takes a buffer in every call for these, which docs/cpu.md names as an exception.
+// FFTW takes a buffer in every call for these, which docs/engines.md names as an exception.
 TEST_P(Allocations, OnlyFftwAllocatesForCosinesAndLargePrimes) {
   for (const std::string engine : {"engine=auto", has_fftw() && !on_gpu() ? "engine=fftw" : ""}) {
     const int within_fftw =
