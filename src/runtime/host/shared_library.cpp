@@ -34,15 +34,9 @@ PreferredFolders& preferred_folders() {
 
 /// The path of the library that the process has loaded under this name, or an empty text.
 std::string loaded_path(const std::string& soname) {
-  std::vector<std::string> paths;
-  const auto note = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(note, &paths);
   // A program may have opened it as libfftw3.so, or as libfftw3.so.3.6.10.
   const std::string stem = soname.substr(0, soname.find(".so") + 3);
-  for (const std::filesystem::path path : paths) {
+  for (const std::filesystem::path path : loaded_libraries()) {
     std::error_code ignored;
     const std::string name = path.filename();
     if (name == soname ||
@@ -111,6 +105,16 @@ std::string path_of(void* handle) {
 }
 
 }  // namespace
+
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  const auto note = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note, &paths);
+  return paths;
+}
 
 void prefer_libraries_in(std::vector<std::string> folders) {
   const std::lock_guard lock(preferred_folders().mutex);

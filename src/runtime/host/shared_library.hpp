@@ -8,6 +8,9 @@
 // share the outcome with the other ranks.
 namespace dtfft::detail {
 
+/// The paths of all libraries that the process has loaded.
+std::vector<std::string> loaded_libraries();
+
 /// Folders to search before any other, such as those of a Python environment.
 void prefer_libraries_in(std::vector<std::string> folders);
 

@@ -1,7 +1,5 @@
 #include "runtime/mpi/underlay.hpp"
 
-#include <link.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <string>
@@ -9,17 +7,13 @@
 #include <vector>
 
 #include "runtime/hooks.hpp"
+#include "runtime/host/shared_library.hpp"
 
 namespace dtfft::detail {
 namespace {
 
 std::vector<std::string> files_of_process() {
-  std::vector<std::string> paths;
-  const auto note = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(note, &paths);
+  std::vector<std::string> paths = loaded_libraries();
   std::error_code failed;
   for (std::filesystem::directory_iterator open("/proc/self/fd", failed), end; open != end; open.increment(failed)) {
     std::error_code ignored;
