@@ -209,17 +209,11 @@ Advice measure(const Communicator& comm, const Dims& dims, const Workload& workl
 }  // namespace
 
 Advice measured_advice(MPI_Comm comm, const Dims& dims, Kind kind, Precision precision, const AdviceOptions& options) {
-  std::optional<Error> error;
-  {
-    // The error is thrown again only once the communicator is freed, which unwinding would leave out.
-    const Communicator own(comm);
-    try {
-      return measure(own, dims, workload_of(kind, precision, options), options);
-    } catch (...) {
-      error = current_error();
-    }
+  try {
+    return measure(Communicator(comm), dims, workload_of(kind, precision, options), options);
+  } catch (...) {
+    throw current_error();
   }
-  throw Error(*error);
 }
 
 }  // namespace dtfft::detail

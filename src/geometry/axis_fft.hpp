@@ -1,7 +1,6 @@
 #pragma once
 
 #include <dtfft/options.hpp>
-#include <span>
 #include <vector>
 
 #include "geometry/view.hpp"

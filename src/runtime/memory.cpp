@@ -10,7 +10,6 @@
 #include <optional>
 #include <string>
 
-#include "geometry/box.hpp"
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/hooks.hpp"
 #include "support/fail.hpp"

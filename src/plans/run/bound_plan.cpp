@@ -1,7 +1,6 @@
 #include "plans/run/bound_plan.hpp"
 
 #include "plans/problem/option_text.hpp"
-#include "plans/run/calls/arguments.hpp"
 #include "runtime/mpi/unsettled.hpp"
 #include "support/names.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "runtime/hooks.hpp"

@@ -2,8 +2,6 @@
 
 #include <cstdlib>
 
-#include "plans/schedule/route/global_stages.hpp"
-
 namespace dtfft::detail {
 namespace {
 
