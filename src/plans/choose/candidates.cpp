@@ -12,7 +12,8 @@ namespace {
 /// Bytes per rank from which a saved pass is worth a long time of planning.
 constexpr Index large_field_bytes = Index{32} << 20;
 
-/// Release 2 served more peers so badly that their grids are ranked by what they cost today.
+/// Grids of up to so many peers are ranked as in release 2, so that default layouts do not change. That release served
+/// more peers so badly that such grids are ranked by what they really cost.
 constexpr int most_peers_of_release_2 = 192;
 
 bool is_slow_to_plan(const Problem& problem, Fusion fusion) {

@@ -37,7 +37,9 @@ constexpr double staged_bandwidth = 4e9;
 Machine rates_with(const Platform& platform, Backend backend) {
   Machine rates = platform.rates;
   if (const TransportTraits traits = transport_named(backend).traits(platform.ranks); traits.stages_through_host) {
-    rates.node_bandwidth = traits.maps_peers ? rates.node_bandwidth : staged_bandwidth;
+    if (!traits.maps_peers) {
+      rates.node_bandwidth = staged_bandwidth;
+    }
     rates.network_bandwidth = std::min(rates.network_bandwidth, staged_bandwidth * rates.ranks_per_node);
   }
   return rates;

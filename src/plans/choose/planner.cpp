@@ -142,7 +142,8 @@ class Planner {
     return in_turns(by_score(candidates), backends, likely_chunks);
   }
 
-  /// The first back end takes the grids in the order of the second. So default layouts do not depend on a node's links.
+  /// The candidates where the first back end is usable only because of a node's links. It takes the grids in the order
+  /// of the second, so that default layouts do not depend on those links.
   std::vector<CostedChoices> on_grids_of_second(const std::vector<Backend>& backends) {
     std::vector<CostedChoices> candidates;
     for (const CostedChoices& candidate : exchanges_with({backends.begin() + 1, backends.end()})) {

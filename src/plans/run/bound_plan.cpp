@@ -223,7 +223,10 @@ void BoundPlan::take_pages_for(const Task& task) {
   if (!only_moves_data(task)) {
     keep_whole_workspace();
   }
-  if (const auto& pages = borrows_workspace_ ? nullptr : workspace_.block().memory.pages) {
+  if (borrows_workspace_) {
+    return;
+  }
+  if (const auto& pages = workspace_.block().memory.pages) {
     pages->take(prepared_for(task).schedule->schedule().workspace_bytes);
   }
 }

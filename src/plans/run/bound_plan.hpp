@@ -42,7 +42,7 @@ class BoundPlan {
   /// then be prepared again, which only takes that memory.
   void prepare(const Task& task);
 
-  /// Rules that out. Not collective.
+  /// Keeps prepare() from giving back the transforms' workspace, unless it has done so already. Not collective.
   void keep_whole_workspace();
 
   /// Frees what was prepared for a Task, if anything. The workspace stays.

@@ -13,7 +13,7 @@ struct Choices {
   bool graph = false;
 
   /// Whether the blocks take the order of the caller's Layouts, and stay in an Inbox if they can. Grids are ranked
-  /// without, so that they stay as they are.
+  /// without this, since the default layouts follow from the grid and must not change between releases.
   bool follows_layouts = true;
 
   /// Whether a GPU's Stages are those of release 2: they get no more chunks than a CPU's, need a Copy for many blocks,

@@ -19,7 +19,7 @@ using Stream = void*;
 
 using GpuId = std::array<char, 16>;
 
-/// Owns a stream, an event or a graph.
+/// Owns a stream or an event.
 using GpuObject = std::shared_ptr<void>;
 
 /// Owns a graph that is ready to launch. Making one takes nothing from our heap.

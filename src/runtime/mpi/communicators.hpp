@@ -27,9 +27,9 @@ struct Communicators {
 
   /// What a back end has set up for one trial, and will need for the next or for the plan itself.
   mutable std::shared_ptr<void> kept_while_planning;
-  mutable bool binds_trial = false;
-  mutable Index message_tags_taken = 0;
-  mutable Watch* watch = nullptr;  ///< Within run_watched().
+  mutable bool binds_trial = false;  ///< Whether what is being bound is only a trial, which may have to be given up.
+  mutable Index message_tags_taken = 0;  ///< Each trial takes a tag of its own, and so does the plan.
+  mutable Watch* watch = nullptr;        ///< Within run_watched().
 };
 
 }  // namespace dtfft::detail

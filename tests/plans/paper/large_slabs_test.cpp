@@ -82,7 +82,7 @@ TEST(LargeSlabs, ArePredictedToTakeLittleLongerThanTheirLink) {
   EXPECT_LT(report.predicted_seconds / link_seconds, 1.2);
 }
 
-// The slab is now predicted to be faster, but default layouts must stay.
+// The slab is predicted to be faster, but default layouts must stay.
 TEST(LargeSlabs, FewerPeersKeepTheGridOfRelease2) {
   EXPECT_EQ(large_report({8192, 8192, 8192}, 128).grid, (Grid{4, 32}));
 }

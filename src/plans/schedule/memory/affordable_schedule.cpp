@@ -85,7 +85,8 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
   const auto breaks_bounds = [&] {
     best = with({*overlap});
     const auto unchunked = [&] { return with({Overlap::none}); };
-    return best.chunks == 1 || *overlap == overlaps.back() || keeps_bounds(best, unchunked, fields, limit) ? 0 : 1;
+    const bool has_nothing_to_give_up = best.chunks == 1 || *overlap == overlaps.back();
+    return has_nothing_to_give_up || keeps_bounds(best, unchunked, fields, limit) ? 0 : 1;
   };
   while (largest(breaks_bounds) > 0) {
     ++overlap;

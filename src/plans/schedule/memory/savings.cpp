@@ -80,13 +80,16 @@ int cached_rounds(const Problem& problem, const Choices& choices, const Platform
 std::vector<int> round_counts_for(const Problem& problem, const Choices& choices, const Platform& platform,
                                   Index fields, bool returns) {
   const int fastest = cached_rounds(problem, choices, platform, fields, returns);
-  std::vector<int> counts(fastest > 1 ? 1 : 0, fastest);
+  std::vector<int> counts;
+  if (fastest > 1) {
+    counts.push_back(fastest);
+  }
   std::ranges::copy_if(round_counts, std::back_inserter(counts),
                        [&](int rounds) { return rounds != fastest && rounds <= std::ranges::max(problem.dims); });
   return counts;
 }
 
-/// Grids are ranked without such rounds, so that they stay as they are.
+/// Grids are ranked without such rounds: see Choices::follows_layouts.
 bool rounds_can_return(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
                        const Task& task) {
   const bool transforms = task.operation == Operation::forward() || task.operation == Operation::backward();
