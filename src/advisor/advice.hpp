@@ -12,7 +12,7 @@ Advice measured_advice(MPI_Comm comm, const Dims& dims, Kind kind, Precision pre
 bool fits(const Candidate& candidate, const AdviceOptions& options);
 
 /// Sorts the candidates by one of their times, gives them their speed-ups, and keeps the best `options.count`.
-/// The size as given leads, if the limits allow it and no other is clearly faster.
+/// The size as given leads, if the limits allow it and no other is faster by the factor `clear_gain`.
 void rank_candidates(Advice& advice, double Candidate::*seconds, const AdviceOptions& options);
 
 }  // namespace dtfft::detail

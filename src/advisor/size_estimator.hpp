@@ -12,7 +12,8 @@ Dims plan_dims(Dims dims);
 
 Workload workload_of(Kind kind, Precision precision, const AdviceOptions& options);
 
-/// Works out a size's memory and time, as the planner predicts them.
+/// Works out a size's memory and time, as the planner predicts them. The memory is that of the input, the output and
+/// the workspace, with what the engine's library and the back end take for themselves.
 class SizeEstimator {
  public:
   SizeEstimator(const Limits& limits, Kind kind, Precision precision, const AdviceOptions& options);

@@ -25,6 +25,10 @@ using StepListener = std::function<void(int done, int total)>;
 
 /// Verifies and times the untried evaluations, as many as the effort asks and its time budget allows, in their order.
 /// Collective over `settings.ranks`, on which all outcomes and times come out the same. Leaves no Trial alive.
+///
+/// `measure` admits five candidates and has 5 s, and `patient` admits all and has 120 s. Two candidates get two rounds
+/// whatever the time. They run in interleaved rounds, as many together as the Decision lets live. One that is wrong or
+/// fails on any rank is dropped on all. If that happens before it is timed, the next one takes its place.
 void measure_candidates(std::vector<Evaluation>& evaluations, const Decision& decision,
                         const SelectorSettings& settings, const StepListener& listener);
 

@@ -6,6 +6,15 @@
 #include "geometry/axis_fft.hpp"
 #include "geometry/formula/value_graph.hpp"
 
+// This folder needs no plan. It takes a formula's text through three forms, and all code is generated from the last.
+//
+// 1. parser.hpp checks types and spaces, and builds a FormulaGraph of real values. Complex arithmetic is spelt out and
+//    equal values are merged, so a kernel needs only real operations.
+// 2. timetable.hpp gives each transform, reduction and store its Moment.
+// 3. phases.hpp gives each Phase its Program. What depends only on numbers is calculated on the host, and slow
+//    functions of one axis go into tables. A Program that only hands the caller's arrays to a transform, or only stores
+//    its result, is dropped.
+
 namespace dtfft::detail {
 
 /// What the meaning of a formula's text depends on.

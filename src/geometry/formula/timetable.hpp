@@ -22,6 +22,9 @@ struct Moment {
 
 /// When the transforms, reductions and stores of a formula happen. Any other value is calculated in each phase that
 /// needs it, which costs less than to keep it in memory.
+///
+/// A transform leaves as early as it can, unless it can join a later group that arrives just in time for its first use.
+/// Its result is kept in the workspace if a later phase needs it.
 struct Timetable {
   /// Transforms that do not depend on each other travel together, unless each is to go `separately`, in its own lap.
   Timetable(const FormulaGraph& formula, bool separately);

@@ -70,6 +70,7 @@ class BoundSchedule {
   void begin_part(Index part);
   [[nodiscard]] bool is_over() const { return next_step_ == schedule_.steps.size(); }
   bool run_next_step(Stream stream, Advance how);
+  /// MPI moves data only inside its calls, so a CPU engine calls this between cache blocks while chunks are in flight.
   void poll_within_stage() noexcept;
 
   Schedule schedule_;

@@ -7,7 +7,11 @@
 
 namespace dtfft::detail {
 
-/// Makes whole plans ready for measurement. Trials whose Layouts are the same share their scratch fields.
+/// Makes whole plans ready for measurement. Trials whose Layouts are the same share their scratch fields, of
+/// which there are three: the input, its spectrum, and what backward makes of that.
+///
+/// A Trial fails on all ranks if an operation fails on one, or is still waiting after 30 s, plus 50 ms for each rank,
+/// plus a thousand times its predicted time. If its work on a GPU cannot be ended then, it throws GpuIsStuck.
 class PlanTrials {
  public:
   PlanTrials(const Problem& problem, const Communicators& ranks, const Platform& platform);

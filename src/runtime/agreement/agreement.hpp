@@ -17,8 +17,8 @@ Error refusal_of(int rank, ErrorCode code, std::string_view cause);
 /// As Communicator::together(), but names the rank unless all have failed.
 void check_on_each_rank(const Communicator& comm, const std::function<void()>& check);
 
-/// Finds out whether all ranks of a plan make the same call. Each rank votes once for each call, and so they pair up by
-/// their number. After the constructor nothing waits, and nothing allocates unless a call fails.
+/// Finds out whether all ranks of a plan or a file make the same call. Each rank votes once for each call, and so they
+/// pair up by their number. After the constructor nothing waits, and nothing allocates unless a call fails.
 class Agreement {
  public:
   using Round = Index;

@@ -8,7 +8,8 @@
 #include <new>
 #include <utility>
 
-// A plan ends without waiting for other ranks, so MPI may still be using some of its memory.
+// A plan ends without waiting for other ranks, so MPI may still be using some of its memory. That memory is kept,
+// and is freed when a later plan is made or destroyed.
 namespace dtfft::detail {
 
 using SettledList = std::list<std::function<bool()>>;

@@ -18,6 +18,11 @@ class BoundPlan;
 class PlanState;
 
 /// The collective calls of one plan: what may be called when, and how the ranks agree on each. AnyPlan describes them.
+///
+/// A whole operation waits for the result of the vote before its first Stage. That Stage may write over its input, or
+/// into a peer's Inbox, and a call that is refused must be one that can be repeated. On a GPU the wait still overlaps
+/// with the work that is on the stream. start() does run the first Stages, if they keep the input. But it sends nothing
+/// while a vote is due, since only the last rank to come could know that all have agreed.
 class Calls final : private StartedOperation {
  public:
   /// Collective.

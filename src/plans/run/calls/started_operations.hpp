@@ -9,7 +9,8 @@ namespace dtfft::detail {
 ///
 /// Ranks start their operations in one order, and wait for them in any. So a call that waits moves all the others. That
 /// cannot be done with a step that blocks, since a rank would be caught in it while its peers have gone on. Such steps
-/// are taken in the order of the starts instead, and only for the operation's own calls or those of a later one.
+/// are taken in the order of the starts instead, and only for the operation's own calls or those of a later one. The
+/// steps that block are preparing an operation, and making a GPU's stream wait for a peer.
 class StartedOperation {
  public:
   StartedOperation();

@@ -10,8 +10,10 @@ namespace dtfft::detail {
 
 /// How a Redistribution is cut into chunks, each an Exchange, so that the Stages on both sides run while some travel.
 ///
-/// An early chunk is one Slice of the sender's Stage, and leaves as soon as that has run. The sender's last Slice is
-/// all that remains. It leaves as the late chunks, each of which completes one Slice of the receiver's Stage.
+/// A receiver can transform a line only when every sender has finished it, so one cut cannot hide both Stages. A block
+/// is therefore cut both ways. An early chunk is one Slice of the sender's Stage, and leaves as soon as that has run.
+/// The early chunks keep the link busy while the sender computes its last Slice, which is all that remains. That leaves
+/// as the late chunks, each of which completes one Slice of the receiver's Stage.
 struct Chunking {
   int early = 0;
   int late = 1;
@@ -52,6 +54,11 @@ struct StageGap {
 int most_useful_chunks(const Problem& problem, const RankMap& ranks);
 
 /// How a gap is crossed by messages. It is the same on all ranks.
+///
+/// On several nodes, `auto` cuts only the gaps that cross between them. CPUs get up to 32 chunks, whose messages have
+/// at least 128 KiB. GPUs get up to 8, whose messages have at least 1 MiB; from 256 peers to 1,024, that falls to
+/// 256 KiB. There are fewer chunks where a rank has few planes, and on CPUs where it has many peers. A gap that cannot
+/// have four is not cut.
 Chunking chunking_of(const StageGap& gap, const Problem& problem, const Choices& choices, const RankMap& ranks,
                      Overlap overlap);
 

@@ -64,6 +64,7 @@ struct LocalRedistribution {
 };
 
 /// Lays out this rank's blocks, in new Areas of `schedule`. The work follows the number of blocks of the rank's node.
+/// Only a caller's own Boxes, and halos, take time that is linear in the number of ranks.
 LocalRedistribution lay_out_blocks(const Redistribution& redistribution, const RankMap& ranks, Schedule& schedule);
 
 }  // namespace dtfft::detail

@@ -12,7 +12,7 @@
 namespace dtfft::detail {
 namespace {
 
-/// The local fields of workspace that docs/memory.md promises.
+/// The local fields of workspace to which chunks must keep.
 Index promised_fields(const Problem& problem, const Choices& choices, const TransportTraits& transport,
                       Operation operation) {
   if (problem.options.chunks > 1) {

@@ -5,6 +5,19 @@
 
 #include "plans/schedule/scheduler.hpp"
 
+// The bounds of the workspace of a transform, in local fields. A local field is a rank's largest share of the data, in
+// any Decomposition on the way.
+//
+// - It is at most two.
+// - A complex, out-of-place slab needs one if the back end maps its peers' memory. That does not hold on GPUs that span
+//   nodes, or on GPUs whose output has gaps or fewer modes.
+// - With `chunks` pinned above 1, it is at most three.
+// - A GPU engine that calls a library makes a real-to-real transform of a complex FFT, and so needs up to three for
+// `dct1`
+//   and `dst1`. If that is a real-to-real plan's only transformed axis, it needs one more, or two more for those two.
+//
+// A back end that stages GPU memory through the host also pins up to two local fields there.
+
 namespace dtfft::detail {
 
 /// Runs `work` on all ranks, and gives the largest of its results.

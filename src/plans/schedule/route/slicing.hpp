@@ -5,6 +5,10 @@
 
 #include "plans/schedule/route/global_stage.hpp"
 
+// Chunks, rounds and separate fields all run a Stage one Slice at a time. The steps of a Stage say which axes they need
+// whole, and it may be cut along any other. The schedulers learn that only here. Each Slice is a Stage of its own in
+// the Schedule, and those Stages find equal twiddles and library plans in one SharedTables.
+
 namespace dtfft::detail {
 
 /// Some of a Stage's lines: the shares from `first` up to `end`, out of `shares` equal ones along an axis.
