@@ -10,7 +10,7 @@
 
 namespace dtfft::detail {
 
-/// What one rank says in one round of an Agreement. It carries its whole text, so a rank that refuses a `start` need
+/// What one rank says in one round of an Agreement. It carries its own text, so a rank that refuses a `start` need
 /// not stay to explain why.
 struct Vote {
   enum class Kind { leaving, refusal, call };

@@ -12,9 +12,8 @@
 // - A complex, out-of-place slab needs one if the back end maps its peers' memory. That does not hold on GPUs that span
 //   nodes, or on GPUs whose output has gaps or fewer modes.
 // - With `chunks` pinned above 1, it is at most three.
-// - A GPU engine that calls a library makes a real-to-real transform of a complex FFT, and so needs up to three for
-// `dct1`
-//   and `dst1`. If that is a real-to-real plan's only transformed axis, it needs one more, or two more for those two.
+// - An engine that makes a real-to-real transform of a complex FFT and two RealToRealMaps needs up to three for `dct1`
+//   and `dst1`. If it runs the only transformed axis of a real-to-real plan, it needs one more, or two more for those.
 //
 // A back end that stages GPU memory through the host also pins up to two local fields there.
 
