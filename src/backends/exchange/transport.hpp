@@ -148,7 +148,7 @@ const Transport& p2p_transport();
 std::span<const Transport* const> all_transports();
 const Transport& transport_named(Backend name);
 
-/// What RankMap calls so. Collective.
+/// The value for RankMap::gpus_reach_other_nodes. Collective.
 bool gpus_reach_other_nodes(const Communicators& ranks);
 
 /// Collective. One rank has no Exchanges, so all back ends are alike to it.

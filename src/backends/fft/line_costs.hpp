@@ -5,7 +5,10 @@
 
 #include "geometry/stage.hpp"
 
-// What makes lines fast or slow, as far as the engines' costs have it in common.
+// What makes lines fast or slow, as far as the engines' costs have it in common. The native engines and cuFFT all count
+// that a large prime becomes a convolution, that an odd number of real points takes twice the arithmetic, and that rows
+// should begin on a cache line. Each has its fitted constants in its own `cost` files. FFTW's cost takes all
+// lengths to be equally good.
 namespace dtfft::detail {
 
 /// The length of the complex transform that a line comes down to. Real points go in pairs if their number is even.

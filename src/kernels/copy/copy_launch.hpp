@@ -20,6 +20,7 @@ constexpr Index most_argument_bytes = 4096;
 constexpr int most_argument_areas = 256;
 
 /// The `count` of the struct Areas for so many. It is rounded up, so that Stages and ranks share their kernels.
+/// It is 0 if they are too many, and the kernel then finds their addresses in an AreaTable.
 int argument_areas(std::size_t areas);
 
 /// A list of Copies as the kernels see it.

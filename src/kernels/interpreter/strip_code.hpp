@@ -8,6 +8,9 @@
 // A CPU has no compiler at run time, so it interprets a Program. A **strip** is a few dozen Numbers of one value, and
 // each instruction is a tight loop over a strip. As with tiles, this file is plain data for kernels that are compiled
 // once per instruction set.
+//
+// An instruction finds its operands wherever an FFT has left them. The functions come from xsimd for ordinary arguments
+// and from the standard library for the others, so no lane depends on its neighbours.
 namespace dtfft::detail::cpu {
 
 constexpr Index longest_strip = 64;

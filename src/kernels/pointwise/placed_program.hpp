@@ -39,7 +39,8 @@ struct CallValues {
   std::uint64_t* totals = nullptr;
 };
 
-/// The arguments of a Program for some of its points, laid out as ProgramArguments is.
+/// The arguments of a Program for some of its points, laid out as ProgramArguments is. Up to about 200 arrays and
+/// numbers fit the 4,096 bytes that CUDA 12.0 allows a kernel's arguments.
 class ProgramLaunch {
  public:
   ProgramLaunch(const PlacedProgram& placed, const Box& points);

@@ -7,6 +7,8 @@
 #include "geometry/stage.hpp"
 #include "kernels/pointwise/real_to_real.hpp"
 
+// The maps around cuFFT's cosine and sine transforms, and the product of its convolutions, get a generated kernel of
+// their own. cuFFT's callbacks are made from the same source.
 namespace dtfft::detail {
 
 /// The code finds an element's View by comparisons, which cost more than a Copy beyond this many.

@@ -40,7 +40,7 @@ using StreamOperation = CUstreamBatchMemOpParams;
 /// Sets a flag once the stream's earlier writes are visible everywhere.
 StreamOperation flag_write(const std::uint32_t* flag, std::uint32_t value);
 
-/// A GPU that can may also reorder the writes that it receives, and so show a flag before the data that it follows.
+/// A GPU that can flush the writes that it receives may also reorder them, and so show a flag before its data.
 bool can_flush_remote_writes(int gpu);
 
 /// Holds the stream, but not the GPU, until a flag has a value. If it `flushes`, later work sees all that came before.

@@ -20,8 +20,7 @@ constexpr Index lines_per_call = 8;
 /// FFTW's plans hold for any arrays that are aligned to this, if the planned ones were.
 constexpr std::uintptr_t simd_alignment = 16;
 
-/// FFTW's estimate picks plans up to twice as slow as its measurement does, which takes milliseconds for a few lines
-/// in cache. So those are measured at any effort, unless the Stage is tiny or the lines are very long.
+/// A measurement takes milliseconds for a few lines in cache. A smaller Stage, or longer lines, do not repay it.
 constexpr Index measured_elements = Index{1} << 11;
 constexpr Index longest_measured_line = Index{1} << 14;
 

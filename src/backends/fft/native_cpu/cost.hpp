@@ -2,6 +2,8 @@
 
 #include "backends/fft/engine.hpp"
 
+// The cost of a length on the CPU counts the steps and the butterflies of its radices, and that of a Program counts its
+// instructions.
 namespace dtfft::detail {
 
 /// What the parts of a transform cost for each complex element, in operations at a CPU's typical rate.

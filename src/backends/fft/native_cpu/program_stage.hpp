@@ -2,6 +2,9 @@
 
 #include "backends/bound_stage.hpp"
 
+// A formula on the CPU. A ProgramSweep loads the same lines of all fields and arrays, transforms them, runs the Program
+// in the interpreter of kernels/interpreter, and transforms its results. If the Stage has a second axis, a plane of
+// each field waits in a buffer.
 namespace dtfft::detail::cpu {
 
 /// Whether a Pointwise step and the transforms around it are faster as one Stage than apart.

@@ -2,6 +2,8 @@
 
 #include "backends/fft/engine.hpp"
 
+// The cost of a length on the GPU counts the instructions of its butterflies, and asks the block optimizer how good its
+// best kernel is.
 namespace dtfft::detail {
 
 /// What the parts of a line kernel cost, in passes over memory.

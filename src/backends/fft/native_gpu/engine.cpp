@@ -1,4 +1,4 @@
-// The native GPU engine's rules. Each Stage is one kernel, which gathers and scatters by itself.
+// The native GPU engine's rules. Its kernels gather and scatter by themselves.
 #include "backends/fft/engine.hpp"
 
 #include <fmt/core.h>

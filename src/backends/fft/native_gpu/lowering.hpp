@@ -6,6 +6,11 @@
 #include "kernels/fft/gpu/line_list.hpp"
 #include "runtime/gpu/gpu_profile.hpp"
 
+// The native GPU engine makes each axis one line kernel, which kernels/fft/gpu/line_source.hpp describes. Lines that
+// are too long for a tile take a cluster of blocks, or are split into two passes. All blocks of data keep x fastest,
+// unless the caller's fields interleave. A Stage that keeps its Box and its type works in place.
+//
+// Up to 16 fields in arrays of their own share a launch, unless they are large or transformed in place.
 namespace dtfft::detail {
 
 /// The Stage itself, with a Copy before or after it only if its Views are too irregular for a line kernel.

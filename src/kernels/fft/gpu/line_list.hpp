@@ -8,6 +8,8 @@
 #include "kernels/fft/common/line_rules.cuh"
 #include "kernels/fft/gpu/line_program.hpp"
 
+// A line may lie in any number of blocks, such as the Inboxes of peers, and its dropped modes lie in none. Up to 32
+// blocks of a line are arguments of the kernel, and more are found through a table in device memory.
 namespace dtfft::detail {
 
 /// An Operand's Box, without the ranges along an axis that no View holds: dropped modes, or padding.
@@ -15,7 +17,8 @@ std::vector<Box> kept_ranges(const Operand& operand, int axis);
 
 /// The shape of the BlockTables through which a kernel reaches a side that lies in many blocks.
 struct SideTable {
-  std::array<bool, axis_count> has_rows{};  ///< For each index on an axis. The transformed one else has one per range.
+  /// Whether a table has a row for each index on an axis. If not, the transformed axis has a row for each range.
+  std::array<bool, axis_count> has_rows{};
   std::array<std::optional<Index>, axis_count> common_stride{};  ///< Nothing where the blocks differ.
   std::vector<int> areas{};                                      ///< Ascending.
   int argument_areas = 0;                                        ///< The `area_count` of their TabledBlocks.

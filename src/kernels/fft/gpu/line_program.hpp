@@ -3,6 +3,19 @@
 #include "geometry/stage.hpp"
 #include "kernels/pointwise/placed_program.hpp"
 
+// On a GPU, a Program becomes CUDA code with its numbers as arguments, and runs in one of four ways.
+//
+// The turn kernel takes a Fourier transform of each field, the Program, and the mirrored transform of each result. Its
+// last step in and its first step out have the same points, so one thread holds those for all fields, and runs the
+// Program in registers. The last radix of its LineChoice is that step's. It takes prime factors up to 31. A convolution
+// is the smallest turn.
+//
+// Before a transform, the line kernel calculates each field as it loads it, if that takes little code and no division
+// or function. Otherwise all fields meet in shared memory, before, after or between transforms.
+//
+// The point kernel takes a pass of its own. It runs all `bins`, all but a convolution's product next to an axis of
+// cuFFT's, and any Program whose fields do not fit shared memory. That must hold a line of each field along x, and
+// along y and z a tile of each that is 64 bytes wide.
 namespace dtfft::detail {
 
 /// How a kernel runs the steps of a Stage.

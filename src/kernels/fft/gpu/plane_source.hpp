@@ -5,6 +5,10 @@
 #include "runtime/gpu/gpu_profile.hpp"
 
 // From a Stage that transforms x and y to a plane kernel's source and arguments. None of it needs a GPU.
+//
+// Complex transforms along x and y can share one launch if ten planes fit L2 and the field does not. The second axis
+// follows the first so closely that it finds its plane in L2, and the bits are those of two line kernels. On an H200
+// that saves 3 to 6% from 256³ to 512³, by `dtfft_benchmark variants --device cuda --variant fusion=none`.
 namespace dtfft::detail {
 
 /// The lines of the first axis, which go from the input to the output, and of the second, which stay in the output.
