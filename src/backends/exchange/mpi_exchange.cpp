@@ -21,8 +21,7 @@ void copy_messages(std::byte* to, const std::byte* from, std::span<const Message
   }
 }
 
-}  // namespace
-
+/// Whether MPI is done with requests that nobody waits for any more.
 bool have_ended(std::span<MPI_Request> requests) noexcept {
   int done = 1;
   if (!requests.empty() && mpi_is_active()) {
@@ -31,6 +30,8 @@ bool have_ended(std::span<MPI_Request> requests) noexcept {
   }
   return done != 0;
 }
+
+}  // namespace
 
 Memory make_sink(Index bytes) {
   return {std::calloc(bytes, 1), [](void* sink) { std::free(sink); }};

@@ -12,9 +12,6 @@ namespace dtfft::detail {
 inline bool is_staged(const RankMap& map) { return map.device == Device::cuda && !map.gpu_aware_mpi; }
 inline bool takes_device_pointers(const RankMap& map) { return map.device == Device::cuda && map.gpu_aware_mpi; }
 
-/// Whether MPI is done with requests that nobody waits for any more.
-bool have_ended(std::span<MPI_Request> requests) noexcept;
-
 /// `p2p` for GPU memory that MPI must not see, whatever it says of itself. Collective.
 std::unique_ptr<BoundTransport> bind_p2p_through_host(const Communicators& ranks);
 

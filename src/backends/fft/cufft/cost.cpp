@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <cstdint>
-#include <numeric>
 
 #include "backends/fft/cufft/call.hpp"
 #include "backends/fft/line_costs.hpp"
+#include "kernels/fft/gpu/core_steps.hpp"
 
 namespace dtfft::detail {
 namespace {
@@ -82,9 +82,7 @@ double passes_for_lengths(const Stage& stage) {
 /// The most that cuFFT's work area took for smooth lengths. Many take none.
 double work_area_fields(const Stage& stage) { return std::ranges::any_of(stage.ffts(), is_odd_and_real) ? 4 : 1; }
 
-bool has_factor_above_three(const AxisFft& fft) {
-  return std::gcd(fft.length, Index{1} << 31) * std::gcd(fft.length, Index{1162261467} /* 3^19 */) != fft.length;
-}
+bool has_factor_above_three(const AxisFft& fft) { return !has_factors_up_to(3, fft.length); }
 
 double passes_of(const Stage& stage) {
   const CufftCall call = CufftCall::of(stage);

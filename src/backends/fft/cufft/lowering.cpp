@@ -6,6 +6,7 @@
 #include "backends/device/gpu_lowering.hpp"
 #include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/layout.hpp"
+#include "kernels/fft/gpu/core_steps.hpp"
 #include "kernels/pointwise/pointwise_source.hpp"
 
 namespace dtfft::detail {
@@ -35,16 +36,7 @@ bool is_addressable(const CufftCall& call, Fusion fusion, bool by_callbacks) {
 bool forbids_real_callback(const AxisFft& fft) {
   constexpr Index least_length = 4096;
   constexpr Index least_prime = 127;
-  if (!fft.halves || fft.length < least_length) {
-    return false;
-  }
-  Index rest = fft.length;
-  for (Index factor = 2; factor < least_prime; ++factor) {
-    while (rest % factor == 0) {
-      rest /= factor;
-    }
-  }
-  return rest > 1;
+  return fft.halves && fft.length >= least_length && !has_factors_up_to(least_prime - 1, fft.length);
 }
 
 /// `stage_` is what is left to do: a Stage that is added may take over its input and its scale.
