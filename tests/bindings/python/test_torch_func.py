@@ -1,6 +1,7 @@
 """Gradients of transposes and halos, the transforms of torch.func, and L-BFGS."""
 
 import re
+import textwrap
 from functools import partial
 from pathlib import Path
 
@@ -223,7 +224,8 @@ def test_lbfgs_takes_the_steps_of_pytorchs_on_one_rank(tensors, shape, line_sear
 
 def test_the_examples_of_the_manual():
     page = (Path(__file__).parents[3] / "docs" / "python.md").read_text(encoding="utf-8")
-    gradient, fit = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    gradient = re.search(r"```py\n(.*?)```", page, re.DOTALL)[1]
+    fit = textwrap.dedent(transforms.LBFGS.__doc__.partition("::\n")[2])
     names = {"comm": comm, "pydtfft": pydtfft}
     exec(gradient, names)
     of_the_mean = comm.allreduce(on_host(names["factors"].grad.real).min(initial=0), MPI.MIN)

@@ -71,6 +71,8 @@ def advise(
     """Ranks at most `count` shapes near `shape`, which has one to three axes, by the time of their transforms.
 
     The times are predictions for `machine`. With `comm` the call is collective, and times the best few on those ranks.
+    Ctrl-C on any rank then raises `KeyboardInterrupt` on all of them.
+
     The number of points may change by `max_change` percent. Axes grow, or shrink with `crop`. `square` makes them
     equal, `reorder` lets them trade places, and those in `fixed` keep their lengths. `max_memory` limits the bytes of a
     rank.

@@ -16,7 +16,23 @@ class LBFGS(torch.optim.LBFGS):  # type: ignore[misc]
     """`torch.optim.LBFGS` for the sum of all ranks' losses, with its options. Making it and `step` are collective.
 
     Each rank gives its own part of the parameters, and its closure gives its own part of the loss. Inner products and
-    norms are taken over all ranks, so all take the same steps, and call their closures equally often.
+    norms are taken over all ranks, so all take the same steps, and call their closures equally often. Optimisers that
+    work element by element, such as Adam, take no inner products, and so need no such class.
+
+    This fits the multiplier of a convolution::
+
+        plan = pydtfft.Plan(comm, (32, 48, 64), "float32", modes=16)
+        factors = plan.multiplier.zeros(torch).requires_grad_()
+        u = plan.physical.full(torch.rand(plan.physical.shape))
+        optimiser = pydtfft.torch.LBFGS(comm, [factors], line_search_fn="strong_wolfe")
+
+        def closure():
+            optimiser.zero_grad()
+            loss = (pydtfft.torch.convolve(plan, factors, u) - u).square().sum()
+            loss.backward()
+            return loss
+
+        optimiser.step(closure)
     """
 
     @collective_on_comm

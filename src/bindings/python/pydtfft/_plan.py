@@ -40,13 +40,17 @@ class Plan:
     - `like` is a plan whose process grid and boxes this one gets.
     - `stream` is the CUDA stream that the plan runs on. Each call waits for the array library's current stream, and
       that waits for the call, so any stream gives the same results.
-    - `progress(task, done, total)` is called while the plan is measured. Ctrl-C stops that on all ranks.
+    - `progress(task, done, total)` is called while the plan is measured.
 
     Making a plan and its operations are collective: all ranks call them, in the same order. A call that fails on one
-    rank raises `Error` on all. Closing a plan waits for no other rank, and may be left to the garbage collector.
+    rank raises `Error` on all. While a plan is measured, Ctrl-C on any rank raises `KeyboardInterrupt` on all of them.
 
     An operation takes one field, or up to `batch` of them along a leading axis or in a list, and gives the same kind
     back. An array with other strides than those of `Space.empty` is copied.
+
+    A forked process, such as a worker of `multiprocessing`, may use CPU plans of one rank, and may close any plan. A
+    collective call on several ranks is an error there. If you call `os.fork` yourself, end the child with `os._exit`,
+    since mpi4py would otherwise finalize its parent's MPI.
     """
 
     @collective_on_comm
@@ -86,7 +90,14 @@ class Plan:
         self._pair_bytes = dtype.itemsize * (1 if dtype.kind == "c" else 2)
 
     def close(self) -> None:
-        """Frees the plan. Its arrays stay valid."""
+        """Frees the plan. The arrays that its spaces made stay valid.
+
+        Closing waits for no other rank, so it may be left to the garbage collector, even until MPI has ended.
+
+        If you close a plan between `start` and `wait`, the operation is given up. The plan lets go of its arrays at
+        once, unless it has sent messages. In that case it keeps them until those messages have ended, and lets go of
+        them when you next make or close a plan.
+        """
         self._handle.close()
 
     def __enter__(self) -> "Plan":
@@ -215,10 +226,9 @@ class Plan:
     def fuse(self, function: Callable[..., Any]) -> Fused:
         """Makes one operation of a function that transforms fields and works on them point by point.
 
-        The function is called once with symbols, and its formula then runs without storing the fields in between.
-        It takes numbers, this plan's arrays with or without a leading axis, and lists of those. It gives those and
-        bins, in any nest of tuples and lists. Arrays that it closes over are read at each call. An operation that
-        cannot be traced raises an `Error` that names it.
+        The pointwise work is done within the transforms, and no field is stored that you do not ask for. Use it as a
+        decorator. Without the decorator the function gives the same results, so test it that way. The class `Fused`
+        says what the function may use, when it runs, and what is copied.
         """
         return Fused(self._handle, {"physical": self.physical, "spectral": self.spectral}, function)
 

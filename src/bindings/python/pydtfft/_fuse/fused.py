@@ -50,8 +50,38 @@ class _Attempt:
 class Fused:
     """A function as one operation of a plan, from `plan.fuse`. Its calls are collective.
 
-    The first call with each form of the arguments traces the function and compiles a formula. The keyword `out` takes
-    arrays for the results, nested as they are, with None for those that are to be new.
+    **Arguments and results.** The arguments are numbers, the plan's arrays with or without leading axes, and lists of
+    those. The results are the same kinds of values, and the bins of `Space.bins`, in any nest of tuples, lists and
+    dictionaries. The keyword `out` takes arrays for the results, nested as they are, with None for those that are to be
+    new. Arithmetic is in the plan's precision.
+
+    **What the function may use.**
+
+    - The operators `+ - * / **`, comparisons, `& | ^ ~` on masks, and assignment in place.
+    - `abs`, `conj`, `real`, `imag`, `square`, `sqrt`, `exp`, `log`, `sin`, `cos`, `tanh`, `floor`, `minimum`,
+      `maximum`, `clip` and `where`, from NumPy, CuPy or PyTorch.
+    - `stack`, `sum`, indexing and iterating, all on the leading axes only.
+    - `copy`, `astype` and `zeros_like`.
+    - The plan's `forward`, `backward` and `convolve`.
+    - A space's `zeros`, `empty` and `full`, and its reductions `sum`, `max`, `min` and `bins`.
+
+    Anything else, such as `if` on a value, raises an `Error` that names it. So does a tensor that requires a gradient.
+
+    **When the function runs.** The first call traces the function: it runs it with symbols in place of the arrays and
+    numbers, and compiles a formula. Later calls run only the formula, so a `print` or a counter in the function acts
+    only while it is traced. It is traced again for arguments with other shapes, types or nesting.
+
+    The function may reach arrays and numbers through globals, closures and attributes. Those arrays are read at each
+    call. If one of those numbers changes, the function is traced again, but it is compiled again only the first time.
+    With `check=False`, such a change must happen on all ranks together.
+
+    A function is traced at every call if it draws random numbers, makes arrays of its own, or applies an operation that
+    is not listed above to the arrays that it closes over. Its array library then does that part of the work. `describe`
+    says whether this is so, and why.
+
+    **What is copied.** An array that lies in memory as those of `Space.empty` do is not copied, and neither are a
+    space's wavenumbers. An array with other strides is copied at each call. If the function is traced at every call, so
+    are the arrays that it makes or closes over. A plan with `copy=False` raises an `Error` in place of any such copy.
     """
 
     __wrapped__: Callable[..., Any]
