@@ -45,7 +45,14 @@ void add_fft(CLI::App& program) {
       "Reads a 2D or 3D dataset of integers, floats or complex numbers; axes before the last three are a batch.\n"
       "netCDF's conventions for packed and missing values apply. Writes /spectrum, which by default equals\n"
       "numpy.fft.rfftn (fftn for complex input). --inverse on that file writes the original back as /field.\n"
-      "OUT appears only when it is complete.\n\n"
+      "NaNs, infinities and results that overflow are errors unless you give --allow-nan.\n\n"
+      "OUT appears only when it is complete. Even with --force, it can never be a file that the input's data\n"
+      "comes from, however its path is spelled. It records no times, so equal results are equal files.\n\n"
+      "--set takes any option of a plan but batch and support. The option transforms lists x first, which is the\n"
+      "dataset's last axis, so dct2,dct2,none gives scipy.fft.dctn(u, axes=(1, 2)). On a cosine or sine axis,\n"
+      "normalize=ortho only scales the result, as SciPy's norm=\"ortho\" does with orthogonalize=False.\n\n"
+      "A MATLAB array of size [nx ny nz] is the dataset (nz, ny, nx). So a real transform halves its first\n"
+      "dimension, and h5read gives the spectrum in the same order as the array.\n\n"
       "  mpirun -n 4 dtfft fft volume.h5 spectrum.h5\n"
       "  mpirun -n 4 dtfft fft --inverse spectrum.h5 restored.h5");
   FftFlags& flags = flags_for(command, run_fft);
@@ -68,16 +75,25 @@ void add_fft(CLI::App& program) {
   command.add_flag("--allow-nan", flags.allow_nan, "Warn of NaN or infinity in the input or the result, and go on");
   add_device_flag(command, flags.device);
   add_set_flag(command, flags.settings);
+  command.get_option("--set")->description("A plan option, such as normalize=ortho");
   add_json_flag(command, flags.json);
 }
 
 void add_bench(CLI::App& program) {
   CLI::App& command = *program.add_subcommand("bench", "Time an FFT, a transpose or a formula");
   command.footer(
-      "Each direction is checked against a sum of plane waves. The time is the mean of the directions, on the\n"
-      "slowest rank, in the best round. GFlop/s counts 5 N log2 N, and half that for real data. The table times\n"
-      "each step alone, so steps that overlap add up to more than the whole.\n"
-      "A formula runs on made-up values, which are put back before each run if it updates them.\n\n"
+      "Each direction is first checked against its own answer for a sum of plane waves. A relative L2 error above\n"
+      "1e-13 ends the command, or one above 1e-5 in single precision or with wire=single. It needs room for three\n"
+      "copies of the field.\n\n"
+      "The time is the mean of both directions, on the slowest rank, in the best of several rounds. Passes are\n"
+      "that time over the time of one copy of the field. GFlop/s counts 5 N log2 N, and half that for real data.\n"
+      "The table times each step alone, so steps that overlap add up to more than the whole.\n\n"
+      "With --formula it times your own step, and shows its steps, its workspace and the memory of each argument\n"
+      "on the largest rank. 'dtfft plan --formula' predicts the same on paper. The file is text in UTF-8 or UTF-16,\n"
+      "and only rank 0 reads it. Fields and tables are filled with noise around 1, and spectra with the modes of\n"
+      "such a field. If the formula updates an argument in place, a copy is kept and put back before each run, and\n"
+      "each run is timed alone. There is no answer to check, but you get a warning if a result holds NaNs,\n"
+      "infinities or denormal numbers, since those can change the time.\n\n"
       "  mpirun -n 4 dtfft bench --dims 256x256x256\n"
       "  mpirun -n 8 dtfft bench --dims 384x384x384 --kind r2c --set modes=2/3 --set effort=measure\n"
       "  mpirun -n 8 dtfft bench --dims 384x384x384 --kind r2c --formula step.formula --number nu=1e-3");
