@@ -20,6 +20,7 @@
 
 // pydtfft._core hands the public C++ API to the Python package, which alone calls it. Axes are x first here, a
 // communicator is its Fortran handle, and a buffer is its address. pydtfft/_core.pyi lists all that it has.
+// NumPy's order of the axes, the array libraries and the gradients all lie above this module, in Python.
 namespace dtfft::python {
 
 namespace nb = nanobind;

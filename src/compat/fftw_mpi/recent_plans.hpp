@@ -8,7 +8,9 @@
 
 #include "compat/fftw_mpi/array_plan.hpp"
 
-// The latest plans of each communicator, for programs that make and destroy a plan for every transform.
+// The latest plans of each communicator, for programs that make and destroy a plan for every transform. The last
+// eight are kept, or two under MPI_THREAD_MULTIPLE, where each holds a workspace. fftw_cleanup and MPI_Comm_free
+// release them.
 namespace dtfft::fftw_mpi {
 
 /// What came of a Recipe.

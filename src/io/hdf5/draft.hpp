@@ -13,6 +13,11 @@ namespace dtfft::detail {
 Handle open_draft(const std::string& path);
 
 /// The file that a Writer fills, on the one rank that makes its objects. It is not open in HDF5 between calls.
+///
+/// It lies beside its target as NAME.HOST.PID.N.partial, and is renamed at the commit, so the disk needs room for both
+/// files. Space is reserved before each dataset is written. A draft that is not committed is removed when this object
+/// is destroyed. If the process is killed, the next Draft of that target on that host removes it. AtomicFile does the
+/// naming and removing, and also keeps the old file's permissions and any symbolic link to it.
 class Draft {
  public:
   /// Refuses an old file that `existing` does not allow it to replace, as far as that is known yet.

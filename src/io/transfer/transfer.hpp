@@ -19,9 +19,10 @@ BufferLimits buffer_limits(Device device);
 /// Reads or writes one block of a dataset, which lies dense in `values`.
 using BlockAccess = std::function<void(const Hyperslab& block, std::byte* values)>;
 
-/// Moves a field between its owners and a file. The dataset is cut into blocks that suit the file: runs of its bytes,
-/// or whole chunks. One rank reads or writes each, and exchanges its elements with their owners. So every byte of the
-/// file moves once, whatever the ranks own.
+/// Moves a field between its owners and a file. The dataset is cut into blocks of about 4 MiB that suit the file: runs
+/// of its bytes, or whole chunks. One rank reads or writes each, and exchanges its elements with their owners. So every
+/// byte of the file moves once, whatever the ranks own. A field on a GPU also passes through a window of 256 MiB on the
+/// host. All ranks read at once, and io/writer.cpp says which of them write.
 struct Transfer {
   const Communicator& comm;
   std::string task;  ///< For file_step().

@@ -1,4 +1,4 @@
-"""The adjoints of a plan's operations, for any array library that differentiates them.
+"""The adjoints of a plan's operations, which serve both PyTorch and JAX.
 
 The adjoint L* of an operation L has Re<L u, g> = Re<u, L* g>, where the inner product is summed over all ranks. It
 takes the gradient of a result to that of the input, as PyTorch defines them. The transpose, which JAX wants, is

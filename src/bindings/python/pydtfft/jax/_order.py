@@ -1,7 +1,10 @@
 """Keeps the calls of all plans in the order in which the program made them, and a plan alive until its calls are over.
 
 The calls have an ordered effect. JAX then passes a token from each to the next, also from one compiled program to the
-next, so that XLA cannot reorder, merge or drop them. JAX has no public interface for effects of one's own.
+next, so that XLA cannot reorder, merge or drop them. A plain call of a plan first waits for the last token.
+
+JAX has no public interface for effects of one's own, so this module uses its private ones, and wraps two of its private
+functions.
 """
 
 import atexit
