@@ -24,7 +24,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from . import _core, _options
+from . import _core, _modes, _options
 from ._libraries import Array
 from ._plan import Plan
 from ._space import Space
@@ -144,13 +144,9 @@ def _weights_of(plan: Plan) -> _Weights:
 
 
 def _ratio_of_scales(plan: Plan) -> float:
-    points = math.prod(map(_share_of_scale, plan.option("transforms"), plan.shape))
+    points = math.prod(map(_modes.share_of_scale, plan.option("transforms"), plan.shape))
     ratios = {"backward": points, "forward": 1 / points, "ortho": 1, "none": 1}
     return ratios[plan.option("normalize")]
-
-
-def _share_of_scale(transform: str, n: int) -> int:
-    return {"none": 1, "dft": n, "r2hc": n, "dct1": 2 * (n - 1), "dst1": 2 * (n + 1)}.get(transform, 2 * n)
 
 
 def _boxes_of(plan: Plan, halo: Halo) -> tuple[list[Array], list[Array]]:

@@ -1,4 +1,4 @@
-"""The wavenumbers and the weights of the points along one axis, for each kind of transform."""
+"""The scale of one axis, and the wavenumbers and the weights of its points, for each kind of transform."""
 
 from typing import Any
 
@@ -13,6 +13,11 @@ _FIRST_MODE = {"dct1": 0, "dct2": 0, "dct3": 0.5, "dct4": 0.5, "dst1": 1, "dst2"
 # The ends of an axis that count half in the sum that a transform keeps.
 _SPECTRAL_HALVES = {"dct1": (0, -1), "dct2": (0,), "dst2": (-1,)}
 _PHYSICAL_HALVES = {"dct1": (0, -1), "dct3": (0,), "dst3": (-1,)}
+
+
+def share_of_scale(transform: str, n: int) -> int:
+    """The factor by which an axis of `n` points multiplies a round trip that is not normalized."""
+    return {"none": 1, "dft": n, "r2hc": n, "dct1": 2 * (n - 1), "dst1": 2 * (n + 1)}.get(transform, 2 * n)
 
 
 def wavenumbers(transform: str, indices: Indices, slots: int, is_halved: bool, length: float | None) -> NDArray[Any]:

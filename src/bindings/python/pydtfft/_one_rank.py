@@ -86,7 +86,7 @@ def gather(space: "Space", array: Array, root: int) -> Array | None:
         _check_root(root, comm)
         library = library_of(array.__class__)
         array = space._owned(array)
-        space._forms[False, False].check(library, array, "array")
+        space._whole.check(library, array, "array")
         own = np.ascontiguousarray(library.to_numpy(array))
 
     parts = _other_parts(space, root)

@@ -1,6 +1,5 @@
 """A rank's part of a distributed array."""
 
-import itertools
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -90,14 +89,10 @@ class Space:
         self._whole = self._stacks[False, leading]
         # Only a halo writes ghost cells, and it leaves the padding alone.
         self._written = _Stacks({(False, ()): field(False), (True, ()): field(True).for_reading})
-        self._forms = {
-            (with_ghosts, single): self._stacks[with_ghosts, () if single else leading]
-            for with_ghosts, single in itertools.product((False, True), repeat=2)
-        }
 
         # One field of a formula, by whether it is complex.
         elements = {False: self._real, True: np.result_type(self._real, np.complex64)}
-        self._field_forms = {key: replace(self._forms[False, True], dtype=dtype) for key, dtype in elements.items()}
+        self._field_forms = {key: replace(self._stacks[False, ()], dtype=dtype) for key, dtype in elements.items()}
 
     def __repr__(self) -> str:
         box = ", ".join(f"{part.start}:{part.stop}" for part in self.slices)
@@ -110,7 +105,7 @@ class Space:
         """
         if (trace := tracer.get()) is not None and trace.handle is self._handle and not ghosts:
             return trace.call("full", self, (0, xp, single), {})
-        return self._forms[ghosts, single].allocate(library_for(xp, self._handle.device))
+        return self._form(ghosts, single).allocate(library_for(xp, self._handle.device))
 
     def zeros(self, xp: ModuleType | None = None, *, ghosts: bool = False, single: bool = False) -> Array:
         """As `empty`, filled with zeros."""
@@ -135,7 +130,7 @@ class Space:
         target = library_for(library.xp if xp is None else xp, device)
         if target is not library:
             values = target.from_numpy(library.to_numpy(values), device)
-        array = self._forms[False, single].allocate(target)
+        array = self._form(ghosts=False, single=single).allocate(target)
         with target.working_on(device):
             array[...] = values
         return array
@@ -146,7 +141,7 @@ class Space:
         This is for a plan with `in_place=True`: `plan.forward(u, out=plan.spectral.view(u))`. The array must come from
         `empty`, `zeros` or `full`.
         """
-        library, form = library_of(array.__class__), self._forms[ghosts, single]
+        library, form = library_of(array.__class__), self._form(ghosts, single)
         if not form.in_place:
             raise Error("the spaces of a plan share memory only with in_place=True.")
         if library.describe(array, False) is None:
@@ -246,6 +241,10 @@ class Space:
     @property
     def _is_physical(self) -> bool:
         return self._id.name.startswith("physical")
+
+    def _form(self, ghosts: bool, single: bool) -> Form:
+        """The form of the array that `empty` makes."""
+        return self._stacks[bool(ghosts), () if single else self._leading]
 
     def _owned(self, array: Array) -> Array:
         """The array without its ghost cells, if it has them. It may have any leading axes."""

@@ -66,7 +66,8 @@ def _inline(fused: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], ou
 def _full(space: "Space", values: Any, xp: Any, single: bool) -> Symbol:
     trace = current_trace()
     library = trace.symbol_of(values).library if xp is None else library_for(xp, trace.handle.device)
-    return operations.filled(space._forms[False, single].shape, trace.axes, space.dtype, library, values)
+    shape = space._form(ghosts=False, single=single).shape
+    return operations.filled(shape, trace.axes, space.dtype, library, values)
 
 
 def _reduced(name: str, space: "Space", a: Any) -> Symbol:

@@ -85,7 +85,7 @@ class Program:
         self._declarations: list[str] = []
         self._statements: list[str] = []
         self._arrays: list[_Array] = []
-        self._new_arrays: list[tuple[int, int, Form, int]] = []  # The Store, its first parameter, its form, its fields.
+        self._new_arrays: list[tuple[int, int, Form]] = []  # The Store, its first parameter, and its form.
         self._inputs: list[_Number] = []
         self._results: list[_Number] = []
         self._doubles = 0
@@ -168,7 +168,7 @@ class Program:
                 names = [self._declared[graph.places[store.leaf], space]]
             else:
                 form = self._spaces[space]._field_forms[store.is_complex].stacked(store.leading)
-                self._new_arrays.append((number, len(self._declarations), form, len(store.nodes)))
+                self._new_arrays.append((number, len(self._declarations), form))
                 names = [self._declare(space if store.is_complex else f"{space} real", "result") for _ in store.nodes]
             for name, node in zip(names, store.nodes, strict=True):
                 self._statements.append(f"{name} = {self._name_of(graph, node, space)}")
@@ -188,10 +188,9 @@ class Program:
         self._place_arrays(call, graph, values)
 
         arrays: list[Array] = [None] * len(graph.stores)
-        for store, parameter, form, fields in self._new_arrays:
+        for store, parameter, form in self._new_arrays:
             arrays[store], address = call.new_array(form, traced.library)
-            for field in range(fields):
-                call.addresses[parameter + field] = address + field * form.bytes // fields if address else 0
+            call.addresses[parameter : parameter + form.fields] = form.addresses_of_fields(address)
 
         doubles = call.doubles
         call.make_result = lambda: traced.result_of(Outcome(values, arrays, self._numbers_in(doubles)))

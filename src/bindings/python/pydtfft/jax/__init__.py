@@ -18,6 +18,7 @@ from .._adjoints import Halo
 from .._errors import Error
 from .._form import Form
 from .._libraries import Shape
+from .._options import side_names
 from .._plan import Plan
 from .._space import Space
 from . import _order
@@ -84,8 +85,7 @@ def halo(
     walls: bool = False,
 ) -> jax.Array:
     """What `plan.halo` makes of `u`, as a new array. Both include their ghost cells."""
-    names = sides if sides is None or isinstance(sides, str) else tuple(map(str, sides))
-    chosen = Halo(plan._space(space), mode, names, bool(walls))
+    chosen = Halo(plan._space(space), mode, side_names(sides), bool(walls))
     return _apply(plan, partial(call_of_halo, plan, chosen), chosen.space, u)
 
 

@@ -43,12 +43,6 @@ class Axis:
         # mpi4py-fft splits the last slot of a halved axis if the number of slots is even, whatever the length.
         return 2 * (self.slots - 1) + self.slots % 2
 
-    @property
-    def share(self) -> int:
-        """This axis's factor in the normalization."""
-        shares = {"none": 1, "dft": self.points, "dct1": 2 * (self.points - 1), "dst1": 2 * (self.points + 1)}
-        return shares.get(self.transform, 2 * self.points)
-
 
 def groups_of(axes: Any, dimensions: int) -> Groups:
     if axes is None:

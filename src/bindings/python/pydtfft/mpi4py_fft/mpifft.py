@@ -9,6 +9,7 @@ from mpi4py import MPI
 
 from .._errors import Error, together
 from .._libraries import Array, DType, Shape
+from .._modes import share_of_scale
 from .._options import dtype_of
 from . import _problem
 from ._arrays import OwnArray, check_output, is_dense
@@ -159,7 +160,7 @@ class PFFT:
             step = AxisByAxis(physical, self.axes, each, dtype, kw.get("threads"))
         with together(ranks):
             arrays = [OwnArray(self.shape(is_spectral), self.dtype(is_spectral)) for is_spectral in (False, True)]
-        points = math.prod(axis.share for axis in each)
+        points = math.prod(share_of_scale(axis.transform, axis.points) for axis in each)
         self.forward = Transform(step, True, self.pencil, arrays, points)
         self.backward = Transform(step, False, self.pencil[::-1], arrays[::-1], points)
 
