@@ -18,6 +18,13 @@ class OrderedBox(list[slice]):
         self.order = list(order)
 
 
+def part_of(length: int, parts: int, index: int) -> slice:
+    """One of nearly equal parts of an axis. The longer ones come first."""
+    shortest, longer = divmod(length, parts)
+    start = index * shortest + min(index, longer)
+    return slice(start, start + shortest + (index < longer))
+
+
 def _extents(options: _core.Options, space: str, shape: Shape, kind: _core.Kind) -> list[int]:
     """The global shape that the plan will give the space."""
     is_physical = space.startswith("physical")

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from mpi4py import MPI
 
-from .._boxes import OrderedBox
+from .._boxes import OrderedBox, part_of
 from .._errors import Error, together
 from .._libraries import Array, Shape
 from .._options import shape_of
 from .._plan import Plan
-from ..mpi4py_fft._grid import part_of
 
 
 def _process_grid(shape: Shape, ranks: int) -> list[int]:

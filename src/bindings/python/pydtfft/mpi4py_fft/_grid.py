@@ -112,10 +112,3 @@ def grid_of(subcomm: Sequence[MPI.Comm]) -> Grid:
         )
     comm: Any = dividing[0] if dividing else MPI.COMM_SELF
     return lines_of(comm, (comm.size,))[0].grid
-
-
-def part_of(length: int, parts: int, index: int) -> slice:
-    """One of nearly equal parts of an axis. The longer ones come first."""
-    shortest, longer = divmod(length, parts)
-    start = index * shortest + min(index, longer)
-    return slice(start, start + shortest + (index < longer))

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
+from .._boxes import part_of
 from .._errors import Error, together
 from .._libraries import Array, DType, Shape
 from .._plan import Plan
 from ._arrays import check_output, check_shape, is_dense
-from ._grid import Grid, are_comms, grid_of, lines_of, part_of, sizes_of
+from ._grid import Grid, are_comms, grid_of, lines_of, sizes_of
 
 __all__ = ["Pencil", "Subcomm", "Transfer"]
 
