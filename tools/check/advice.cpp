@@ -12,8 +12,10 @@ namespace {
 /// What NCCL's guide asks of a container.
 constexpr Index enough_shared_memory = Index{1} << 30;
 
-/// Timings this short differ by less than that for no reason.
+/// The timings of the checks' transposes are so short that they differ by less than this for no reason.
 constexpr double notable_ratio = 2;
+
+/// A transform of the user's own size is what the job will run, so a smaller gain is worth a hint.
 constexpr double notable_own_ratio = 1.2;
 
 std::string about_binding(const Node& node) {
@@ -159,14 +161,16 @@ std::string about_staging(const Survey& survey) {
   if (survey.nodes.size() < 2) {
     return "";
   }
-  if (!is_staged("p2p")) {
-    return is_staged("direct") ? "NCCL cannot run, so direct copies through the host between nodes. If the checks of "
-                                 "p2p pass, DTFFT_BACKEND=p2p is likely to be faster."
-                               : "";
+  if (is_staged("p2p")) {
+    return "MPI is not handed GPU memory, so p2p and alltoall copy through the host. With Cray's MPI, set "
+           "MPICH_GPU_SUPPORT_ENABLED=1, and with Open MPI 4, use --mca pml ucx. If you know that your MPI is "
+           "CUDA-aware, set DTFFT_GPU_AWARE_MPI=on and check again.";
   }
-  return "MPI is not handed GPU memory, so p2p and alltoall copy through the host. With Cray's MPI, set "
-         "MPICH_GPU_SUPPORT_ENABLED=1, and with Open MPI 4, use --mca pml ucx. If you know that your MPI is "
-         "CUDA-aware, set DTFFT_GPU_AWARE_MPI=on and check again.";
+  if (is_staged("direct")) {
+    return "NCCL cannot run, so direct copies through the host between nodes. If the checks of p2p pass, "
+           "DTFFT_BACKEND=p2p is likely to be faster.";
+  }
+  return "";
 }
 
 /// Of the back ends that were timed on a device.
@@ -190,7 +194,7 @@ std::string about_nccl_network(const Findings& findings) {
          "On Slingshot it needs the plug-in aws-ofi-nccl.";
 }
 
-/// The same by the user's own transform.
+/// Transforms of the user's own size per second, for the back ends that were timed on a device.
 std::map<std::string, double> transform_rates_on(Device device, const Findings& findings) {
   std::map<std::string, double> rates;
   for (const Outcome& outcome : findings.outcomes) {
@@ -203,16 +207,16 @@ std::map<std::string, double> transform_rates_on(Device device, const Findings& 
 
 /// Transposes count only if the user's own transform was not timed.
 std::string about_choice(const Outcome& outcome, const Findings& findings) {
-  std::map<std::string, double> rates = transform_rates_on(outcome.check.device, findings);
-  const bool has_own_size = !rates.empty();
-  if (!has_own_size) {
-    rates = bandwidths_on(outcome.check.device, findings);
-  } else if (outcome.measured.transform_seconds == 0) {
+  const std::map<std::string, double> own_rates = transform_rates_on(outcome.check.device, findings);
+  const bool has_own_size = !own_rates.empty();
+  if (has_own_size && outcome.measured.transform_seconds == 0) {
     return "";
   }
+  const std::map<std::string, double> rates = has_own_size ? own_rates : bandwidths_on(outcome.check.device, findings);
+  const double least_ratio = has_own_size ? notable_own_ratio : notable_ratio;
   const auto chosen = rates.find(outcome.measured.chosen_backend);
   const auto best = std::ranges::max_element(rates, {}, [](const auto& rate) { return rate.second; });
-  if (chosen == rates.end() || chosen->second * (has_own_size ? notable_own_ratio : notable_ratio) > best->second) {
+  if (chosen == rates.end() || chosen->second * least_ratio > best->second) {
     return "";
   }
   return fmt::format(

@@ -30,7 +30,7 @@ struct Findings {
 /// The line that follows a check's name, if it did not pass.
 std::string outcome_text(const Outcome& outcome);
 
-/// The bandwidths, the advice and the count of verdicts.
+/// The bandwidths, the timings, the advice and the count of verdicts.
 std::string conclusion_text(const Findings& findings);
 
 Json json_of(const Findings& findings);

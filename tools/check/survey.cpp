@@ -128,7 +128,10 @@ Survey take_survey() {
     select_gpu(world());
   }
   const SystemInfo system = system_info(world());
-  return {system, gather_nodes(system.rank), steering_variables(), access("/dev/cxi0", F_OK) == 0};
+  return {.system = system,
+          .nodes = gather_nodes(system.rank),
+          .environment = steering_variables(),
+          .has_slingshot = access("/dev/cxi0", F_OK) == 0};
 }
 
 std::string survey_text(const Survey& survey) {

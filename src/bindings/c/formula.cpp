@@ -39,7 +39,8 @@ dtfft_plan_s& plan_of_formula(dtfft_formula formula) {
   return *plan;
 }
 
-/// With a wrong `count`, the list may be shorter than it says, and is not read.
+/// The C++ call checks the count too, but it takes a list of that length, and a wrong `count` may be negative or huge.
+/// The caller's list may then be shorter than it says, so it is not read.
 void take_arguments(dtfft_formula_s& formula, int count, void* const* arguments) {
   const std::vector<FormulaParameter>& parameters = formula.parameters();
   if (count != std::ssize(parameters)) {

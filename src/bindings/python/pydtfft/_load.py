@@ -10,6 +10,7 @@ from ._environment import library_folders
 from ._which_mpi import loaded_libraries
 
 # `python -m pydtfft` imports the package first, and a rank can start MPI only once: the command will.
+# Meanwhile sys.argv[0] is "-m", and the name of the module stands in its place in sys.orig_argv.
 if sys.argv[:1] == ["-m"] and re.fullmatch(r"(-\w*m)?pydtfft", sys.orig_argv[-len(sys.argv)]):
     mpi4py.rc.initialize = False
 

@@ -144,7 +144,11 @@ def _withdraw(number: int) -> None:
 
 @cache
 def _wait_in_finalize(has_several_ranks: bool) -> None:
-    """MPI_Finalize calls the latest of these functions first, and the first plan of several ranks adds one too."""
+    """Makes MPI_Finalize wait for XLA's calls, before the library's own hook tells the other ranks that this one left.
+
+    MPI runs the latest hook first, and the library adds its own with the first plan of several ranks. The argument is
+    the key of the cache, so that this hook is added again after that one.
+    """
 
     def on_finalize(*_: object) -> None:
         wait()

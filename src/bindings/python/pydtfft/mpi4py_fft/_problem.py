@@ -148,7 +148,7 @@ def _cosine_or_sine(name: str, number: int) -> tuple[str, int] | None:
 
 
 def _transform_of(pair: Any) -> str:
-    """ "fftn", "rfftn", or a plan's name for a cosine or sine transform."""
+    """Gives "fftn", "rfftn", or a plan's name for a cosine or sine transform."""
     if isinstance(pair, tuple | list) and len(pair) == 2:
         forward, backward = map(_name_of, pair)
         if (forward[0], backward[0]) in _FOURIER:
