@@ -80,8 +80,9 @@ class Fused:
     says whether this is so, and why.
 
     **What is copied.** An array that lies in memory as those of `Space.empty` do is not copied, and neither are a
-    space's wavenumbers. An array with other strides is copied at each call. If the function is traced at every call, so
-    are the arrays that it makes or closes over. A plan with `copy=False` raises an `Error` in place of any such copy.
+    space's wavenumbers. An argument with other strides is copied at each call. A function that is traced at every call
+    also has the arrays that it makes copied, and may have those that it closes over copied too. A plan with
+    `copy=False` raises an `Error` in place of any such copy.
     """
 
     __wrapped__: Callable[..., Any]
