@@ -2,7 +2,7 @@
 // Fits the weights in the native engine's cost.hpp to the times on standard input, and prints them. GPU is the name of
 // the one that took the times, such as h200.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdlib>

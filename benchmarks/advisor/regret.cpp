@@ -6,6 +6,7 @@
 // CPU, each rank takes its own problems. On a GPU, all ranks compile into DTFFT_KERNEL_CACHE, and one times.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

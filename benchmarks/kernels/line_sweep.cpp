@@ -3,7 +3,7 @@
 // line_sweep.txt has 16 for each case: the optimizer's first eight, and a random eight of its next forty.
 // turn_sweep.txt is the same for the turn kernel, with twice as many where that has several fields.
 // length_sweep.txt has large primes, type 1 and clusters, with a sample of the candidates of each method.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -4,7 +4,7 @@
 //   kernel_measure sweep        prints the times of all configurations, as sweep.txt holds them for kernel_fit
 //   kernel_measure table FILE   makes src/tuning/builtin_table.json. Empty its `rows` and build first
 //   kernel_measure banks        for: ncu -k copy --metrics l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "advisor/size_hint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dtfft/advise.hpp>
 #include <dtfft/error.hpp>

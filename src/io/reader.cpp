@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dtfft/hdf5.hpp>
 #include <type_traits>

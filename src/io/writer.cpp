@@ -1,6 +1,6 @@
 // Rank 0 makes a file's objects. With a parallel HDF5, all ranks then write the values through MPI-IO, so that a site's
 // hints for stripes apply. With a serial HDF5, or in a folder that not all ranks see, rank 0 writes for all.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <dtfft/hdf5.hpp>

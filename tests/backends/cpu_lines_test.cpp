@@ -1,7 +1,7 @@
 // The native CPU engine's transform of a line, against the oracle: every length, kind, precision and instruction set.
 // It needs no MPI. By default the input is a few impulses, and the real-to-real kinds take turns. DTFFT_TEST_ALL=1
 // gives every length every kind, and every length up to 1,100 a random line, which takes minutes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

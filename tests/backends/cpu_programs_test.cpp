@@ -1,6 +1,6 @@
 // Each operation of a Program on the CPU against the standard library, in both precisions and with each instruction
 // set. It needs no MPI.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

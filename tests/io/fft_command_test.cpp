@@ -1,5 +1,5 @@
 // Runs `dtfft fft` as a user would. The command lies beside this program.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>

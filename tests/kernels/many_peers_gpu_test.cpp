@@ -1,5 +1,5 @@
 // Stages whose lines lie in hundreds of blocks: their arguments by NVRTC, and their results on a GPU.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "backends/fft/native_gpu/lowering.hpp"

@@ -5,6 +5,7 @@
 // each feature in at least every second plan, for faults that need many at once. DTFFT_TEST_FORMULAS=1 gives each plan
 // a random formula.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/on_device.hpp"
 

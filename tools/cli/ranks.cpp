@@ -1,6 +1,6 @@
 #include "cli/ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <climits>

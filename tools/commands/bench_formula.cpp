@@ -1,5 +1,5 @@
 // dtfft bench --formula.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // The C API of HDF5 files. A null name becomes an empty one, which the collective call refuses on all ranks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <dtfft/hdf5.hpp>

@@ -1,5 +1,6 @@
 // The C API of memory, GPUs and versions.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <dtfft/buffer.hpp>
 #include <dtfft/system.hpp>

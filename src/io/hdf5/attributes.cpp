@@ -1,6 +1,6 @@
 #include "io/hdf5/attributes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdint>

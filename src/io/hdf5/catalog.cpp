@@ -1,6 +1,6 @@
 #include "io/hdf5/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <set>

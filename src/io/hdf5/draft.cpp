@@ -1,7 +1,7 @@
 #include "io/hdf5/draft.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "io/ranks/file_calls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #include "io/ranks/shared_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

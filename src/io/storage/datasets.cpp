@@ -1,6 +1,6 @@
 #include "io/storage/datasets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/hdf5/catalog.hpp"
 #include "io/hdf5/number_types.hpp"

@@ -1,6 +1,6 @@
 #include "io/storage/virtual_dataset.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

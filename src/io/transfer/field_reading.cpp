@@ -1,6 +1,6 @@
 #include "io/transfer/field_reading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

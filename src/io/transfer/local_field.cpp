@@ -1,6 +1,6 @@
 #include "io/transfer/local_field.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "kernels/compile/compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "kernels/compile/kernel_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

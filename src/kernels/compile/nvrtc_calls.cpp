@@ -1,6 +1,6 @@
 #include "kernels/compile/nvrtc_calls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "library_folders.hpp"
 

@@ -1,6 +1,6 @@
 #include "kernels/copy/copy_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstdlib>

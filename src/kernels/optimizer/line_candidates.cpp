@@ -1,6 +1,6 @@
 #include "kernels/optimizer/line_candidates.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <set>

@@ -1,6 +1,6 @@
 #include "kernels/pointwise/pointwise_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dtfft/buffer.hpp>
 

@@ -1,6 +1,6 @@
 #include "runtime/agreement/agreement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/mpi/unsettled.hpp"
 

@@ -1,6 +1,7 @@
 #include "runtime/gpu/peer_links.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cstdlib>

@@ -1,5 +1,6 @@
 // The default layouts of a GPU plan are those of earlier releases, which tests/releases holds.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <fstream>

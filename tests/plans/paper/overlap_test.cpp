@@ -1,5 +1,5 @@
 // Which Stages run while an exchange between nodes is in flight, and in how much memory. On paper.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "plans/paper/paper_plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "geometry/formula/parser.hpp"
 #include "plans/choose/candidates.hpp"

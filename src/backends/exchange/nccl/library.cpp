@@ -1,7 +1,7 @@
 // NCCL's grouped sends and receives, on a second stream, so that later Stages can overlap them.
 #include "backends/exchange/nccl/library.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>

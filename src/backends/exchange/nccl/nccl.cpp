@@ -1,5 +1,5 @@
 // When NCCL can run, which a plan on paper asks in any build.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 #include "backends/fft/cufft/bound_call.hpp"
 
 #include <cufftXt.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/fft/cufft/call.hpp"
 #include "backends/fft/cufft/layout.hpp"

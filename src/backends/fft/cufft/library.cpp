@@ -1,7 +1,7 @@
 #include "backends/fft/cufft/library.hpp"
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/device/gpu_binding.hpp"
 #include "backends/fft/cufft/bound_call.hpp"

@@ -1,6 +1,6 @@
 #include "backends/fft/cufft/library_calls.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <fftw3.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

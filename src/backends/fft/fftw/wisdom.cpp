@@ -1,6 +1,6 @@
 #include "backends/fft/fftw/wisdom.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // The native CPU engine's rules.
 #include "backends/fft/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/fft/host_rules.hpp"
 #include "backends/fft/native_cpu/cost.hpp"

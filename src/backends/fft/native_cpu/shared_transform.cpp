@@ -1,6 +1,6 @@
 #include "backends/fft/native_cpu/shared_transform.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dtfft::detail::cpu {
 

@@ -1,6 +1,6 @@
 #include "backends/fft/native_gpu/binding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/device/gpu_binding.hpp"
 #include "backends/fft/native_gpu/lowering.hpp"

@@ -1,7 +1,7 @@
 // The native GPU engine's rules. Its kernels gather and scatter by themselves.
 #include "backends/fft/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 

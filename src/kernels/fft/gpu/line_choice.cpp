@@ -1,6 +1,7 @@
 #include "kernels/fft/gpu/line_choice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/text.hpp"
 

@@ -1,6 +1,7 @@
 #include "kernels/fft/gpu/line_kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "kernels/fft/gpu/plane_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dtfft::detail {
 
