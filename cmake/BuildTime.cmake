@@ -2,7 +2,7 @@
 
 set(DTFFT_COMMON_HEADERS
     <algorithm> <array> <chrono> <cmath> <complex> <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
-    <string> <string_view> <variant> <vector> <fmt/format.h>)
+    <string> <string_view> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 
 # Without these, ccache keeps nothing that is compiled with a precompiled header.
 if(CMAKE_CXX_COMPILER_LAUNCHER)

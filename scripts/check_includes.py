@@ -62,6 +62,8 @@ def objection(file: Path, header: str) -> str | None:
     target = header.partition("/")[0]
     if ".." in Path(header).parts and folder != "tests":
         return "a path with .. hides what is included"
+    if header == "fmt/core.h":
+        return "in fmt 12.2 only fmt/format.h has fmt::format"
     if (Path("src") / header).is_file() and target != folder:
         if folder in ("tools", "benchmarks", "bindings", "compat") and header in SHARED:
             return None
@@ -101,6 +103,11 @@ def main() -> int:
         if file.parts[0] in ("include", "src", "tools")
         and file.name != "integer_handles.hpp"
         and (name := NAMES_OUTSIDE_MPI_ABI.search(file.read_text(encoding="utf-8")))
+    ]
+    findings += [
+        f"{file}: names fmt::join, which from fmt 11 on needs fmt/ranges.h."
+        for file in map(Path, sys.argv[1:])
+        if "fmt::join" in (text := file.read_text(encoding="utf-8")) and "<fmt/ranges.h>" not in text
     ]
     for finding in findings:
         print(finding)
