@@ -28,6 +28,15 @@ function(dtfft_report part remedy)
   endif()
 endfunction()
 
+# CMake looks in /usr before a conda environment, but conda's compilers cannot use the headers and libraries there.
+if(DEFINED ENV{CONDA_PREFIX})
+  set(conda_prefix $ENV{CONDA_PREFIX})
+  cmake_path(IS_PREFIX conda_prefix ${CMAKE_CXX_COMPILER} NORMALIZE compiler_is_from_conda)
+  if(compiler_is_from_conda)
+    list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+  endif()
+endif()
+
 if(DTFFT_PYTHON)
   include(${CMAKE_CURRENT_LIST_DIR}/Python.cmake)
 endif()

@@ -81,8 +81,10 @@ if(DTFFT_BUILD_TOOLS)
   install(TARGETS dtfft_command)
 endif()
 install(DIRECTORY include/dtfft TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs TYPE DOC OPTIONAL)
+
+# The manual, and what it links to, lie as they do in the checkout.
+install(FILES CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md environment.yml TYPE DOC)
+install(DIRECTORY docs examples packaging TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/dtfft)
 configure_file(cmake/dtfftConfig.cmake.in dtfftConfig.cmake @ONLY)

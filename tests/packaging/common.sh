@@ -49,5 +49,11 @@ by_pkg_config() {
   first_program "./by-$2"
 }
 
+# manual FOLDER checks that the folder has the changelog, and every file that its pages link to.
+manual() {
+  [[ -f $1/README.md && -f $1/CHANGELOG.md ]] || fail "$1 lacks the README or the changelog"
+  quietly "$root/tests/packaging/check_links.py" "$1"
+}
+
 # bench DTFFT checks a transform against known waves.
 bench() { quietly mpi 2 "$1" bench --dims 24x20x18 --kind r2c --device cpu; }

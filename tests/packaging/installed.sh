@@ -30,6 +30,7 @@ if grep libdtfft <<<"$found" | grep -v "=> $scratch/prefix/" || grep -E 'not fou
   fail "the command must load libdtfft from its prefix, and must start without CUDA and FFTW"
 fi
 main_job prefix/bin/dtfft
+manual prefix/share/doc/dtfft
 
 consume "$scratch/prefix" C c
 consume "$scratch/prefix" CXX cpp
@@ -68,10 +69,12 @@ step "archive"
 quietly cpack --config "$build/CPackConfig.cmake" -B packages -G "TGZ;DEB"
 tar xf packages/dtfft-*.tar.gz
 main_job dtfft-*/bin/dtfft
+manual dtfft-*/share/doc/dtfft
 
 step "Debian package"
 depends=$(dpkg-deb --field packages/dtfft_*.deb Depends)
 [[ $depends == *libfftw3* && $depends == *mpi* ]] || fail "the package depends on $depends"
 dpkg-deb --extract packages/dtfft_*.deb unpacked
 main_job unpacked/usr/bin/dtfft
+manual unpacked/usr/share/doc/dtfft
 step "passed"

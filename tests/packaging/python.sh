@@ -20,6 +20,9 @@ quietly git clone dtfft.git clone
 quietly fresh/bin/pip install build
 quietly fresh/bin/python -m build --sdist --outdir . clone
 rm -rf clone
+mkdir archive
+tar xf pydtfft-*.tar.gz -C archive --strip-components=1
+manual archive
 SKBUILD_CMAKE_BUILD_TYPE=None quietly fresh/bin/pip wheel --no-deps pydtfft-*.tar.gz
 quietly fresh/bin/pip install pydtfft-*.whl
 [[ $(mpi 3 fresh/bin/python first_program.py) == *"error of du/dy is "?.?e-1[345] ]] || fail "the first program is wrong"

@@ -1,0 +1,24 @@
+name: dtfft
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - fortran-compiler
+  - binutils
+  - make
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - openmpi >=4.1
+  - fmt >=9
+  - nlohmann_json >=3.11
+  - xsimd >=8.1
+  - cli11 >=2.1
+  - fftw >=3.3.10
+  - hdf5 >=1.10.6 mpi_openmpi_*
+  - python >=3.10
+  - pip
+  - numpy >=1.23
+  - mpi4py >=3.1
