@@ -5,6 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
 unset PYTHONPATH
+export CMAKE_GENERATOR=Ninja
 
 step "the environment"
 quietly micromamba create --yes --prefix "$scratch/environment" --file "$root/environment.yml"
