@@ -40,13 +40,14 @@ class Usage(CommandTest):
 
     def test_each_command_has_help_with_an_example(self) -> None:
         for name in ("bench", "plan", "tune", "info"):
-            self.assertIn(f"dtfft {name}", self.text(f"{name} --help").split("Options:")[1])
+            self.assertRegex(self.text(f"{name} --help"), rf"\n  (mpirun -n \d+ )?dtfft {name}\b")
+        self.assertIn("--set modes=2/3 --set effort=measure\n", self.text("bench --help"))
 
     def test_help_wins_over_a_bad_value(self) -> None:
-        self.assertIn("Usage: dtfft plan", self.text("plan --kind x --help --dims 0"))
+        self.assertIn("dtfft plan [OPTIONS]", self.text("plan --kind x --help --dims 0"))
 
     def test_help_is_printed_once_under_a_launcher(self) -> None:
-        self.assertEqual(self.text("--help", ranks=2).count("Usage:"), 1)
+        self.assertEqual(self.text("--help", ranks=2).count("dtfft [OPTIONS]"), 1)
 
     def test_bad_input_is_named(self) -> None:
         for arguments, cause in {

@@ -57,6 +57,15 @@ void refuse_repeated_flags(const CLI::App& command) {
   }
 }
 
+/// A newer CLI11 would break the footer's lines anew, and with them its examples.
+std::string help_text(CLI::App& program) {
+  const auto chosen = program.get_subcommands();
+  CLI::App& command = chosen.empty() ? program : *chosen[0];
+  const std::string footer = command.get_footer();
+  command.footer("");
+  return fmt::format("{}\n\n{}\n", detail::trim(program.help()), footer);
+}
+
 void parse_and_run(CLI::App& program, int argc, char** argv) {
   if (argc > 1 && argv[1][0] != '-') {  // CLI11 would say only that a subcommand is required.
     std::vector<std::string> names;
@@ -72,7 +81,7 @@ void parse_and_run(CLI::App& program, int argc, char** argv) {
   } catch (const CLI::CallForVersion&) {
     print(fmt::format("{} {}\n", program.get_name(), version()));
   } catch (const CLI::CallForHelp&) {
-    print(program.help());
+    print(help_text(program));
   } catch (const CLI::ParseError& error) {
     const auto chosen = program.get_subcommands();
     refuse("{}. See '{}{} --help'.", error.what(), program.get_name(),
