@@ -34,11 +34,12 @@ function(dtfft_cuda_objection result)
 endfunction()
 
 find_package(CUDAToolkit QUIET)
-if(CUDAToolkit_FOUND OR CUDAToolkit_NVCC_EXECUTABLE)
+if(CUDAToolkit_FOUND OR CUDAToolkit_VERSION)
   dtfft_cuda_objection(objection)
   if(objection)
-    message(WARNING "dtfft will not use GPUs. There is a CUDA toolkit at ${CUDAToolkit_BIN_DIR}, but ${objection}. Set "
-                    "CUDAToolkit_ROOT to another one in a new build folder, or set DTFFT_CUDA=OFF.")
+    string(JOIN " at " toolkit "a CUDA toolkit" ${CUDAToolkit_BIN_DIR}) # CMake 4 forgets the folder of a broken one.
+    message(WARNING "dtfft will not use GPUs. There is ${toolkit}, but ${objection}. Set CUDAToolkit_ROOT to another "
+                    "one in a new build folder, or set DTFFT_CUDA=OFF.")
   else()
     set(DTFFT_HAS_CUDA ON)
     cmake_path(GET CUDA_cufft_LIBRARY PARENT_PATH DTFFT_CUFFT_FOLDER)
