@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/mpi/retired_communicators.hpp"
 #include "runtime/mpi/unsettled.hpp"
 #include "support/on_device.hpp"
 
@@ -47,6 +48,7 @@ Index heap_bytes() {
 std::string holdings() {
   for (int tries = 0; tries < 1000 && largest_of(detail::release_settled() ? 0 : 1) > 0; ++tries) {
   }
+  detail::free_retired_communicators(MPI_COMM_WORLD);  // With UCC, the last plan's would wait for the next plan.
   int shared_mappings = 0;
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {

@@ -22,9 +22,9 @@ std::atomic<bool> watching = false;
 std::mutex noted_mutex;
 std::vector<Allocation> noted;
 
-/// Whether a library allocates only on behalf of its caller.
+/// Whether a library allocates only on behalf of its caller, or is the one that calls the tests.
 bool is_runtime(std::string_view file) {
-  constexpr std::array prefixes{"libc.so", "libstdc++", "libc++", "libgcc_s", "libpthread", "libfmt"};
+  constexpr std::array prefixes{"libc.so", "libstdc++", "libc++", "libgcc_s", "libpthread", "libfmt", "libgtest"};
   return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return file.starts_with(prefix); });
 }
 
