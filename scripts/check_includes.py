@@ -45,6 +45,7 @@ SHARED = (
     "support/atomic_file.hpp",
     "support/fail.hpp",
     "support/names.hpp",
+    "support/utf16.hpp",
     "support/wording.hpp",
 )
 

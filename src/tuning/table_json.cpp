@@ -7,6 +7,7 @@
 
 #include "support/fail.hpp"
 #include "support/text.hpp"
+#include "support/utf16.hpp"
 #include "tuning/table.hpp"
 
 namespace dtfft::detail {
@@ -24,16 +25,7 @@ constexpr std::pair<Precision, const char*> wisdom_names[] = {{Precision::float6
 std::string wisdom_checksum(std::string_view text) { return hash_text(trim(text)); }
 
 Json parse_json(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
-    return Json::parse(bytes);
-  }
-  std::u16string units(bytes.size() / 2, 0);
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[big_endian ? i ^ 1 : i]); };
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    units[i] = static_cast<char16_t>(byte(2 * i) | byte(2 * i + 1) << 8);
-  }
-  return Json::parse(units);
+  return is_utf16(bytes) ? Json::parse(utf16_units(bytes)) : Json::parse(bytes);
 }
 
 const Json::array_t& list_at(const Json& object, const char* name) {

@@ -131,11 +131,13 @@ class File(FormulaTest):
         self.assert_refused("bench --dims 8x8 --formula absent", "'absent' cannot be read: No such file", ranks=2)
         (self.folder / "empty").touch()
         (self.folder / "cut").write_bytes(b"\xff\xfea\x00b")
+        (self.folder / "half").write_bytes(b"\xff\xfe\x00\xd8a\x00")
         (self.folder / "field.h5").write_bytes(bytes(2 << 20))
         for name, cause in {
             ".": "'.' cannot be read: Is a directory",
             "empty": "of 'empty': the formula has no result",
             "cut": "Save it as UTF-8",
+            "half": "Save it as UTF-8",
             "field.h5": "'field.h5' has more than 1.00 MiB",
         }.items():
             self.assert_refused(f"plan --dims 8x8 --formula {name}", cause)

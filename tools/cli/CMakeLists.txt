@@ -4,7 +4,3 @@ add_library(dtfft_cli_text OBJECT command_line.cpp formula_file.cpp output.cpp p
 target_compile_options(dtfft_cli_text PRIVATE -O0)
 target_include_directories(dtfft_cli_text PUBLIC ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dtfft_cli_text PUBLIC dtfft::dtfft fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
-
-# glibc has iconv, but conda puts the header of GNU's libiconv before it.
-dtfft_require(Iconv libc6-dev)
-target_link_libraries(dtfft_cli_text PRIVATE Iconv::Iconv)

@@ -1,10 +1,9 @@
 #include "cli/formula_file.hpp"
 
-#include <iconv.h>
-
 #include <cerrno>
 #include <cstddef>
 #include <dtfft/error.hpp>
+#include <filesystem>
 #include <fstream>
 #include <string_view>
 #include <system_error>
@@ -12,6 +11,7 @@
 
 #include "cli/ranks.hpp"
 #include "support/fail.hpp"
+#include "support/utf16.hpp"
 #include "support/wording.hpp"
 
 namespace dtfft::cli {
@@ -36,24 +36,18 @@ std::string bytes_in_file(const std::string& path) {
   return bytes;
 }
 
-/// Windows PowerShell, and Notepad's "Unicode", write UTF-16 with a byte order mark.
 std::string as_utf8(std::string bytes, const std::string& path) {
-  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
+  if (!detail::is_utf16(bytes)) {
     return bytes;
   }
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t bytes_left = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &from, &bytes_left, &to, &room);
-  iconv_close(converter);
-  if (bytes_left > 0) {
-    detail::refuse("'{}' cannot be read as the UTF-16 that it begins as. Save it as UTF-8 or ASCII.", path);
+  try {
+    if (bytes.size() % 2 == 0) {
+      // A path is the one part of the standard library that converts UTF-16 in any locale.
+      return std::filesystem::path(detail::utf16_units(bytes).substr(1)).string();
+    }
+  } catch (const std::runtime_error&) {  // Half of a surrogate pair.
   }
-  text.resize(text.size() - room);
-  return text;
+  detail::refuse("'{}' cannot be read as the UTF-16 that it begins as. Save it as UTF-8 or ASCII.", path);
 }
 
 }  // namespace
