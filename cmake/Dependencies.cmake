@@ -28,6 +28,12 @@ function(dtfft_report part remedy)
   endif()
 endfunction()
 
+# The CPU kernels need __builtin_shufflevector.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "dtfft needs gcc 12 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Set CC and "
+                      "CXX to a newer one, such as gcc-12 and g++-12, and use a new build folder.")
+endif()
+
 # CMake looks in /usr before a conda environment, but conda's compilers cannot use the headers and libraries there.
 if(DEFINED ENV{CONDA_PREFIX})
   set(conda_prefix $ENV{CONDA_PREFIX})
