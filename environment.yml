@@ -1,3 +1,4 @@
+# What dtfft and pydtfft are built with, for a machine on which you are not root. docs/install.md has the commands.
 name: dtfft
 channels:
   - conda-forge
@@ -12,8 +13,8 @@ dependencies:
   - ninja
   - pkg-config
   - openmpi >=4.1
-  - fmt >=9
-  - nlohmann_json >=3.11
+  - fmt >=8.1
+  - nlohmann_json >=3.10
   - xsimd >=8.1
   - cli11 >=2.1
   - fftw >=3.3.10

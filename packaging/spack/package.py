@@ -29,7 +29,7 @@ class Dtfft(CMakePackage):
     depends_on("cli11", type="build", when="+tools")
     depends_on("mpi@3:")
     depends_on("fftw@3.3: precision=float,double +shared", when="+fftw")
-    depends_on("fmt@9:")
+    depends_on("fmt@8.1:")
     depends_on("hdf5@1.10.6:", when="+hdf5")
     depends_on("cuda@12.0:", when="+cuda")  # Kernels are compiled at run time, so there is no cuda_arch.
     depends_on("nccl@2.14:", when="+nccl")
