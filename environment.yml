@@ -23,3 +23,5 @@ dependencies:
   - pip
   - numpy >=1.23
   - mpi4py >=3.1
+variables:
+  FC: gfortran # CMake would take the system's f95 first, which cannot read the module.

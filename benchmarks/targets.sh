@@ -29,7 +29,7 @@
 #   ONLY, SKIP    regular expressions for the names of the runs to take, and of those to leave out [all, none]
 #   SECONDS_EACH  about how long each contender is timed [0.3]
 #   FFTW_WISDOM   where FFTW-MPI keeps its measurements, which spares a later run on this machine its planning [nowhere]
-#   FFTW_SECONDS  the limit for each of FFTW's plans in the group layer, or -1 for none [3]
+#   FFTW_SECONDS  a limit for each of FFTW's plans in the group layer. Reaching it can hang FFTW's planner [none]
 #   MKL           a library that exports MKL's DFTI functions, such as PyTorch's libtorch_cpu.so [libmkl_rt.so]
 #   PYTHON        [python3]
 set -uo pipefail
@@ -130,11 +130,10 @@ against_cufft() {
   run "${name}_real" "$target" "$ranks" cufft "${dims[@]}" --kind r2c --precision double --precision single
 }
 
-# MPI may fail when a plan reaches FFTW's time limit. With several runs, that loses only a few cases.
 group_layer() {
   local target="no speed-up below 1, and a mean of 1.8 from 256x256x256 up"
   local program=("${launch[@]}" 16 "$bin/fftw_mpi_layer_benchmark" --seconds "$seconds")
-  program+=("--time-limit=${FFTW_SECONDS:-3}")
+  program+=("--time-limit=${FFTW_SECONDS:--1}")
   record layer_256 "$target" "${program[@]}" --sizes 256x256x256 --howmany 1
   record layer_many "$target" "${program[@]}" --sizes 256x256x256 --howmany 3 --kinds real
   record layer_384 "$target" "${program[@]}" --sizes 384x384x384 --howmany 1 --kinds real --orders transposed

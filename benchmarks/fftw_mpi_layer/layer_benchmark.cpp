@@ -258,7 +258,7 @@ int main(int argc, char** argv) {
   app.add_flag("--out-of-place", settings.out_of_place);
   app.add_flag("--estimate", settings.estimate, "Plan with FFTW_ESTIMATE, and not with FFTW_MEASURE");
   app.add_option("--time-limit", settings.time_limit,
-                 "Seconds for each of FFTW's plans. A plan that reaches it is slower, and MPI may fail");
+                 "Seconds for each of FFTW's plans. A plan that reaches it is slower, and FFTW may hang");
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(nullptr, nullptr);
