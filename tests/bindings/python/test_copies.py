@@ -68,7 +68,9 @@ def test_a_slice_of_a_batch_is_not_copied(arrays, options, fields):
             (plan.convolve(twice, u[fields]), physical, 2 * whole),
             (plan.transpose(physical, "physical_z_pencil", u[fields]), plan.physical_z_pencil, whole),
         ):
-            np.testing.assert_allclose(on_host(result), values[space.slices][fields], rtol=0, atol=1e-12, strict=True)
+            found, expected = on_host(result), values[space.slices][fields]
+            assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+            np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def test_a_slice_is_transformed_in_place_and_has_its_halo_filled(arrays):

@@ -80,7 +80,9 @@ def test_get(index):
     whole = random((2, *SHAPE))
     found = filled(DistArray(whole.shape, rank=1), whole).get(index)
     if comm.rank == 0:
-        np.testing.assert_array_equal(found, whole[tuple(index)], strict=True)
+        expected = whole[tuple(index)]
+        assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_array_equal(found, expected)
     else:
         assert found is None
 
