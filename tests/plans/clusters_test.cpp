@@ -208,7 +208,7 @@ void* in_pretend_nvml(const char* name) {
   static std::array<int, 3> gpus{};
   const std::map<std::string, void*> functions{
       {"nvmlInit_v2", reinterpret_cast<void*>(+[] { return 0; })},
-      {"nvmlDeviceGetHandleByUUID", reinterpret_cast<void*>(+[](const char* uuid, int** device) {
+      {"nvmlDeviceGetHandleByUUID", reinterpret_cast<void*>(+[](const char* uuid, void** device) {
          for (std::size_t i = 0; i < gpus.size(); ++i) {
            if (uuid == fmt::format("GPU-0{}000000-0000-0000-0000-000000000000", i)) {
              *device = &gpus[i];
@@ -217,7 +217,7 @@ void* in_pretend_nvml(const char* name) {
          }
          return 6;
        })},
-      {"nvmlDeviceGetP2PStatus", reinterpret_cast<void*>(+[](const int* from, const int* to, int index, int* status) {
+      {"nvmlDeviceGetP2PStatus", reinterpret_cast<void*>(+[](void* from, void* to, int index, int* status) {
          *status = index == 2 && (from == &gpus[2] || to == &gpus[2]) ? 5 : 0;
          return 0;
        })}};
