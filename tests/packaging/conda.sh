@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs dtfft and pydtfft from environment.yml, as docs/install.md shows, and runs the tests with those newer
-# compilers and libraries. It needs micromamba, and takes half an hour on 2 cores, so CI leaves it out.
+# compilers and libraries. It needs micromamba, and takes 20 minutes on 2 cores, so CI leaves it out.
 set -euo pipefail
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
