@@ -36,6 +36,9 @@ struct Task {
   std::optional<Index> fields;  ///< If set, so many fields lie in arrays of their own.
   Sides sides = Sides::all;
 
+  [[nodiscard]] bool is_transform() const {
+    return operation == Operation::forward() || operation == Operation::backward();
+  }
   [[nodiscard]] bool is_halo() const {
     return operation.type == Operation::Type::halo_fill || operation.type == Operation::Type::halo_add;
   }

@@ -14,13 +14,13 @@ namespace {
 
 /// The local fields of workspace to which chunks must keep.
 Index promised_fields(const Problem& problem, const Choices& choices, const TransportTraits& transport,
-                      Operation operation) {
+                      const Task& task) {
   if (problem.options.chunks > 1) {
     return 3;
   }
-  const bool transforms = operation == Operation::forward() || operation == Operation::backward();
   const bool slab = choices.grid.p == 1 || choices.grid.q == 1;
-  return transport.maps_peers && transforms && slab && problem.kind == Kind::c2c && !problem.options.in_place ? 1 : 2;
+  const bool complex_out_of_place = problem.kind == Kind::c2c && !problem.options.in_place;
+  return transport.maps_peers && task.is_transform() && slab && complex_out_of_place ? 1 : 2;
 }
 
 /// Whether a Schedule with chunks keeps the promise of `fields`. Where the Schedule without them cannot either, two
@@ -78,8 +78,7 @@ Affordable find_affordable(const Problem& problem, const Spaces& spaces, const C
       return {best, need_of(best)};
     }
   }
-  const Index fields =
-      promised_fields(problem, choices, transport_named(choices.backend).traits(platform.ranks), task.operation);
+  const Index fields = promised_fields(problem, choices, transport_named(choices.backend).traits(platform.ranks), task);
   const std::vector<Overlap> overlaps = overlaps_for(problem, choices);
   auto overlap = overlaps.begin();
   const auto breaks_bounds = [&] {

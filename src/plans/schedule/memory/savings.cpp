@@ -92,9 +92,8 @@ std::vector<int> round_counts_for(const Problem& problem, const Choices& choices
 /// Grids are ranked without such rounds: see Choices::follows_layouts.
 bool rounds_can_return(const Problem& problem, const Spaces& spaces, const Choices& choices, const Platform& platform,
                        const Task& task) {
-  const bool transforms = task.operation == Operation::forward() || task.operation == Operation::backward();
   const EngineContext context = engine_context(problem, platform, choices.fusion);
-  return transforms && choices.follows_layouts &&
+  return task.is_transform() && choices.follows_layouts &&
          returns_after_one_stage(problem, global_stages(problem, spaces, context, task.operation));
 }
 
@@ -137,10 +136,8 @@ std::vector<WorkspaceSaving> savings_for(const Problem& problem, const Spaces& s
 }
 
 bool may_be_one_array(const Problem& problem, const Task& task) {
-  const Operation operation = task.operation;
-  return (operation == Operation::forward() || operation == Operation::backward()) &&
-         task.fields == problem.options.batch && problem.has_room_to_interleave(operation.from) &&
-         problem.has_room_to_interleave(operation.to);
+  return task.is_transform() && task.fields == problem.options.batch &&
+         problem.has_room_to_interleave(task.operation.from) && problem.has_room_to_interleave(task.operation.to);
 }
 
 std::vector<Overlap> overlaps_for(const Problem& problem, const Choices& choices) {
