@@ -17,8 +17,8 @@ bool rows_cross(const Stage& stage, int axis) {
   return source != target && source != axis && target != axis;
 }
 
-/// Whether a Stage transforms planes that the rows of its input run through.
-bool rows_pierce_planes(const Stage& stage) {
+/// Whether a Stage transforms two axes, and neither is the fastest of its input.
+bool reads_across_planes(const Stage& stage) {
   return stage.ffts().size() > 1 && !stage.steps.needs_whole(main_order(stage.input)[0]);
 }
 
@@ -73,8 +73,8 @@ class SweptStage final : public BoundStage {
     HostCopyStyle scatter = scatter_style(stage);
     scatter.stream = scatter.stream && !stage.output.as_floats;
     const bool spills = buffer_bytes() > cached_buffer_bytes;
-    // Such an input comes in short runs that lie far apart. It is faster to prefetch the buffer that they go to.
-    const bool prefetches_buffer = first && spills && rows_pierce_planes(stage);
+    // An input that is read across planes comes in short, distant runs. Prefetching the buffer gains more there.
+    const bool prefetches_buffer = first && spills && reads_across_planes(stage);
     const SweepStyle style{.prefetch_input = (first || spills) && !prefetches_buffer,
                            .prefetch_output = (last && !scatter.stream) || prefetches_buffer,
                            .claim_output = last && scatter.claim,
