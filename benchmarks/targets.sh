@@ -112,13 +112,15 @@ group_choices() {
 }
 
 group_layouts() {
-  local all=(layouts --device cpu --no-fftw) target="a time ratio of 1.10 in the geometric mean, and 1.25 at worst"
-  local transposed=(layouts --device cpu --layout fftw_transposed --dims 128x128x128 --dims 256x256x256)
-  run layouts_real "$target" 16 "${all[@]}" --dims 250x250x250 --dims 384x384x384
-  run layouts_complex "$target" 16 "${all[@]}" --dims 256x256x256 --kind c2c
-  run layouts_2 "$target" 2 "${all[@]}" --dims 256x256x256
-  run layouts_memory "a time ratio of at most 1.25" 16 "${transposed[@]}" --no-fftw --fields 0.3
-  run layouts_fftw "a speed-up over the rival of 1.5, 2 and 3" 16 "${transposed[@]}" --dims 384x384x384 "${wisdom[@]}"
+  local all=(layouts --device cpu --kind c2c --kind r2c --no-fftw) ranks
+  local transposed=(layouts --device cpu --layout fftw_transposed)
+  local sizes=(--dims 128x128x128 --dims 256x256x256 --dims 384x384x384)
+  for ranks in 16 2; do
+    run "layouts_$ranks" "a time ratio of 1.10 in the geometric mean, and 1.25 at worst" "$ranks" \
+      "${all[@]}" "${sizes[@]}" --dims 512x512x512 --dims 250x250x250 --dims 250x270x198
+  done
+  run layouts_memory "a time ratio of at most 1.25" 16 "${transposed[@]}" "${sizes[@]}" --no-fftw --fields 0.3
+  run layouts_fftw "a speed-up over the rival of 1.5, 2 and 3" 16 "${transposed[@]}" "${sizes[@]}" "${wisdom[@]}"
 }
 
 # against_cufft NAME TARGET RANKS DIMS...: complex in double precision, and real in both.
@@ -132,13 +134,14 @@ against_cufft() {
 
 group_layer() {
   local target="no speed-up below 1, and a mean of 1.8 from 256x256x256 up"
-  local program=("${launch[@]}" 16 "$bin/fftw_mpi_layer_benchmark" --seconds "$seconds")
-  program+=("--time-limit=${FFTW_SECONDS:--1}")
+  local benchmark=("$bin/fftw_mpi_layer_benchmark" --seconds "$seconds" "--time-limit=${FFTW_SECONDS:--1}")
+  local program=("${launch[@]}" 16 "${benchmark[@]}")
   record layer_256 "$target" "${program[@]}" --sizes 256x256x256 --howmany 1
   record layer_many "$target" "${program[@]}" --sizes 256x256x256 --howmany 3 --kinds real
   record layer_384 "$target" "${program[@]}" --sizes 384x384x384 --howmany 1 --kinds real --orders transposed
   DTFFT_MAX_WORKSPACE=unlimited record layer_unlimited "none" "${program[@]}" --sizes 256x256x256 --howmany 1
-  record layer_128 "$target" "${program[@]}" --sizes 128x128x128
+  record layer_small "$target" "${program[@]}" --sizes 64x64x64,128x128x128
+  record layer_2 "no speed-up below 1" "${launch[@]}" 2 "${benchmark[@]}" --sizes 64x64x64,128x128x128,256x256x256
 }
 
 group_gpu() {
