@@ -395,8 +395,9 @@ def test_without_double_precision(make_plan, plan):
 def test_a_plan_on_another_device(plan):
     if plan.device == "cpu":
         pytest.skip("It needs a GPU")
+    on_cpu = pydtfft.Plan(comm, SHAPE)  # Its grid may differ from the GPU plan's.
     with refused("JAX runs this call on cuda, but the plan's device is cpu"):
-        pj.forward(pydtfft.Plan(comm, SHAPE), field(plan.physical))
+        pj.forward(on_cpu, field(on_cpu.physical))
 
 
 def test_closing_waits_for_calls_and_refuses_later_ones(make_plan):
