@@ -85,9 +85,11 @@ class Sound(ProgramTest):
 
     def test_on_two_hosts(self) -> None:
         hosts = [str(ROOT / "tests/support/hosts.sh"), "2", "2,1", "none"]
+        # A test program with no test to run only finds out whether there are such hosts, and whether MPI knows them.
+        probe = self.launch([*hosts, f"{os.environ['BIN']}/plans_test", "--gtest_filter=-*"], DTFFT_TEST_HOSTS="1")
+        if probe.returncode == 77:
+            self.skipTest(probe.stderr)
         run = self.launch([*hosts, f"{os.environ['BIN']}/dtfft", "check", "--json", "--skip", "cuda", "--skip", "fftw"])
-        if run.returncode == 77:
-            self.skipTest(run.stderr)
         self.assertEqual(run.returncode, 0, run.stderr)
         result = json.loads(run.stdout)
         nodes = {node["host"]: [rank["rank"] for rank in node["ranks"]] for node in result["nodes"]}
