@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "support/mpi_main.hpp"
 #include "support/on_device.hpp"
 #include "support/plane_wave.hpp"
 
@@ -53,12 +54,7 @@ TEST_P(Exchanges, OneModeOnASplitAxis) {
 }
 
 TEST_P(Exchanges, OnlyBlocksForOtherHostsCrossTheNetwork) {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
-  int length = 0;
-  MPI_Get_processor_name(host.data(), &length);
-  std::vector<decltype(host)> hosts(size_of());
-  MPI_Allgather(host.data(), host.size(), MPI_CHAR, hosts.data(), host.size(), MPI_CHAR, MPI_COMM_WORLD);
-  const Index far_ranks = size_of() - std::ranges::count(hosts, host);
+  const Index far_ranks = size_of() - ranks_with_this_hostname();
 
   const Index n = 2 * size_of();
   Index sent = 0;

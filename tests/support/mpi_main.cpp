@@ -37,19 +37,6 @@ class RankListener : public testing::EmptyTestEventListener {
   std::string name_;
 };
 
-/// Collective.
-int ranks_with_this_hostname() {
-  using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
-  Name own{};
-  int length = 0;
-  MPI_Get_processor_name(own.data(), &length);
-  int ranks = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  std::vector<Name> all(ranks);
-  MPI_Allgather(own.data(), sizeof own, MPI_CHAR, all.data(), sizeof own, MPI_CHAR, MPI_COMM_WORLD);
-  return static_cast<int>(std::ranges::count(all, own));
-}
-
 /// On test hosts, the Open MPI of Ubuntu 24.04 gives ranks wrong answers about who shares memory, and may then hang.
 void skip_unless_mpi_knows_its_hosts() {
   const auto skip = [](int /*signal*/) {
@@ -61,8 +48,10 @@ void skip_unless_mpi_knows_its_hosts() {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   int claimed = 0;
+  int found = 1;
   MPI_Comm_size(node, &claimed);
-  if (claimed != ranks_with_this_hostname()) {
+  MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_SUM, node);
+  if (found != claimed || claimed != dtfft::test::ranks_with_this_hostname()) {
     skip(0);
   }
   MPI_Barrier(MPI_COMM_WORLD);
@@ -75,6 +64,18 @@ void skip_unless_mpi_knows_its_hosts() {
 int& dtfft::test::mpi_thread_level() {
   static int level = MPI_THREAD_FUNNELED;
   return level;
+}
+
+int dtfft::test::ranks_with_this_hostname() {
+  using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+  Name own{};
+  int length = 0;
+  MPI_Get_processor_name(own.data(), &length);
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  std::vector<Name> all(ranks);
+  MPI_Allgather(own.data(), sizeof own, MPI_CHAR, all.data(), sizeof own, MPI_CHAR, MPI_COMM_WORLD);
+  return static_cast<int>(std::ranges::count(all, own));
 }
 
 int main(int argc, char** argv) {
